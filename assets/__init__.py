@@ -1,0 +1,1 @@
+"""The logo and the theme."""

@@ -1,0 +1,1 @@
+"""Laws to scores, a bound and a verdict. Arrays only, no files."""

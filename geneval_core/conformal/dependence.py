@@ -1,0 +1,68 @@
+"""How many independent samples a set of related ones is worth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_MOST_LAGS = 300
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """For each column of some values. Estimated on the source: a fault makes a target's alike."""
+
+    within_group: np.ndarray  # the intraclass correlation
+    along: np.ndarray  # lags × columns: the autocorrelation of a recording's windows
+
+    @staticmethod
+    def of(values: np.ndarray, groups: np.ndarray, runs: np.ndarray) -> Dependence:
+        """`runs` numbers the unbroken series of windows that the samples belong to."""
+        _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        if sizes.max() == 1:
+            return Dependence(np.zeros(values.shape[1]), np.zeros((0, values.shape[1])))
+        means = group_means(values, codes, sizes)
+        deviations = values - means[codes]
+        along = _autocorrelations(deviations, runs)
+        if len(sizes) == 1:
+            return Dependence(np.zeros(values.shape[1]), along)
+        between = sizes @ (means - values.mean(0)) ** 2 / (len(sizes) - 1)
+        within = (deviations**2).sum(0) / (len(values) - len(sizes))
+        size = (len(values) - sizes @ sizes / len(values)) / (len(sizes) - 1)
+        correlation = (between - within) / (between + (size - 1) * within + 1e-300)
+        return Dependence(correlation.clip(0, 1), along)
+
+    def effective(self, groups: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """The effective number of samples with these groups and recordings, for each column."""
+        count = len(groups)
+        sizes, lengths = (np.unique(codes, return_counts=True)[1] for codes in (groups, items))
+        lags = np.arange(1, len(self.along) + 1)
+        pairs = np.maximum(lengths[lengths > 1] - lags[:, None], 0).sum(1)
+        inflation = (
+            1
+            + (sizes @ sizes / count - 1) * self.within_group
+            + (1 - self.within_group) * 2 * (pairs @ self.along) / count
+        )
+        return np.maximum(count / inflation, 1)
+
+
+def group_means(values: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return np.stack([np.bincount(codes, column) for column in values.T], 1) / sizes[:, None]
+
+
+def _autocorrelations(deviations: np.ndarray, runs: np.ndarray) -> np.ndarray:
+    """Each column's, up to where they first stop being positive."""
+    variance = (deviations**2).mean(0) + 1e-300
+    alive = np.ones(deviations.shape[1], bool)
+    found = []
+    for lag in range(1, min(_MOST_LAGS, len(runs) // 2)):
+        paired = runs[lag:] == runs[:-lag]
+        if paired.sum() < 10:
+            break
+        correlation = paired @ (deviations[lag:] * deviations[:-lag]) / paired.sum() / variance
+        alive &= correlation > 0
+        if not alive.any():
+            break
+        found.append(np.minimum(correlation, 1) * alive)
+    return np.array(found).reshape(len(found), deviations.shape[1])

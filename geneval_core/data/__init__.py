@@ -1,0 +1,1 @@
+"""Files to domains: reading, column roles, splits and input errors."""

@@ -1,0 +1,115 @@
+"""Columns as numbers and as times, however they were spelled."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from pandas.tseries.api import guess_datetime_format
+
+from geneval_core.errors import InputError
+
+_SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
+_CLOCK = r"\d+:\d\d:\d\d([.,]\d+)?"
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """Floats, with NaN wherever a cell is missing, infinite or not a number."""
+    if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
+        return np.full(len(column), np.nan)
+    if not types.is_numeric_dtype(column):
+        column = pd.to_numeric(_plain_spelling(column), errors="coerce")
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    present = _some_present(column)
+    return len(present) > 0 and bool(np.isfinite(as_numbers(present)).mean() >= 0.5)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
+        return True
+    if types.is_numeric_dtype(column) or holds_numbers(column):
+        return False
+    present = _some_present(column).astype(str).str.strip()
+    if present.empty or present.str.count(r"\d").median() < 5:
+        return False
+    return any(np.isfinite(reading).mean() > 0.9 for reading in _readings(present))
+
+
+def as_times(column: pd.Series, place: str) -> tuple[np.ndarray, bool]:
+    """Times as floats, and whether they are dates (then in seconds since 1970)."""
+    if types.is_datetime64_any_dtype(column):
+        return _seconds(pd.to_datetime(column, utc=True)), True
+    if types.is_timedelta64_dtype(column):
+        return column.dt.total_seconds().to_numpy(), False
+    if types.is_numeric_dtype(column) or holds_numbers(column):
+        return as_numbers(column), False
+    cells = column.astype("string").str.strip()
+    readings = _readings(cells)
+    most = max(np.isfinite(reading).sum() for reading in readings)
+    if most < 0.9 * cells.notna().sum() or most == 0:
+        bad = cells[~np.isfinite(readings[0])].dropna()
+        problem = f"the time column {column.name!r} holds " + (
+            f"{bad.iloc[0]!r} in data row {bad.index[0] + 1}" if len(bad) else "nothing"
+        )
+        remedy = "Write times as numbers or as 2024-01-31 12:00:00, or name another with --time"
+        raise InputError(place, problem, remedy, "time")
+    # Day first or month first: swapping them tears a recording apart, so take the shorter span.
+    whole = [reading for reading in readings if np.isfinite(reading).sum() == most]
+    best = min(whole, key=lambda reading: np.nanmax(reading) - np.nanmin(reading))
+    return best, not _is_clock(cells)
+
+
+def _some_present(column: pd.Series) -> pd.Series:
+    present = column.iloc[:: max(1, len(column) // 500)].dropna()
+    return present if len(present) else column.dropna().iloc[:500]
+
+
+def _plain_spelling(column: pd.Series) -> pd.Series:
+    cells = column.astype("string").str.strip().str.lower().replace(_SWITCHES)
+    cells = cells.str.replace("−", "-").str.replace("[\\s\u00a0\u202f'’]", "", regex=True)
+    cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    # 1,234 may be either; the rest of the column decides.
+    comma_last = cells.str.fullmatch(r"[-+]?[\d.]*,\d+(e[-+]?\d+)?")
+    grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+    if (comma_last & ~grouped).sum() > cells.str.fullmatch(r"[-+]?[\d,]*\.\d+").sum():
+        return cells.str.replace(".", "").str.replace(",", ".")
+    return cells.str.replace(r"(?<=\d),(?=\d{3}(\D|$))", "", regex=True)
+
+
+def _is_clock(cells: pd.Series) -> bool:
+    return bool(_some_present(cells).str.fullmatch(_CLOCK).mean() > 0.9)
+
+
+def _readings(cells: pd.Series) -> list[np.ndarray]:
+    """The cells in seconds, under each spelling that they may have."""
+    if _is_clock(cells):
+        elapsed = pd.to_timedelta(cells.str.replace(",", "."), errors="coerce")
+        seconds = elapsed.dt.total_seconds().to_numpy()
+        midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -23 * 3600)
+        return [seconds + 86400 * midnights]
+    readings: list[np.ndarray] = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        first = str(next(iter(cells.dropna()), ""))
+        guesses = [guess_datetime_format(first, dayfirst=flag) for flag in (False, True)]
+        spellings = [(guess, False) for guess in dict.fromkeys(guesses) if guess]
+        for group in ([("ISO8601", False)], spellings, [("mixed", False), ("mixed", True)]):
+            for spelling, day_first in group:
+                dates = pd.to_datetime(
+                    cells, format=spelling, dayfirst=day_first, utc=True, errors="coerce"
+                )
+                readings.append(_seconds(dates))
+            if any(np.isfinite(r).sum() >= 0.99 * cells.notna().sum() for r in readings):
+                break
+    return readings
+
+
+def _seconds(dates: pd.Series) -> np.ndarray:
+    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()

@@ -1,0 +1,93 @@
+"""What the readers hand on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geneval_core.data.files import File
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that was left out, and why."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """One table as it was read, before its columns have roles."""
+
+    name: str
+    place: str
+    frame: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Domain:
+    """A named set of samples: tables for the kind "series", image files for "images"."""
+
+    name: str
+    place: str
+    kind: str
+    tables: tuple[Table, ...] = ()
+    images: tuple[File, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """Runs of consecutive rows of `Recordings.values`: from `start` to `end`, end excluded."""
+
+    recording: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, index: np.ndarray | slice) -> Stretches:
+        return Stretches(self.recording[index], self.start[index], self.end[index])
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.end - self.start
+
+    def rows(self) -> np.ndarray:
+        """Every row that the stretches hold, in order."""
+        before = np.cumsum(self.lengths) - self.lengths
+        return np.repeat(self.start - before, self.lengths) + np.arange(self.lengths.sum())
+
+
+@dataclass(frozen=True)
+class Recordings:
+    """All recordings of a domain, end to end, each in time order and with no missing value."""
+
+    place: str
+    columns: tuple[str, ...]
+    values: np.ndarray  # rows × columns
+    time: np.ndarray  # seconds since 1970 when `dated`
+    row: np.ndarray  # each row's number in its recording
+    dated: bool
+    step: float  # the median time between rows
+    names: tuple[str, ...]
+    groups: np.ndarray  # a code a recording
+    stretches: Stretches  # the recordings, cut at their gaps
+    skipped: tuple[Skipped, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Photographs:
+    place: str
+    files: tuple[File, ...]
+    groups: np.ndarray  # a code a file
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()

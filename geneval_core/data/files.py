@@ -1,0 +1,99 @@
+"""A path as a list of files. Zip members are read in place, so none can leave its folder."""
+
+from __future__ import annotations
+
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+from geneval_core.errors import InputError
+
+MAX_UNPACKED_BYTES = 20 * 2**30
+MAX_MEMBERS = 1_000_000
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"})
+TABLE_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xls", ".ods", ".npy", ".npz"}
+)
+_LITTER = re.compile(
+    r"(^|/)(\.[^/.]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)|\.about$", re.IGNORECASE
+)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk, or the `member` of a zip there. `name` is its name within its domain."""
+
+    name: str
+    path: str
+    member: str | None = None
+
+    @property
+    def place(self) -> str:
+        return self.path if self.member is None else f"{self.path}/{self.member}"
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    def read(self) -> bytes:
+        try:
+            if self.member is None:
+                return Path(self.path).read_bytes()
+            status = Path(self.path).stat()
+            return _archive(self.path, status.st_mtime_ns, status.st_size).read(self.member)
+        except (OSError, KeyError, *_ZIP_ERRORS) as error:
+            problem = f"it cannot be read ({getattr(error, 'strerror', None) or error})"
+            raise InputError(self.place, problem, "Copy or export it again") from error
+
+
+def stem(name: str) -> str:
+    """A file's name without its endings: `a.csv.gz` is `a`."""
+    return re.sub(r"(\.[A-Za-z]\w{1,6})?(\.gz)?$", "", name, count=1, flags=re.IGNORECASE) or name
+
+
+def natural_order(name: str) -> list[tuple[int, int | str]]:
+    """A sort key that puts `run2` before `run10`."""
+    parts = re.split(r"([0-9]+)", name)
+    return [(0, int(part)) if index % 2 else (1, part) for index, part in enumerate(parts)]
+
+
+def list_files(path: Path) -> list[File]:
+    """The files that a path stands for, in natural order, without the systems' litter."""
+    if path.is_dir():
+        inside = (item for item in path.rglob("*") if item.is_file())
+        files = [File(item.relative_to(path).as_posix(), str(item)) for item in inside]
+    elif not path.exists():
+        raise InputError(str(path), "there is no such file or folder", "Check the path")
+    elif path.suffix.lower() == ".zip":
+        files = _members(path)
+    else:
+        return [File(path.name, str(path))]
+    kept = (file for file in files if not _LITTER.search(file.name))
+    return sorted(kept, key=lambda file: natural_order(file.name))
+
+
+@lru_cache(maxsize=4)
+def _archive(path: str, *_version: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+def _members(path: Path) -> list[File]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    except (OSError, *_ZIP_ERRORS) as error:
+        raise InputError(str(path), f"it is not a whole zip ({error})", "Zip it again") from error
+    if len(entries) > MAX_MEMBERS or sum(e.file_size for e in entries) > MAX_UNPACKED_BYTES:
+        problem = f"it holds over {MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES // 2**30} GiB"
+        raise InputError(str(path), problem, "Unpack it, and give the folder")
+    names = {e.filename: e.filename.replace("\\", "/") for e in entries}
+    names = {member: name for member, name in names.items() if not _LITTER.search(name)}
+    # A zipped folder gives the same names as the folder itself.
+    tops = {name.partition("/")[0] for name in names.values()}
+    if len(tops) == 1 and all("/" in name for name in names.values()):
+        names = {member: name.partition("/")[2] for member, name in names.items()}
+    return [File(name, str(path), member) for member, name in names.items()]

@@ -1,0 +1,112 @@
+"""Paths, DataFrames and arrays to domains, with their kind detected."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.data.columns import require_column
+from geneval_core.data.domain import Domain, Skipped, Table
+from geneval_core.data.files import IMAGE_SUFFIXES, TABLE_SUFFIXES, File, list_files, stem
+from geneval_core.data.tables import array_frame, read_table, tidy
+from geneval_core.errors import InputError, listed
+from geneval_core.settings import Settings
+
+# A path, DataFrame or array; a list of them; or a dict of them by name.
+Data = Any
+
+
+def load_domains(data: Data, role: str, settings: Settings) -> Iterator[Domain]:
+    """Each domain in turn, so that only one need be in memory. `role` names the nameless."""
+    if isinstance(data, Mapping):
+        items = [(str(name), item) for name, item in data.items()]
+    else:
+        several = list(data) if isinstance(data, list | tuple) else [data]
+        items = list(zip(_names(several, role), several, strict=True))
+    if not items:
+        raise InputError(role, "nothing was given", "Give a path, a DataFrame or an array", role)
+    for name, item in items:
+        if isinstance(item, Domain):
+            yield item
+        else:
+            yield from _split(_load(item, name, settings.kind), settings.domain)
+
+
+def _names(items: list[Data], role: str) -> list[str]:
+    names, parents = [], []
+    for number, item in enumerate(items, 1):
+        path = Path(item).expanduser().absolute() if isinstance(item, str | os.PathLike) else None
+        nameless = role if len(items) == 1 else f"{role} {number}"
+        names.append(nameless if path is None else path.name if path.is_dir() else stem(path.name))
+        parents.append("" if path is None else f"{path.parent.name}/")
+    counts = Counter(names)
+    names = [n if counts[n] == 1 else p + n for n, p in zip(names, parents, strict=True)]
+    counts = Counter(names)
+    return [n if counts[n] == 1 else f"{n} ({number})" for number, n in enumerate(names, 1)]
+
+
+def _load(item: Data, name: str, kind: str | None) -> Domain:
+    if isinstance(item, str | os.PathLike):
+        return _load_path(Path(item).expanduser(), name, kind)
+    if isinstance(item, np.ndarray):
+        item = array_frame(item, name)
+    if isinstance(item, pd.Series):
+        item = item.to_frame()
+    if not isinstance(item, pd.DataFrame):
+        problem = f"a {type(item).__name__} cannot be read"
+        raise InputError(name, problem, "Give a path, a DataFrame or an array")
+    return Domain(name, name, "series", tables=(Table(name, name, tidy(item, name)),))
+
+
+def _load_path(path: Path, name: str, kind: str | None) -> Domain:
+    files, place = list_files(path), str(path)
+    images = [file for file in files if file.suffix in IMAGE_SUFFIXES]
+    tables = [file for file in files if file.suffix in TABLE_SUFFIXES and not _is_readme(file)]
+    if len(files) == 1 and files[0].path == place and not (images or files[0].member):
+        tables = files  # a single file is tried as text, whatever its name
+    kind = kind or ("images" if len(images) >= max(len(tables), 1) else "series")
+    wanted = images if kind == "images" else tables
+    if not wanted:
+        what = (
+            "photographs" if kind == "images" else "tables" if images else "tables or photographs"
+        )
+        seen = f"only {listed(file.name for file in files)}" if files else "it is empty"
+        remedy = "Give CSV, Parquet or xlsx recordings, or JPEG or PNG photographs"
+        raise InputError(place, f"it holds no {what} ({seen})", remedy)
+    skipped = tuple(
+        Skipped(file.name, "not a kind of file that is read")
+        for file in files
+        if file.suffix not in IMAGE_SUFFIXES | TABLE_SUFFIXES
+        and not _is_readme(file)
+        and file not in tables
+    )
+    if kind == "images":
+        return Domain(name, place, kind, images=tuple(images), skipped=skipped)
+    read = tuple(Table(stem(file.name), file.place, read_table(file)) for file in tables)
+    return Domain(name, place, kind, tables=read, skipped=skipped)
+
+
+def _is_readme(file: File) -> bool:
+    return Path(file.name).name.lower().startswith(("readme", "license", "licence"))
+
+
+def _split(domain: Domain, column: str | None) -> Iterator[Domain]:
+    """One domain for each value of the column, in the order in which they first appear."""
+    if column is None or not domain.tables:
+        yield domain
+        return
+    parts: dict[str, list[Table]] = {}
+    for table in domain.tables:
+        found = require_column(column, table, "domain")
+        for value, rows in table.frame.groupby(found, sort=False, dropna=False, observed=True):
+            frame = rows.drop(columns=found).reset_index(drop=True)
+            parts.setdefault(str(value), []).append(replace(table, frame=frame))
+    for value, tables in parts.items():
+        yield replace(domain, name=value, place=f"{domain.place} ({value})", tables=tuple(tables))

@@ -1,0 +1,231 @@
+"""Tables to recordings: rows in time order, small holes filled, and a cut at every gap."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.data.cells import as_numbers, as_times
+from geneval_core.data.columns import Columns, match_column
+from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
+from geneval_core.errors import InputError, listed
+
+GAP_STEPS = 5
+_LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """One table's rows as arrays, in the file's order."""
+
+    values: np.ndarray
+    time: np.ndarray | None
+    dated: bool
+    recording: np.ndarray
+    names: list[str]
+    groups: list[str]
+    warnings: list[str]
+
+
+def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
+    """Pool the tables of the domains."""
+    place = ", ".join(domain.place for domain in domains)
+    tables = [(domain, table) for domain in domains for table in domain.tables]
+    parts = []
+    for domain, table in tables:
+        name = table.name if len(domains) == 1 else f"{domain.name}/{table.name}"
+        parts.append(_table_rows(replace(table, name=name), columns, alone=len(tables) == 1))
+    names = [name for part in parts for name in part.names]
+    firsts = np.cumsum([0] + [len(part.names) for part in parts])
+    recording = _joined([part.recording + at for part, at in zip(parts, firsts, strict=False)])
+    values = _joined([part.values for part in parts])
+    warnings = [warning for part in parts for warning in part.warnings]
+    timed = columns.time is not None
+    time = _joined([p.time for p in parts if p.time is not None]) if timed else None
+
+    recording, time, values = _in_order(recording, time, values)
+    row = np.arange(len(recording)) - np.searchsorted(recording, np.arange(len(names)))[recording]
+    time = row.astype(float) if time is None else time
+    keep = np.isfinite(time)
+    if not keep.all():
+        warnings.append(f"{place}: {np.sum(~keep)} rows have no readable time and were left out.")
+    same_recording = np.diff(recording) == 0
+    repeated = np.append(False, same_recording & (np.diff(time) == 0))
+    if repeated.mean() > 0.6:
+        problem = f"most rows repeat an earlier time in the column {columns.time!r}"
+        remedy = "Name the column that marks each recording with --id, or give --time none"
+        raise InputError(place, problem, remedy, "id")
+    if repeated.any():
+        warnings.append(f"{place}: {repeated.sum()} rows repeat a time; the first of each is used.")
+    keep &= ~repeated
+    steps = np.diff(time)[same_recording & keep[1:]]
+    step = float(np.median(steps)) if len(steps) else 1.0
+    keep &= _fill_holes(values, recording, time, step)
+    if not keep.all():
+        recording, time, values, row = recording[keep], time[keep], values[keep], row[keep]
+    if len(recording) == 0:
+        raise InputError(place, "no row has a value in every column", "Leave some out: --ignore")
+
+    cuts = np.flatnonzero((np.diff(recording) != 0) | (np.diff(time) > GAP_STEPS * step)) + 1
+    start, end = np.append(0, cuts), np.append(cuts, len(recording))
+    lost = np.setdiff1d(np.arange(len(names)), recording[start])
+    skipped = [item for domain in domains for item in domain.skipped]
+    skipped += [Skipped(names[index], "no row has a value in every column") for index in lost]
+    return Recordings(
+        place=place,
+        columns=columns.variables,
+        values=values,
+        time=time,
+        row=row.astype(np.int32),
+        dated=parts[0].dated,
+        step=step,
+        names=tuple(names),
+        groups=pd.factorize(np.array([g for part in parts for g in part.groups], object))[0],
+        stretches=Stretches(recording[start], start, end),
+        skipped=tuple(skipped),
+        warnings=_first_few(warnings),
+    )
+
+
+def thinned(recordings: Recordings, step: float) -> Recordings:
+    """Keep the row nearest to every multiple of a longer step. Nothing is smoothed."""
+    stretches = recordings.stretches
+    owner = np.repeat(np.arange(len(stretches)), stretches.lengths)
+    elapsed = recordings.time - recordings.time[stretches.start][owner]
+    tick = np.floor((elapsed + recordings.step / 2) / step)
+    keep = np.append(True, (np.diff(tick) != 0) | (np.diff(owner) != 0))
+    position = np.append(0, np.cumsum(keep))
+    return replace(
+        recordings,
+        values=recordings.values[keep],
+        time=recordings.time[keep],
+        row=recordings.row[keep],
+        step=step,
+        stretches=Stretches(
+            stretches.recording, position[stretches.start], position[stretches.end]
+        ),
+    )
+
+
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _first_few(warnings: list[str], most: int = 6) -> tuple[str, ...]:
+    more = [f"{len(warnings) - most} more warnings like these."] if len(warnings) > most else []
+    return (*warnings[:most], *more)
+
+
+def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
+    frame = table.frame
+    needed = [*columns.variables, *([columns.time] if columns.time else [])]
+    found = {name: match_column(name, frame.columns) for name in needed}
+    if missing := [name for name in needed if found[name] is None]:
+        problem = f"it has no column {listed(missing)}, only {listed(frame, 20)}"
+        raise InputError(table.place, problem, "Add or rename it, or leave it out with --ignore")
+
+    values = np.empty((len(frame), len(columns.variables)))
+    warnings = []
+    for index, name in enumerate(columns.variables):
+        column = frame[found[name]]
+        numbers = as_numbers(column)
+        holes = ~(np.abs(numbers) < _LARGEST_VALUE)
+        values[:, index] = numbers
+        if holes.any():
+            values[holes, index] = np.nan
+            warnings.append(_describe_holes(table.place, name, column, holes))
+    time, dated = (
+        as_times(frame[found[columns.time]], table.place) if columns.time else (None, False)
+    )
+
+    id_column = match_column(columns.id, frame.columns) if columns.id else None
+    if id_column is not None:
+        # Spreadsheets often give an id on its first row alone.
+        recording, labels = pd.factorize(frame[id_column].ffill(), sort=_sortable(frame[id_column]))
+        if recording[0] < 0:
+            problem = f"the first row has no {id_column!r}"
+            raise InputError(table.place, problem, "Give every recording an id", "id")
+        names = [_label(label) for label in labels]
+    else:
+        recording = _restarts(time, len(frame))
+        names = [str(number) for number in range(recording[-1] + 1)]
+    if id_column is None and len(names) == 1:
+        names = [table.name]
+    elif not alone:
+        names = [f"{table.name}/{name}" for name in names]
+
+    groups = [f"{table.place}/{name}" for name in names]
+    if columns.group and (group_column := match_column(columns.group, frame.columns)):
+        first = frame[group_column].groupby(recording).first()
+        groups = [own if pd.isna(g) else _label(g) for g, own in zip(first, groups, strict=True)]
+    return _Rows(values, time, dated, recording, names, groups, warnings)
+
+
+def _sortable(column: pd.Series) -> bool:
+    return column.dtype != object or column.dropna().map(type).nunique() == 1
+
+
+def _label(value: object) -> str:
+    return (
+        str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+    )
+
+
+def _describe_holes(place: str, name: str, column: pd.Series, holes: np.ndarray) -> str:
+    words = column[holes].dropna()
+    seen = (
+        f" (such as {str(words.iloc[0])!r} in data row {words.index[0] + 1})" if len(words) else ""
+    )
+    if holes.all():
+        problem = f"the column {name!r} holds no numbers{seen}"
+        raise InputError(place, problem, "Fill it in, or leave it out with --ignore")
+    return (
+        f"{place}: {holes.sum()} values of {name!r} are missing or not numbers{seen}. "
+        "Short holes were interpolated, and longer ones are gaps."
+    )
+
+
+def _restarts(time: np.ndarray | None, rows: int) -> np.ndarray:
+    """With no id, a clock that goes back to its start begins a new recording."""
+    if time is not None and np.isfinite(time).any():
+        steps = np.diff(time)
+        again = (steps < 0) & (time[1:] == np.nanmin(time))
+        if again.any() and again.sum() == np.sum(steps < 0):
+            return np.append(0, np.cumsum(again))
+    return np.zeros(rows, int)
+
+
+def _in_order(
+    recording: np.ndarray, time: np.ndarray | None, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    change = np.diff(recording)
+    forward = change == 0 if time is None else (change == 0) & (np.diff(time) >= 0)
+    if np.all((change > 0) | forward):
+        return recording, time, values
+    order = np.argsort(recording, stable=True) if time is None else np.lexsort((time, recording))
+    return recording[order], None if time is None else time[order], values[order]
+
+
+def _fill_holes(
+    values: np.ndarray, recording: np.ndarray, time: np.ndarray, step: float
+) -> np.ndarray:
+    """Interpolate short holes in place, and return which rows are then whole."""
+    whole = np.ones(len(values), bool)
+    for column in values.T:
+        holes = np.flatnonzero(np.isnan(column))
+        if len(holes) == 0:
+            continue
+        known = np.flatnonzero(~np.isnan(column))
+        position = np.searchsorted(known, holes)
+        before, after = known[np.maximum(position - 1, 0)], known[position % len(known)]
+        span = time[after] - time[before]
+        short = (before < holes) & (holes < after) & (recording[before] == recording[after])
+        short &= (span > 0) & (span <= GAP_STEPS * step)
+        whole[holes[~short]] = False
+        holes, before, after = holes[short], before[short], after[short]
+        share = (time[holes] - time[before]) / span[short]
+        column[holes] = column[before] + share * (column[after] - column[before])
+    return whole

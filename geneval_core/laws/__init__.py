@@ -1,0 +1,1 @@
+"""Domains to laws: one sparse equation a sample."""

@@ -1,0 +1,1 @@
+"""Radial laws of fundus photographs."""

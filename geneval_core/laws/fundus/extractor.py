@@ -1,0 +1,197 @@
+"""Fundus photographs to laws."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from geneval_core.data import split
+from geneval_core.data.domain import Domain, Photographs, Skipped
+from geneval_core.data.photographs import to_photographs
+from geneval_core.errors import InputError
+from geneval_core.laws.fundus import radial
+from geneval_core.laws.fundus.rays import Rays, stream_rays
+from geneval_core.laws.laws import Description, Laws, Samples, Source, Term, Terms
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+_BATCH = {"cpu": 8, "cuda": 256}
+_WHITENING_FLOOR = 0.01
+_PAIRS = ((0, 1), (0, 2), (1, 2))
+_TERMS = (
+    *(Term(c, name, tested=False) for c in radial.CHANNELS for name in radial.LIBRARY.names),
+    *(Term(c, name, 0.01, in_equation=False) for name in radial.STEPS for c in radial.CHANNELS),
+    *(
+        Term(f"{'RGB'[a]}–{'RGB'[b]}", "colour coupling", 0.01, in_equation=False)
+        for a, b in _PAIRS
+    ),
+)
+_REACH_NAMES = tuple(
+    f"{colour} is {way}" for way in ("darker", "brighter") for colour in ("red", "green", "blue")
+)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What photographs show before any source is known. Arrays have a row for each."""
+
+    arrays: dict[str, np.ndarray]
+    files: np.ndarray
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True)
+class Whitening:
+    centre: np.ndarray
+    matrix: np.ndarray
+
+    @staticmethod
+    def of(rows: np.ndarray) -> Whitening:
+        values, vectors = np.linalg.eigh(np.cov(rows.astype(float), rowvar=False, ddof=0))
+        return Whitening(rows.mean(0, dtype=float), vectors / np.sqrt(values + _WHITENING_FLOOR))
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return (rows - self.centre) @ self.matrix
+
+
+@dataclass(frozen=True)
+class FundusExtractor:
+    noise: Whitening
+    ray: Whitening
+    ray_limit: float  # the distance that all but 5% of the reference's rays keep within
+    field_size: float
+    quality: float
+    group: str | None
+    labels: str | None
+    notes: tuple[str, ...]
+
+    @property
+    def description(self) -> Description:
+        law = "Law: colour along rays from the centre of the field, judged by its noise term"
+        return Description("radial", _REACH_NAMES, (*self.notes, law))
+
+    def read(self, domains: Sequence[Domain]) -> Photographs:
+        return to_photographs(domains, self.group, self.labels)
+
+    def extract(self, content: Photographs, device: str, progress: Progress) -> Laws:
+        return self.laws(content, measure(content, device, progress))
+
+    def laws(self, photographs: Photographs, measured: Measured) -> Laws:
+        found = measured.arrays
+        samples = Samples(
+            names=tuple(photographs.files[index].name for index in measured.files),
+            groups=photographs.groups[measured.files],
+            item=measured.files,
+            fingerprint=found["fingerprint"],
+        )
+        amplitude, coupling = found["amplitude"], found["coupling"]
+        # Logarithms and Fisher's transform make the spread the same at every level.
+        steadied = [np.log(amplitude), np.arctanh(0.999 * coupling)]
+        terms = Terms(
+            _TERMS,
+            np.hstack([found["theta"], amplitude, coupling]),
+            np.hstack([found["theta"], *steadied]),
+        )
+        distances = [np.linalg.norm(self.ray(rays), axis=1) for rays in found["rays"]]
+        return Laws(
+            samples=samples,
+            theta=found["theta"].astype(np.float32),
+            views={"noise term": self.noise(found["noise"])},
+            reach=np.hstack([-found["colour"], found["colour"]]),
+            terms=terms,
+            parts=(np.array(distances) / self.ray_limit).astype(np.float16),
+            skipped=measured.skipped,
+            warnings=self._format_warnings(photographs.place, found),
+        )
+
+    def _format_warnings(self, place: str, found: dict[str, np.ndarray]) -> tuple[str, ...]:
+        size, quality = np.median(found["size"]), np.median(found["quality"])
+        differences = []
+        if not 0.75 < size / self.field_size < 1 / 0.75:
+            differences.append(f"in size ({size:.0f} pixels across, against {self.field_size:.0f})")
+        if abs(quality - self.quality) >= 8:
+            differences.append(f"in JPEG quality (about {quality:.0f}, against {self.quality:.0f})")
+        if not differences:
+            return ()
+        return (
+            f"{place}: the photographs differ from the source's {' and '.join(differences)}. That "
+            "is a likely cause of a change in fine detail: export both alike to rule it out.",
+        )
+
+
+def fit_fundus(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    photographs = to_photographs(domains, settings.group, settings.labels)
+    measured = measure(photographs, device, progress)
+    found = measured.arrays
+    groups = photographs.groups.copy()
+    groups[measured.files] = split.merge_duplicates(groups[measured.files], found["fingerprint"])
+    photographs = replace(photographs, groups=groups)
+    is_reference = np.ones(len(measured.files), bool)
+    if hold_out:
+        is_reference = split.split_groups(groups[measured.files], is_reference * 1.0, settings.seed)
+    rays = found["rays"][is_reference][:1000].reshape(-1, found["rays"].shape[2])
+    ray = Whitening.of(rays)
+    extractor = FundusExtractor(
+        noise=Whitening.of(found["noise"][is_reference]),
+        ray=ray,
+        ray_limit=float(np.quantile(np.linalg.norm(ray(rays), axis=1), 0.95)) + 1e-12,
+        field_size=float(np.median(found["size"][is_reference])),
+        quality=float(np.median(found["quality"][is_reference])),
+        group=settings.group,
+        labels=settings.labels,
+        notes=photographs.notes,
+    )
+    return Source(extractor, photographs, extractor.laws(photographs, measured), is_reference, True)
+
+
+def measure(photographs: Photographs, device: str, progress: Progress) -> Measured:
+    files, skipped = photographs.files, list(photographs.skipped)
+    used: list[int] = []
+    waiting: list[Rays] = []
+    parts = []
+    for index, rays in enumerate(stream_rays(files, 2 * _BATCH[device])):
+        if isinstance(rays, Skipped):
+            skipped.append(rays)
+        else:
+            used.append(index)
+            waiting.append(rays)
+        if waiting and (len(waiting) == _BATCH[device] or index == len(files) - 1):
+            parts.append(_measure_batch(waiting, device))
+            waiting = []
+        progress("Reading photographs", index + 1, len(files))
+    if not used:
+        reasons = Counter(item.reason for item in skipped).most_common(3)
+        why = "; ".join(f"{count}: {reason}" for reason, count in reasons)
+        problem = f"none of its {len(files)} photographs can be used, {files[0].name} first ({why})"
+        raise InputError(photographs.place, problem, "Give whole JPEG or PNG fundus photographs")
+    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return Measured(arrays, np.array(used), tuple(skipped))
+
+
+def _measure_batch(batch: list[Rays], device: str) -> dict[str, np.ndarray]:
+    equalised = torch.from_numpy(np.stack([rays.equalised for rays in batch])).to(device)
+    plain = torch.from_numpy(np.stack([rays.plain for rays in batch])).to(device)
+    along_rays = radial.noise_term(plain)
+    covariance = along_rays.mean(2)
+    deviation = (covariance.diagonal(dim1=2, dim2=3) + 1e-10).sqrt()
+    correlation = covariance / (deviation[..., :, None] * deviation[..., None, :])
+    ray_power = along_rays.diagonal(dim1=3, dim2=4).transpose(1, 2).flatten(2)
+    tensors = {
+        "theta": radial.published_theta(equalised).flatten(1),
+        "noise": radial.matrix_logarithm(covariance).flatten(1),
+        "amplitude": deviation.flatten(1),
+        "coupling": torch.stack([correlation[:, :, a, b].mean(1) for a, b in _PAIRS], 1),
+        "rays": (ray_power + 1e-7).log().half(),
+        "colour": plain.mean((1, 2)).double(),
+    }
+    return {name: values.cpu().numpy() for name, values in tensors.items()} | {
+        "size": np.array([rays.field_size for rays in batch]),
+        "quality": np.array([rays.quality for rays in batch]),
+        "fingerprint": np.array([rays.fingerprint for rays in batch]),
+    }

@@ -1,0 +1,81 @@
+"""The circular field of view of a fundus photograph, and rays across it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+_SEARCH_SIDE = 256
+_SMALLEST_SHARE = 0.08  # of the frame
+
+
+@dataclass(frozen=True)
+class Field:
+    """A box around the field of view, in pixels. A camera may have cut the circle's top and bottom."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def box(self, image: np.ndarray) -> np.ndarray:
+        return image[self.top : self.top + self.height, self.left : self.left + self.width]
+
+
+def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = image.shape[0] * image.shape[1] >= width * height
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return cv2.resize(image, (width, height), interpolation=method)
+
+
+def find_field(bgr: np.ndarray) -> Field | None:
+    """The largest blob that differs from the corners; failing that, any blob above black."""
+    if min(bgr.shape[:2]) < 8:
+        return None
+    skip = max(1, min(bgr.shape[:2]) // _SEARCH_SIDE)
+    small = cv2.blur(np.ascontiguousarray(bgr[::skip, ::skip]), (3, 3))
+    ground = np.median(small[[1, 1, -2, -2], [1, -2, 1, -2]], axis=0)
+    blue, green, red = cv2.split(cv2.absdiff(small, np.array([*ground, 0], float)))
+    contrast = cv2.max(cv2.max(blue, green), red)
+    bright = float(np.quantile(contrast[::4, ::4], 0.9))
+    for level in (max(4.0, 0.12 * bright), 2.0):
+        mask = (contrast > level).astype(np.uint8)
+        outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        if not outlines:
+            continue
+        blob = max(outlines, key=cv2.contourArea)
+        left, top, width, height = cv2.boundingRect(blob)
+        area = cv2.contourArea(cv2.convexHull(blob))
+        # A disc fills 79% of its box, and 95% when a third of it is cut off; a scene fills it all.
+        is_round = 0.6 < area / ((width - 1) * (height - 1) + 1) < 0.985
+        if is_round and area > _SMALLEST_SHARE * mask.size and 0.5 < width / height < 2:
+            return Field(left * skip, top * skip, width * skip, height * skip)
+    return None
+
+
+def sample_rays(
+    square: np.ndarray, rays: int, points: int, inner: float, outer: float
+) -> np.ndarray:
+    """Rays × points × (R, G, B), from `inner` to `outer` times the radius, in 0…1."""
+    columns, rows = _ray_grid(len(square), rays, points, inner, outer)
+    # Floats, because interpolating bytes would round the faint differences away.
+    sampled = cv2.remap(square.astype(np.float32), columns, rows, cv2.INTER_LINEAR)
+    return sampled[:, :, ::-1] / np.float32(255)
+
+
+def ray_angles(rays: int) -> np.ndarray:
+    """From the right, clockwise on the screen."""
+    return np.arange(rays) * 2 * np.pi / rays
+
+
+@cache
+def _ray_grid(
+    side: int, rays: int, points: int, inner: float, outer: float
+) -> tuple[np.ndarray, np.ndarray]:
+    centre = (side - 1) / 2
+    radii, angles = np.linspace(inner, outer, points) * side / 2, ray_angles(rays)[:, None]
+    columns, rows = centre + np.cos(angles) * radii, centre + np.sin(angles) * radii
+    return columns.astype(np.float32), rows.astype(np.float32)

@@ -1,0 +1,97 @@
+"""What every kind of data becomes, and what an extractor must offer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from geneval_core.data.domain import Domain, Skipped
+from geneval_core.progress import Progress
+
+RESIDUAL = "residual"
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Who the samples are. The windows of a recording are adjacent, and in time order."""
+
+    names: tuple[str, ...]
+    groups: np.ndarray
+    item: np.ndarray  # the recording or the file that each comes from
+    fingerprint: np.ndarray  # equal for copies
+    start: np.ndarray | None = None  # a window's rows in its recording, end excluded
+    end: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True)
+class Term:
+    equation: str
+    name: str
+    resolution: float = 0.0  # a smaller spread than this is rounding, not information
+    in_equation: bool = True  # printed as part of the law
+    tested: bool = True  # may be listed as changed
+    rises_only: bool = False  # a fall is no change
+    proportional: bool = False  # varies between recordings in proportion to its size
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each sample's value of each named term, in the user's units."""
+
+    terms: tuple[Term, ...]
+    values: np.ndarray
+    evidence: np.ndarray  # what is tested: the values, but a residual net of noise
+
+
+@dataclass(frozen=True)
+class Laws:
+    """One law a sample. Every array has a row for each."""
+
+    samples: Samples
+    theta: np.ndarray  # the published coefficients, for ρ
+    views: dict[str, np.ndarray]  # for the default score
+    reach: np.ndarray  # how far each sample went; larger is farther
+    terms: Terms
+    parts: np.ndarray | None = None  # how unusual each part of a sample is; above 1 violates
+    skipped: tuple[Skipped, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Description:
+    """What an extractor chose, and how its laws are written."""
+
+    form: str  # "derivative", "step" or "radial"
+    reach_names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    choices: dict[str, Any] = field(default_factory=dict)  # the detected options, by name
+
+
+class Extractor(Protocol):
+    """Turns a target into laws, using only what it learned from the source's reference side."""
+
+    @property
+    def description(self) -> Description: ...
+
+    def read(self, domains: Sequence[Domain]) -> Any:
+        """The domains' content, pooled, as `extract` takes it."""
+
+    def extract(self, content: Any, device: str, progress: Progress) -> Laws: ...
+
+
+@dataclass(frozen=True)
+class Source:
+    """An extractor, with the laws of the source that it was fitted on."""
+
+    extractor: Extractor
+    content: Any
+    laws: Laws
+    is_reference: np.ndarray
+    split_by_group: bool
+    warnings: tuple[str, ...] = ()

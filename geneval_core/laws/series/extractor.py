@@ -1,0 +1,154 @@
+"""Recordings to laws."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneval_core.data import split
+from geneval_core.data.columns import NO_COLUMN, Columns, detect_columns
+from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
+from geneval_core.data.recordings import thinned, to_recordings
+from geneval_core.errors import InputError
+from geneval_core.laws.laws import Description, Laws, Samples, Source
+from geneval_core.laws.series.choice import choose
+from geneval_core.laws.series.law import SeriesLaw, reach_names
+from geneval_core.laws.series.windows import Cutting, column_indices
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+_SAME_RATE = 1.25
+
+
+@dataclass(frozen=True)
+class SeriesExtractor:
+    columns: Columns
+    step: float
+    law: SeriesLaw
+    cutting: Cutting
+
+    @property
+    def description(self) -> Description:
+        columns, cutting = self.columns, self.cutting
+        return Description(
+            form=self.law.form_name,
+            reach_names=reach_names(columns.variables),
+            notes=(columns.describe(), cutting.describe(), self.law.note()),
+            choices={
+                "time": columns.time or NO_COLUMN,
+                "id": columns.id or NO_COLUMN,
+                "states": list(columns.states),
+                "inputs": list(columns.inputs),
+                "window": None if cutting.whole else cutting.window,
+                "stride": None if cutting.whole else cutting.stride,
+            },
+        )
+
+    def read(self, domains: Sequence[Domain]) -> Recordings:
+        recordings = to_recordings(domains, self.columns)
+        ratio = recordings.step / self.step
+        if 1 / _SAME_RATE <= ratio <= _SAME_RATE:
+            return recordings
+        steps = f"its rows are {recordings.step:.4g} apart, and the source's {self.step:.4g}"
+        # A unit of time that differs looks like a rate that differs, and must not pass for one.
+        if not 1 / 50 < ratio < 1:
+            remedy = "Use the same unit of time in both, and thin the finer one to the other's rate"
+            raise InputError(recordings.place, steps, remedy, "target")
+        warning = f"{recordings.place}: {steps}, so it was thinned to the source's rate."
+        return replace(thinned(recordings, self.step), warnings=(*recordings.warnings, warning))
+
+    def extract(self, content: Recordings, device: str, progress: Progress) -> Laws:
+        windows = self.cutting.cut(content.stretches)
+        return self.extract_windows(content, windows, device, progress, is_target=True)
+
+    def extract_windows(
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: str,
+        progress: Progress,
+        is_target: bool,
+    ) -> Laws:
+        needed = self.cutting.shortest if self.cutting.whole else self.cutting.window
+        if len(windows) == 0:
+            problem = (
+                f"its longest stretch without a gap has {recordings.stretches.lengths.max()} rows, "
+                f"and a sample needs {needed}"
+            )
+            raise InputError(recordings.place, problem, "Give longer ones, or a shorter --window")
+
+        def tick(done: int) -> None:
+            progress("Recovering laws", done, len(windows))
+
+        described = self.law.describe(recordings, windows, device, tick, is_target)
+        unused = np.setdiff1d(recordings.stretches.recording, windows.recording)
+        reason = f"shorter than the {needed} rows that a sample needs"
+        samples = Samples(
+            names=tuple(recordings.names[index] for index in windows.recording),
+            groups=recordings.groups[windows.recording],
+            item=windows.recording,
+            fingerprint=described.fingerprint,
+            start=recordings.row[windows.start],
+            end=recordings.row[windows.end - 1] + 1,
+        )
+        return Laws(
+            samples=samples,
+            theta=described.theta,
+            views=described.views,
+            reach=described.reach,
+            terms=described.terms,
+            skipped=(*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)),
+            warnings=(
+                *recordings.warnings,
+                *(f"{recordings.place}: {w}" for w in described.warnings),
+            ),
+        )
+
+
+def fit_series(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    """Without `hold_out`, everything is on the reference side."""
+    columns = detect_columns(domains[0].tables[0], settings)
+    recordings = to_recordings(domains, columns)
+    recordings = replace(recordings, groups=_groups_with_copies(recordings))
+    stretches = recordings.stretches
+    groups = recordings.groups[stretches.recording]
+    by_group = len(np.unique(groups)) >= split.MIN_GROUPS
+    if not hold_out:
+        sides = stretches, stretches[:0]
+    elif by_group:
+        chosen = split.split_groups(groups, stretches.lengths, settings.seed)
+        sides = stretches[chosen], stretches[~chosen]
+    else:
+        unit = settings.stride or settings.window or 1
+        sides = split.split_blocks(stretches, settings.seed, settings.window or 100, unit)
+    if len(sides[0]) == 0:
+        problem = f"its {len(recordings.time)} rows are too few to split"
+        raise InputError(recordings.place, problem, "Give more, or a shorter --stride", "source")
+
+    progress("Choosing the law", 0, 1)
+    choice = choose(recordings, sides[0], columns, settings, device)
+    if choice.columns.variables != columns.variables:
+        order = column_indices(recordings, choice.columns.variables)
+        values = np.ascontiguousarray(recordings.values[:, order])
+        recordings = replace(recordings, columns=choice.columns.variables, values=values)
+    extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.cutting)
+    cuts = [choice.cutting.cut(side) for side in sides]
+    fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
+    windows = Stretches(*fields)
+    order_in_time = np.argsort(windows.start)
+    laws = extractor.extract_windows(recordings, windows[order_in_time], device, progress, False)
+    is_reference = order_in_time < len(cuts[0])
+    return Source(extractor, recordings, laws, is_reference, by_group, choice.warnings)
+
+
+def _groups_with_copies(recordings: Recordings) -> np.ndarray:
+    stretches = recordings.stretches
+    sums = np.add.reduceat(recordings.values, stretches.start).sum(1)
+    marks = np.bincount(stretches.recording, sums, len(recordings.names))
+    # Recordings with no usable rows, or only zeros, are no copies of each other.
+    marks = np.where(marks == 0, np.arange(len(marks)) * 1e-300, marks)
+    return split.merge_duplicates(recordings.groups, marks)

@@ -1,0 +1,86 @@
+"""What the series extractor needs from a law, weak-form or step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.laws.laws import Terms
+from geneval_core.laws.series.windows import Batch, batches
+
+Tick = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Described:
+    """A law's account of some windows."""
+
+    theta: np.ndarray
+    views: dict[str, np.ndarray]
+    terms: Terms
+    reach: np.ndarray
+    fingerprint: np.ndarray
+    warnings: tuple[str, ...] = ()
+
+
+class SeriesLaw(Protocol):
+    @property
+    def form_name(self) -> str: ...
+
+    @property
+    def states(self) -> tuple[str, ...]: ...
+
+    @property
+    def shortest(self) -> int:
+        """The fewest rows that a sample may have."""
+
+    def note(self) -> str: ...
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described: ...
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        """The states (rows × states) as the source's law would have them over these rows."""
+
+
+def map_windows(
+    measure: Callable[[Batch], dict[str, torch.Tensor]],
+    recordings: Recordings,
+    windows: Stretches,
+    step: float,
+    device: str,
+    floats_per_row: int,
+    tick: Tick,
+    history: int = 0,
+) -> dict[str, np.ndarray]:
+    """Measure every window, batch by batch, and add each one's reach and fingerprint."""
+    results: dict[str, np.ndarray] = {}
+    done = 0
+    for chosen, batch in batches(recordings, windows, step, device, floats_per_row, history):
+        own = batch.values[:, :, history:]
+        low, high = own.amin(2), own.amax(2)
+        marks = torch.cat([low, high, own[:, :, 0], own[:, :, 1], own[:, :, -1]], 1).contiguous()
+        weights = 2 * torch.arange(marks.shape[1], device=marks.device) * 1_000_003 + 1
+        measured = measure(batch) | {
+            "reach": torch.stack([-low, high, high - low], 2).flatten(1),
+            "fingerprint": (marks.view(torch.int64) * weights).sum(1),
+        }
+        for name, values in measured.items():
+            array = values.cpu().numpy()
+            if name not in results:
+                results[name] = np.empty((len(windows), *array.shape[1:]), array.dtype)
+            results[name][chosen] = array
+        done += len(chosen)
+        tick(done)
+    return results
+
+
+def reach_names(columns: tuple[str, ...]) -> tuple[str, ...]:
+    ways = ("goes lower", "goes higher", "swings wider")
+    return tuple(f"{column} {way}" for column in columns for way in ways)

@@ -1,0 +1,224 @@
+"""A fitted differential equation, and the three views of a sample under it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.laws.device import tensor
+from geneval_core.laws.laws import RESIDUAL, Term, Terms
+from geneval_core.laws.series.law import Described, Tick, map_windows
+from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Refit, Scatter
+from geneval_core.laws.series.selection import partial_out, pool_with_spread, solve_terms
+from geneval_core.laws.series.weak_form import WeakForm
+from geneval_core.laws.series.windows import Batch, batches, column_indices, spread_out
+from geneval_core.systems.integrate import integrate
+
+_NEW_TERM_GAIN = 0.1
+_MOST_NEW_TERMS = 3
+_RESIDUAL_RESOLUTION = 0.5  # of its logarithm
+_NOISIER = 1.5
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What the reference's samples look like under the pooled law. Medians, an equation."""
+
+    scatter: Scatter
+    misfit: np.ndarray  # the residual as a share of the signal
+    noise_power: np.ndarray  # of each state's sensor
+    noise_gain: np.ndarray  # equations × states: the residual that a unit of sensor noise leaves
+    evidence_centre: np.ndarray  # equations × terms
+    evidence_scale: np.ndarray
+    evidence_peak: np.ndarray
+    bumps: float
+    speed: float
+
+
+@dataclass(frozen=True)
+class WeakLaw:
+    form: WeakForm
+    step: float
+    pooled: PooledLaw
+    baseline: Baseline
+    explained: float  # the share of held-out rows' derivatives that the library predicted
+
+    @property
+    def form_name(self) -> str:
+        return "derivative"
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.form.library.variables[: self.form.states]
+
+    @property
+    def shortest(self) -> int:
+        return 2 * self.form.width + 2 * self.pooled.terms.shape[1]
+
+    def note(self) -> str:
+        library = self.form.library
+        extra = f", with {', '.join(library.expressions)}" if library.expressions else ""
+        held = "; inputs are held between rows" if self.form.held else ""
+        return (
+            f"Law: differential equations in weak form, {self.pooled.used.sum()} terms from a "
+            f"library of degree {library.degree}{extra}{held}. "
+            f"The library predicts {self.explained:.1%} of held-out reference rows' change"
+        )
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described:
+        columns = column_indices(recordings, self.form.library.variables)
+        wider = self._with_new_terms(recordings, windows, device) if is_target else None
+        width = len(self.form.library) + self.form.states
+        found = map_windows(
+            lambda batch: self._measure(batch, batch.values[:, columns], wider),
+            *(recordings, windows, self.step, device, width, tick),
+        )
+        return Described(
+            theta=found["theta"],
+            views={name: found[name] for name in ("coefficients", "new terms", "residual")},
+            terms=self._terms(wider or self.pooled, found),
+            reach=found["reach"],
+            fingerprint=found["fingerprint"],
+            warnings=self._noise_warnings(found["noise"]) if is_target else (),
+        )
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        library, count = self.form.library, self.form.states
+        values = recordings.values[start:end, column_indices(recordings, library.variables)]
+        times = recordings.time[start:end] - recordings.time[start]
+        equation, slot = np.nonzero(self.pooled.used)
+        terms = self.pooled.terms[equation, slot]
+        weights = self.baseline.scatter.centre[equation, slot] * self._units(equation, terms)
+
+        def slopes(time: float, state: np.ndarray) -> np.ndarray:
+            at = time - self.step / 2 if self.form.held else time
+            inputs = [np.interp(at, times, column) for column in values[:, count:].T]
+            parts = weights * library.at(np.append(state, inputs), terms)
+            return np.bincount(equation, parts, count)
+
+        limit = 10 * float(np.abs(values[:, :count]).max())
+        return integrate(slopes, values[0, :count], times, limit=limit)
+
+    def _measure(
+        self, batch: Batch, raw: torch.Tensor, wider: PooledLaw | None
+    ) -> dict[str, torch.Tensor]:
+        usual = self.baseline
+        terms = self.form.terms(raw, batch.pace)
+        moments = self.form.moments(terms, raw, batch)
+        refit = self.pooled.refit(moments)
+        noise = self.form.noise_power(raw, batch)
+        # Sensor noise is not a law, and neither is a misfit that only grows with the signal.
+        expected = torch.maximum(
+            torch.maximum(tensor(self.pooled.noise, raw), tensor(usual.misfit, raw) * refit.signal),
+            noise @ tensor(usual.noise_gain, raw).T,
+        )
+        excess = torch.log(refit.residual / expected + 1e-3)
+        certainty = (moments.count[:, None] / usual.bumps).clamp(max=1).sqrt()
+        peak = self._standard_evidence(refit).abs().amax(2)
+        shown = refit if wider is None else wider.refit(moments)
+        return {
+            "theta": self.form.published_theta(terms, raw, batch, usual.speed).float(),
+            "coefficients": usual.scatter.whiten(self.pooled, refit),
+            "new terms": (peak - tensor(usual.evidence_peak, raw)).clamp(min=0),
+            "residual": excess.clamp(min=0) * certainty,
+            "own": shown.coefficients,
+            "mean square": refit.residual,
+            "excess": excess,
+            "noise": noise,
+        }
+
+    def _standard_evidence(self, refit: Refit) -> torch.Tensor:
+        evidence, usual = refit.evidence, self.baseline
+        centred = evidence - tensor(usual.evidence_centre, evidence)
+        return centred / tensor(usual.evidence_scale, evidence)
+
+    def _with_new_terms(
+        self, recordings: Recordings, windows: Stretches, device: str
+    ) -> PooledLaw | None:
+        """The pooled law with the terms that a target needs and the source did not, if any.
+
+        It names what changed, and plays no part in any score.
+        """
+        moments = weak_moments(self.form, recordings, spread_out(windows, 128), self.step, device)
+        moved = self._standard_evidence(self.pooled.refit(moments)).mean(0).abs().cpu().numpy()
+        grams, size = moments.gram.cpu().numpy(), len(self.form.library)
+        total = grams.sum(0)
+        terms, coefficients = [], []
+        for equation in range(self.form.states):
+            old = self.pooled.terms_of(equation)
+            known = self.pooled.coefficients[equation, : len(old)]
+            part = [*range(size), size + equation]
+            pooled = pool_with_spread(
+                *(total[np.ix_(part, part)], grams[:, old][:, :, part], old, known),
+                noise=self.pooled.noise[equation],
+                spread=1.0,
+            )
+            new = _best_additions(pooled, old, moved[equation] > 0.5)
+            terms.append(old + new)
+            coefficients.append(solve_terms(pooled, old + new) if new else known)
+        if sum(map(len, terms)) == self.pooled.used.sum():
+            return None
+        return PooledLaw.of(terms, coefficients, self.pooled.noise.tolist())
+
+    def _units(self, equation: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        library = self.form.library
+        return library.scale[equation] / library.term_scale[terms] / self.step
+
+    def _terms(self, law: PooledLaw, found: dict[str, np.ndarray]) -> Terms:
+        library = self.form.library
+        equation, slot = np.nonzero(law.used)
+        units = self._units(equation, law.terms[equation, slot])
+        sizes = np.abs(law.coefficients[equation, slot] * units)
+        named = [
+            Term(self.states[e], library.names[term], RESOLUTION * size, proportional=True)
+            for e, term, size in zip(equation, law.terms[equation, slot], sizes, strict=True)
+        ]
+        named += [
+            Term(s, RESIDUAL, _RESIDUAL_RESOLUTION, in_equation=False, rises_only=True)
+            for s in self.states
+        ]
+        own = found["own"][:, equation, slot] * units
+        rms = np.sqrt(found["mean square"]) * library.scale[: self.form.states] / self.step
+        return Terms(tuple(named), np.hstack([own, rms]), np.hstack([own, found["excess"]]))
+
+    def _noise_warnings(self, noise: np.ndarray) -> tuple[str, ...]:
+        usual, now = self.baseline, np.median(noise, axis=0)
+        ratio = np.sqrt(now / (usual.noise_power + 1e-300))
+        matters = (usual.noise_gain * now > self.pooled.noise[:, None]).any(0)
+        louder = [
+            f"{state} ({times:.1f} times)" if times < 100 else f"{state} (over 100 times)"
+            for state, times, counts in zip(self.states, ratio, matters, strict=True)
+            if times > _NOISIER and counts
+        ]
+        advice = "That was allowed for, and is not counted as a new law."
+        return (f"Noisier than in the source: {', '.join(louder)}. {advice}",) if louder else ()
+
+
+def weak_moments(
+    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: str
+) -> Moments:
+    columns = column_indices(recordings, form.library.variables)
+    parts = []
+    for _, batch in batches(recordings, windows, step, device, len(form.library) + form.states):
+        raw = batch.values[:, columns]
+        parts.append(form.moments(form.terms(raw, batch.pace), raw, batch))
+    return Moments.joined(parts)
+
+
+def _best_additions(pooled: np.ndarray, old: list[int], allowed: np.ndarray) -> list[int]:
+    new: list[int] = []
+    first = partial_out(pooled, old)[-1, -1]
+    while len(new) < _MOST_NEW_TERMS and allowed.any():
+        rest = partial_out(pooled, old + new)
+        left = np.diag(rest)[:-1]
+        usable = allowed & (left > 1e-9 * np.diag(pooled)[:-1])
+        gain = np.where(usable, rest[-1, :-1] ** 2 / np.maximum(left, 1e-300), 0)
+        if gain.max() <= max(_NEW_TERM_GAIN * rest[-1, -1], _NEW_TERM_GAIN**2 * first):
+            break
+        new.append(int(gain.argmax()))
+    return new

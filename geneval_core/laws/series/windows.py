@@ -1,0 +1,94 @@
+"""Recordings cut into samples, and samples gathered into batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.laws.device import batch_size
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """With `whole`, a stretch is one sample unless it is over twice the source's usual length."""
+
+    window: int
+    stride: int
+    whole: bool = False
+    shortest: int = 0
+
+    def cut(self, stretches: Stretches) -> Stretches:
+        lengths = stretches.lengths
+        intact = (lengths <= 2 * self.window) & self.whole
+        counts = np.maximum((lengths - self.window) // self.stride + 1, 0)
+        counts = np.where(intact, lengths >= self.shortest, counts)
+        owner = np.repeat(np.arange(len(stretches)), counts)
+        number = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+        start = stretches.start[owner] + number * self.stride
+        end = np.where(intact[owner], stretches.end[owner], start + self.window)
+        return Stretches(stretches.recording[owner], start, end)
+
+    def describe(self) -> str:
+        if self.whole:
+            return f"Samples: each recording is one (usually {self.window} rows)"
+        return f"Samples: windows of {self.window} rows, stride {self.stride}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Windows padded to one length by repeating their last row."""
+
+    values: torch.Tensor  # samples × columns × rows, with `history` rows in front
+    pace: torch.Tensor  # samples × rows: the time that each row stands for, in usual steps
+    lengths: torch.Tensor
+    history: torch.Tensor  # how many of the rows in front really exist
+
+
+def batches(
+    recordings: Recordings,
+    windows: Stretches,
+    step: float,
+    device: str,
+    floats_per_row: int,
+    history: int = 0,
+) -> Iterator[tuple[np.ndarray, Batch]]:
+    """Each batch with the positions of its windows. Windows of like length go together."""
+    values, time = torch.from_numpy(recordings.values), recordings.time
+    stretch_starts = recordings.stretches.start
+    first = stretch_starts[np.searchsorted(stretch_starts, windows.start, "right") - 1]
+    lengths = windows.lengths
+    order = np.argsort(-lengths, stable=True)
+    done = 0
+    while done < len(order):
+        rows = int(lengths[order[done]])
+        size = batch_size(floats_per_row * max(rows, floats_per_row), device)
+        chosen = order[done : done + size]
+        done += len(chosen)
+        start, last = windows.start[chosen, None], windows.end[chosen, None] - 1
+        index = np.clip(start + np.arange(-history, rows), first[chosen, None], last)
+        gathered = values.index_select(0, torch.from_numpy(index.ravel())).to(device)
+        pace = np.gradient(time[index[:, history:]], axis=1) / step
+        ends = np.flatnonzero(lengths[chosen] < rows)
+        pace[ends, lengths[chosen[ends]] - 1] *= 2  # a central difference saw the padding there
+        yield (
+            chosen,
+            Batch(
+                gathered.reshape(*index.shape, -1).mT.contiguous(),
+                torch.from_numpy(pace).to(device),
+                torch.from_numpy(lengths[chosen]).to(device),
+                torch.from_numpy(np.minimum(start[:, 0] - first[chosen], history)).to(device),
+            ),
+        )
+
+
+def spread_out(windows: Stretches, most: int) -> Stretches:
+    """At most `most` windows, evenly spaced."""
+    return windows[np.unique(np.linspace(0, len(windows) - 1, min(most, len(windows))).astype(int))]
+
+
+def column_indices(recordings: Recordings, names: Sequence[str]) -> list[int]:
+    return [recordings.columns.index(name) for name in names]

@@ -1,0 +1,56 @@
+"""Sequentially thresholded least squares for many samples at once, from their Gram matrices."""
+
+from __future__ import annotations
+
+import torch
+
+_MAX_ROUNDS = 20
+
+
+def thresholded_least_squares(
+    gram: torch.Tensor, moments: torch.Tensor, threshold: float, ridge: float
+) -> torch.Tensor:
+    """Solve samples × equations regressions as `pysindy.STLSQ` does each one.
+
+    `gram` is ΘᵀΘ (samples × terms × terms) and `moments` is yᵀΘ (samples × equations × terms).
+    Ridge regression picks the terms, and plain least squares then refits them.
+    """
+    samples, equations, terms = moments.shape
+    identity = torch.eye(terms, dtype=gram.dtype, device=gram.device)
+    first = torch.linalg.solve_ex(gram + ridge * identity, moments.mT)[0].mT
+    active = (first.abs() >= threshold).reshape(-1, terms)
+    right = moments.reshape(-1, terms)
+    everyone = torch.arange(len(right), device=gram.device)
+    moving = everyone[~active.all(1)]
+    for _ in range(_MAX_ROUNDS - 1):
+        if len(moving) == 0:
+            break
+        before = active[moving]
+        solved = _masked_solve(gram, moving // equations, right[moving], before, ridge)
+        after = solved.abs() >= threshold
+        active[moving] = after
+        moving = moving[(after != before).any(1)]
+    # The tiny ridge picks one answer where terms are collinear within a sample.
+    jitter = 1e-14 * gram.diagonal(dim1=1, dim2=2).mean(1).repeat_interleave(equations) + 1e-300
+    final = _masked_solve(gram, everyone // equations, right, active, jitter[:, None])
+    return torch.nan_to_num(final, 0.0, 0.0, 0.0).reshape(samples, equations, terms)
+
+
+def _masked_solve(
+    gram: torch.Tensor,
+    sample: torch.Tensor,
+    right: torch.Tensor,
+    active: torch.Tensor,
+    ridge: torch.Tensor | float,
+) -> torch.Tensor:
+    """Each system on its active terms, which are moved to the front to keep the matrices small."""
+    terms = gram.shape[-1]
+    size = max(int(active.sum(1).max()), 1)
+    order = torch.argsort(active.to(torch.uint8), dim=1, descending=True, stable=True)[:, :size]
+    kept = active.gather(1, order).to(gram.dtype)
+    rows = (sample[:, None] * terms + order) * terms
+    matrix = gram.reshape(-1).take(rows[:, :, None] + order[:, None, :])
+    matrix *= kept[:, :, None]
+    matrix.diagonal(dim1=1, dim2=2).add_(1 - kept + ridge)
+    solved = torch.linalg.solve_ex(matrix, right.gather(1, order) * kept)[0]
+    return torch.zeros_like(right).scatter_(1, order, solved * kept)

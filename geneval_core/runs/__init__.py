@@ -1,0 +1,1 @@
+"""A study in a background process, and what it leaves on disk."""

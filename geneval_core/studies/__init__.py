@@ -1,0 +1,1 @@
+"""The questions that users ask, each answered with a result object."""

@@ -1,0 +1,40 @@
+"""A domain's equations, as numbers and as text."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from geneval_core.conformal.changes import typical
+from geneval_core.laws.laws import Terms
+
+Equations = dict[str, dict[str, float]]
+_LEFT_SIDES = {"derivative": "d({})/dt", "step": "{}", "radial": "d({})/dr"}
+
+
+def equations_of(terms: Terms) -> Equations:
+    """Typical coefficients, without the terms that most samples lack."""
+    equations: Equations = {term.equation: {} for term in terms.terms if term.in_equation}
+    common = np.mean(terms.values != 0, axis=0) >= 0.5
+    for term, value, kept in zip(terms.terms, typical(terms.values), common, strict=True):
+        if term.in_equation and kept:
+            equations[term.equation][term.name] = float(value)
+    return equations
+
+
+def left_side(form: str, state: str) -> str:
+    return _LEFT_SIDES[form].format(state)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Significant figures, so that 0.00004 is never printed as 0.000."""
+    text = f"{value:#.{digits}g}".replace(".e", "e").rstrip(".")
+    return "0" if value == 0 else text
+
+
+def equation_text(form: str, state: str, coefficients: dict[str, float]) -> str:
+    parts = [
+        f"{'-' if value < 0 else '+'} {number(abs(value))}" + ("" if term == "1" else f" {term}")
+        for term, value in coefficients.items()
+    ]
+    right = " ".join(parts).removeprefix("+ ") or "0"
+    return f"{left_side(form, state)} = {'-' + right[2:] if right.startswith('- ') else right}"

@@ -1,0 +1,125 @@
+"""Bounds and results on disk: a zip of one JSON manifest and NPY arrays. Never a pickle.
+
+The manifest names each record by a key of `_RECORDS` and lists its fields by name. So a stored
+field must keep its name and meaning, and a new field needs a default; any other change raises
+`FORMAT` and migrates the older manifests in `load`.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from geneval_core.data.writing import replacing
+from geneval_core.errors import InputError
+
+FORMAT = 1
+_MODULES = {
+    "settings": "Settings",
+    "data.files": "File",
+    "data.columns": "Columns",
+    "data.domain": "Skipped Stretches Recordings Photographs",
+    "laws.laws": "Samples Term Terms Description",
+    "laws.library": "Library",
+    "laws.series.extractor": "SeriesExtractor",
+    "laws.series.refit": "PooledLaw Scatter",
+    "laws.series.step_law": "StepForm StepLaw",
+    "laws.series.weak_form": "WeakForm",
+    "laws.series.weak_law": "Baseline WeakLaw",
+    "laws.series.windows": "Cutting",
+    "laws.fundus.extractor": "FundusExtractor Whitening",
+    "conformal.bound": "Bound Calibration Scores",
+    "conformal.changes": "Change Shift TermBaseline",
+    "conformal.dependence": "Dependence",
+    "conformal.few_groups": "NewGroupLimit",
+    "conformal.scores": "Scorer View",
+    "conformal.verdict": "FarTest",
+    "studies.result": "Result Scored SourceSummary",
+    "studies.check": "FittedBound",
+}
+_RECORDS = {name: module for module, names in _MODULES.items() for name in names.split()}
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    ValueError,
+    TypeError,
+    AttributeError,
+)
+T = TypeVar("T")
+
+
+def save(record: object, path: Path) -> None:
+    arrays: list[np.ndarray] = []
+    manifest = {"format": FORMAT, "content": _encode(record, arrays)}
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.writestr(
+            zipfile.ZipInfo("manifest.json"), json.dumps(manifest), zipfile.ZIP_DEFLATED
+        )
+        for number, array in enumerate(arrays):
+            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load(path: Path, expected: type[T]) -> T:
+    remedy = "Give a file that GenEval saved, or make it again"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read("manifest.json"))
+            if manifest["format"] > FORMAT:
+                problem = (
+                    f"it has format {manifest['format']}, and this version reads up to {FORMAT}"
+                )
+                raise InputError(str(path), problem, "Upgrade GenEval")
+            record = _decode(manifest["content"], archive)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(str(path), f"it cannot be opened ({error.strerror})", remedy) from error
+    except _DAMAGE as error:
+        raise InputError(str(path), "it is damaged, or not GenEval's", remedy) from error
+    if not isinstance(record, expected):
+        raise InputError(str(path), f"it holds a {type(record).__name__}", remedy)
+    return record
+
+
+def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if dataclasses.is_dataclass(value):
+        name = type(value).__name__
+        assert name in _RECORDS, f"{name} is not listed as a stored record"
+        fields = {
+            f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)
+        }
+        return {"record": name, "fields": fields}
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        return [_encode(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(item, archive) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        with archive.open(f"{value['array']}.npy") as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+    if "dict" in value:
+        return {key: _decode(item, archive) for key, item in value["dict"].items()}
+    # Imported by need, so that opening a result does not wait for torch.
+    module = importlib.import_module(f"geneval_core.{_RECORDS[value['record']]}")
+    fields = {name: _decode(item, archive) for name, item in value["fields"].items()}
+    return getattr(module, value["record"])(**fields)

@@ -1,0 +1,97 @@
+"""A result in plain sentences, the same in the terminal and in the dashboard."""
+
+from __future__ import annotations
+
+from geneval_core.conformal.changes import Change
+from geneval_core.conformal.verdict import INCONCLUSIVE, OUTSIDE
+from geneval_core.laws.laws import RESIDUAL
+from geneval_core.studies.equations import left_side, number
+from geneval_core.studies.result import Result, TargetResult
+
+CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
+_COLOURS = {"R": "red", "G": "green", "B": "blue"}
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% by rounding alone."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{share:.0%}"
+
+
+def headline(result: Result, target: TargetResult) -> str:
+    rank = result.source.bound.rank(result.alpha, result.rule)
+    usual = 1 - result.alpha if result.rule != "paper" else rank / (result.calibration_count + 1)
+    sentence = (
+        f"{percent(target.inside)} of {target.name} obeys the laws of {result.source.scored.name}; "
+        f"about {100 * usual:.3g}% would if nothing had changed."
+    )
+    return sentence[0].upper() + sentence[1:]
+
+
+def situation(target: TargetResult) -> str:
+    """Law against range, in a few words."""
+    if target.verdict == INCONCLUSIVE:
+        return "Too little evidence" + (", new range" if target.range_verdict == OUTSIDE else "")
+    law = "New law" if target.verdict == OUTSIDE else "Same law"
+    if target.range_verdict == OUTSIDE:
+        return f"{law}, new range"
+    return law if target.range_verdict == INCONCLUSIVE else f"{law}, same range"
+
+
+def range_sentence(target: TargetResult) -> str:
+    ways = f": {'; '.join(target.range_changed)}" if target.range_changed else ""
+    return f"Within the source's range: {percent(target.range_inside)}{ways}."
+
+
+def term_label(form: str, equation: str, term: str) -> str:
+    if form == "radial":
+        colours = " and ".join(_COLOURS[letter] for letter in equation.split("–"))
+        return f"{term} {'of' if '–' in equation else 'in'} {colours}"
+    what = {RESIDUAL: "the unexplained residual", "1": "the constant"}.get(term, f"the term {term}")
+    where = f"the prediction of {equation}" if form == "step" else left_side(form, equation)
+    return f"in {where}, {what}"
+
+
+def change_sentence(form: str, change: Change) -> str:
+    label = term_label(form, change.equation, change.term)
+    # As many digits as it takes to show the move.
+    digits = next((n for n in range(3, 9) if _differ(change, n)), 3)
+    before, after = number(change.source, digits), number(change.target, digits)
+    if change.source == 0:
+        return f"{label} is new, at {after}"
+    return f"{label} {'rose' if change.term == RESIDUAL and change.target > change.source else 'moved'} from {before} to {after}"
+
+
+def main_change(result: Result, target: TargetResult) -> str:
+    if not target.changed:
+        return "No term moved in the target as a whole."
+    opening = "Inside, but moved" if target.verdict == "inside" else "The largest change"
+    return f"{opening}: {change_sentence(result.source.description.form, target.changed[0])}."
+
+
+def advice(target: TargetResult) -> str:
+    if target.verdict == OUTSIDE:
+        return (
+            "Do not rely on a model built on the source here. Find the cause of the change, or "
+            "test and retrain the model on labelled samples of this target."
+        )
+    if target.verdict == INCONCLUSIVE and target.samples_needed:
+        return (
+            f"About {target.samples_needed:,} more samples like these, from new recordings or "
+            "patients, would settle it."
+        )
+    if target.verdict == INCONCLUSIVE:
+        return "More of this target would not settle it. Add independent samples to the source."
+    if target.range_verdict == OUTSIDE:
+        return (
+            "The mechanism is the same, but it runs where the source never did. A model that "
+            "learned the law may hold; one that only interpolates needs data from this range."
+        )
+    if target.changed:
+        return "The samples are within the bound, but a term is on the move. Check again later."
+    return "No change of law was found. Validate the model as you would on the source."
+
+
+def _differ(change: Change, digits: int) -> bool:
+    return number(change.source, digits - 1) != number(change.target, digits - 1)

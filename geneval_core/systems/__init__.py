@@ -1,0 +1,1 @@
+"""Declared equations, and their integrator."""

@@ -1,0 +1,1 @@
+"""Worked examples. README.md beside this file credits each."""
