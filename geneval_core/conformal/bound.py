@@ -33,7 +33,7 @@ class Calibration:
         # Ranks, because a few wild scores would otherwise set the correlation.
         ranks = np.searchsorted(np.sort(scores), scores) / len(scores)
         surprises = -np.log1p(-ranks)[:, None]
-        dependence = Dependence.of(surprises, samples.groups, runs_of(samples, is_reference))
+        dependence = Dependence.of(surprises, samples, is_reference)
         held = ~is_reference
         effective = dependence.effective(samples.groups[held], samples.item[held])
         return Calibration(np.sort(scores[held]), float(effective[0]), dependence)
@@ -67,12 +67,6 @@ class Bound:
         if axis == "rho":
             return self.rho, _rho_score(scores.rho, self.rho_centre)
         return (self.law, scores.law) if axis == "law" else (self.reach, scores.reach)
-
-
-def runs_of(samples: Samples, is_reference: np.ndarray) -> np.ndarray:
-    """Number the series of adjacent windows that lie in one recording and on one side."""
-    breaks = (np.diff(samples.item) != 0) | (is_reference[1:] != is_reference[:-1])
-    return np.append(0, np.cumsum(breaks))
 
 
 def _rho_score(rho: np.ndarray, centre: float) -> np.ndarray:

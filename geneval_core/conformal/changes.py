@@ -50,12 +50,12 @@ class TermBaseline:
     new_group: NewGroupLimit | None
 
     @staticmethod
-    def of(source: Terms, samples: Samples, runs: np.ndarray) -> TermBaseline:
+    def of(source: Terms, samples: Samples, is_reference: np.ndarray) -> TermBaseline:
         tested = [index for index, term in enumerate(source.terms) if term.tested]
         terms = [source.terms[index] for index in tested]
         evidence = _finite(source.evidence[:, tested])
         tamed = _winsorised(evidence)
-        dependence = Dependence.of(tamed, samples.groups, runs)
+        dependence = Dependence.of(tamed, samples, is_reference)
         return TermBaseline(
             terms=tuple(terms),
             value=typical(source.values[:, tested]),

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geneval_core.laws.laws import Samples
+
 _MOST_LAGS = 300
 
 
@@ -17,14 +19,16 @@ class Dependence:
     along: np.ndarray  # lags × columns: the autocorrelation of a recording's windows
 
     @staticmethod
-    def of(values: np.ndarray, groups: np.ndarray, runs: np.ndarray) -> Dependence:
-        """`runs` numbers the unbroken series of windows that the samples belong to."""
-        _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    def of(values: np.ndarray, samples: Samples, is_reference: np.ndarray) -> Dependence:
+        _, codes, sizes = np.unique(samples.groups, return_inverse=True, return_counts=True)
         if sizes.max() == 1:
             return Dependence(np.zeros(values.shape[1]), np.zeros((0, values.shape[1])))
         means = group_means(values, codes, sizes)
         deviations = values - means[codes]
-        along = _autocorrelations(deviations, runs)
+        # Windows are adjacent within one recording and one side of the split.
+        breaks = (np.diff(samples.item) != 0) | (is_reference[1:] != is_reference[:-1])
+        runs = np.append(0, np.cumsum(breaks))
+        along = _at_least(_autocorrelations(deviations, runs), _overlaps(samples, ~breaks))
         if len(sizes) == 1:
             return Dependence(np.zeros(values.shape[1]), along)
         between = sizes @ (means - values.mean(0)) ** 2 / (len(sizes) - 1)
@@ -49,6 +53,22 @@ class Dependence:
 
 def group_means(values: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.stack([np.bincount(codes, column) for column in values.T], 1) / sizes[:, None]
+
+
+def _overlaps(samples: Samples, adjacent: np.ndarray) -> np.ndarray:
+    """The share of its rows that a window has in common with the next, the next but one…"""
+    if samples.start is None or samples.end is None or not adjacent.any():
+        return np.zeros(0)
+    window = np.median(samples.end - samples.start)
+    stride = max(np.median(np.diff(samples.start)[adjacent]), 1)
+    return 1 - np.arange(stride, window, stride) / window
+
+
+def _at_least(along: np.ndarray, overlaps: np.ndarray) -> np.ndarray:
+    """Overlapping windows are never worth more than windows side by side."""
+    lags = max(len(along), len(overlaps))
+    along = np.pad(along, ((0, lags - len(along)), (0, 0)))
+    return np.maximum(along, np.pad(overlaps, (0, lags - len(overlaps)))[:, None])
 
 
 def _autocorrelations(deviations: np.ndarray, runs: np.ndarray) -> np.ndarray:

@@ -140,7 +140,7 @@ def _centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Views come in units near 1, so a spread far below that is rounding."""
     rows = np.nan_to_num(rows, nan=0.0).clip(-_FAR, _FAR)
     tamed = np.clip(rows, *np.quantile(rows, [0.01, 0.99], axis=0))
-    return np.median(rows, axis=0), np.maximum(tamed.std(0), 0.05)
+    return np.median(rows, axis=0), np.maximum(tamed.std(0), 0.1)
 
 
 def _standard(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from geneval_core.conformal.bound import Bound, runs_of
+from geneval_core.conformal.bound import Bound
 from geneval_core.conformal.changes import TermBaseline
 from geneval_core.conformal.few_groups import FEW_GROUPS
 from geneval_core.conformal.scores import Scorer, fit_scorer
@@ -108,7 +108,7 @@ def fit_bound(
 
     progress("Calibrating the bound", 0, 1)
     scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, device)
-    terms = TermBaseline.of(laws.terms, laws.samples, runs_of(laws.samples, is_reference))
+    terms = TermBaseline.of(laws.terms, laws.samples, is_reference)
     name = " + ".join(domain.name for domain in domains)
     warnings = (*laws.warnings, *source.warnings, *_source_warnings(source, place))
     summary = SourceSummary(

@@ -37,7 +37,10 @@ def find_field(bgr: np.ndarray) -> Field | None:
         return None
     skip = max(1, min(bgr.shape[:2]) // _SEARCH_SIDE)
     small = cv2.blur(np.ascontiguousarray(bgr[::skip, ::skip]), (3, 3))
-    ground = np.median(small[[1, 1, -2, -2], [1, -2, 1, -2]], axis=0)
+    corners = small[[0, 0, -1, -1], [0, -1, 0, -1]]
+    ground = np.median(corners, axis=0)
+    if np.sum(np.abs(corners - ground).max(1) < 24) < 3:
+        return None
     blue, green, red = cv2.split(cv2.absdiff(small, np.array([*ground, 0], float)))
     contrast = cv2.max(cv2.max(blue, green), red)
     bright = float(np.quantile(contrast[::4, ::4], 0.9))
@@ -49,8 +52,8 @@ def find_field(bgr: np.ndarray) -> Field | None:
         blob = max(outlines, key=cv2.contourArea)
         left, top, width, height = cv2.boundingRect(blob)
         area = cv2.contourArea(cv2.convexHull(blob))
-        # A disc fills 79% of its box, and 95% when a third of it is cut off; a scene fills it all.
-        is_round = 0.6 < area / ((width - 1) * (height - 1) + 1) < 0.985
+        # A disc fills 79% of its box, and nearly all when its four sides are cut; a scene fills it.
+        is_round = 0.6 < area / ((width - 1) * (height - 1) + 1) < 0.9995
         if is_round and area > _SMALLEST_SHARE * mask.size and 0.5 < width / height < 2:
             return Field(left * skip, top * skip, width * skip, height * skip)
     return None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch
 
 from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
@@ -70,8 +71,10 @@ def stream_rays(files: Sequence[File], ahead: int) -> Iterator[Rays | Skipped]:
     """In order, with at most `ahead` files read beyond the one that is being used."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     pending: deque[Future[Rays | Skipped]] = deque()
-    inner_threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)  # a thread an image already fills the cores
+    # A thread an image already fills the cores, and the libraries' idle threads would spin on them.
+    inner_threads = cv2.getNumThreads(), torch.get_num_threads()
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
     try:
         with ThreadPoolExecutor(cores) as pool:
             for file in files:
@@ -81,4 +84,5 @@ def stream_rays(files: Sequence[File], ahead: int) -> Iterator[Rays | Skipped]:
             while pending:
                 yield pending.popleft().result()
     finally:
-        cv2.setNumThreads(inner_threads)
+        cv2.setNumThreads(inner_threads[0])
+        torch.set_num_threads(inner_threads[1])

@@ -12,6 +12,8 @@ from geneval_core.laws.device import tensor
 
 # Coefficients are not told apart more finely than this share of their size.
 RESOLUTION = 1e-3
+# Neighbouring rows share their errors, so a fit is less sure than least squares believes.
+_OVERLAP = 4
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ class Scatter:
         So a noisy or weakly excited sample is allowed the error that it is bound to have.
         """
         own = refit.coefficients
-        variance = torch.maximum(refit.residual, tensor(law.noise, own))
+        usual = tensor(law.noise, own)
+        variance = usual + _OVERLAP * (refit.residual - usual).clamp(min=0)
         total = tensor(self.covariance, own) + variance[..., None, None] * refit.uncertainty
         factor = torch.linalg.cholesky_ex(total)[0]
         deviation = (own - tensor(self.centre, own))[..., None]

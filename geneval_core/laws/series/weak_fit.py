@@ -122,8 +122,16 @@ def fit_weak_law(
     # On few rows, chance alone lowers the residual by more than the usual price.
     price = max(price, 8 * np.log(len(rich)) / counts.sum())
     prices = price * _relative_prices(rich, len(base))
+    # Powers that imitate a shape are hard to dislodge one by one, so one search starts without them.
+    starts = [list(range(len(base)))]
+    if len(rich) > len(base):
+        linear = range(len(base.variables) + 1)
+        starts.append([*linear, *range(len(base.monomials), len(rich))])
     fits = [
-        _fit_equation(grams, counts, len(rich) + equation, prices, len(base))
+        min(
+            (_fit_equation(grams, counts, len(rich) + equation, prices, start) for start in starts),
+            key=lambda fit: np.log(fit[2]) + 2 * prices[fit[0]].sum(),
+        )
         for equation in range(form.states)
     ]
     terms, coefficients, noise = zip(*fits, strict=True)
@@ -141,13 +149,13 @@ def fit_weak_law(
 
 
 def _fit_equation(
-    grams: np.ndarray, counts: np.ndarray, target: int, prices: np.ndarray, start: int
+    grams: np.ndarray, counts: np.ndarray, target: int, prices: np.ndarray, start: list[int]
 ) -> tuple[list[int], np.ndarray, float]:
     part = np.append(np.arange(len(prices)), target)
     signal = grams[:, target, target]
     floor = _NUMERICAL_FLOOR * float(np.median(signal / counts)) + 1e-30
     pooled = grams.sum(0)[np.ix_(part, part)]
-    terms = selection.select_terms(pooled, range(start), prices, 100 * floor * counts.sum())
+    terms = selection.select_terms(pooled, start, prices, 100 * floor * counts.sum())
     coefficients = selection.solve_terms(pooled, terms)
     for rounds_left in (3, 2, 1, 0):
         rows = grams[:, terms][:, :, part]

@@ -113,18 +113,19 @@ class WeakLaw:
         refit = self.pooled.refit(moments)
         noise = self.form.noise_power(raw, batch)
         # Sensor noise is not a law, and neither is a misfit that only grows with the signal.
-        expected = torch.maximum(
-            torch.maximum(tensor(self.pooled.noise, raw), tensor(usual.misfit, raw) * refit.signal),
-            noise @ tensor(usual.noise_gain, raw).T,
-        )
+        floor, from_noise = tensor(self.pooled.noise, raw), noise @ tensor(usual.noise_gain, raw).T
+        from_misfit = tensor(usual.misfit, raw) * refit.signal
+        expected = torch.maximum(torch.maximum(floor, from_misfit), from_noise)
         excess = torch.log(refit.residual / expected + 1e-3)
-        certainty = (moments.count[:, None] / usual.bumps).clamp(max=1).sqrt()
+        # A louder or shorter sample says less about what is left over.
+        shortness = (moments.count[:, None] / usual.bumps).clamp(max=1)
+        certainty = (shortness * (floor / from_noise).clamp(0.2, 1)).sqrt()
         peak = self._standard_evidence(refit).abs().amax(2)
         shown = refit if wider is None else wider.refit(moments)
         return {
             "theta": self.form.published_theta(terms, raw, batch, usual.speed).float(),
             "coefficients": usual.scatter.whiten(self.pooled, refit),
-            "new terms": (peak - tensor(usual.evidence_peak, raw)).clamp(min=0),
+            "new terms": (peak - tensor(usual.evidence_peak, raw)).clamp(min=0) * certainty,
             "residual": excess.clamp(min=0) * certainty,
             "own": shown.coefficients,
             "mean square": refit.residual,

@@ -1,0 +1,119 @@
+"""Time and memory, beside plain pysindy loops on the same cores. (Simulated data.)
+
+Usage: python -m benchmarks.speed [windows|photographs|scale]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import geneval_core as geneval
+from benchmarks.peers import disagreement, pysindy_photograph, pysindy_windows
+from benchmarks.table import print_table
+from geneval_core.data.loading import load_domains
+from geneval_core.data.photographs import to_photographs
+from geneval_core.laws.fundus.extractor import measure
+from geneval_core.progress import silent
+from geneval_core.settings import Settings
+from geneval_core.simulators.catalogue import Simulation
+from geneval_core.simulators.fundus import simulate_photographs
+
+# The peak of the process itself: `getrusage` would count its parent's from before the fork.
+_CLI_WITH_PEAK = """
+import atexit, re, sys
+from geneval_core.cli.app import main
+peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+atexit.register(lambda: print(peak(), file=sys.stderr))
+main()
+"""
+
+
+def timed(work, repeats=3):
+    """The median time, and the result."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - began)
+    return np.median(times), result
+
+
+def lorenz(count, rows, seed):
+    """The three states alone; the constant input shows as a constant term."""
+    return geneval.simulate("lorenz", n=count, rows=rows, seed=seed).drop(columns="u")
+
+
+def write_halves(frame, folder, ending):
+    paths = [folder / f"source.{ending}", folder / f"target.{ending}"]
+    for path, half in zip(paths, (frame[: len(frame) // 2], frame[len(frame) // 2 :]), strict=True):
+        getattr(half, f"to_{ending}")(path, index=False)
+    return paths
+
+
+def windows(folder):
+    frame, rows = lorenz(5000, 200, 0), []
+    files = {ending: write_halves(frame, folder, ending) for ending in ("parquet", "csv")}
+    for degree in (2, 3):
+        extractor = geneval.fit(files["parquet"][0], degree=degree).extractor
+        content = extractor.read(list(load_domains(frame, "all", Settings())))
+        ours, laws = timed(lambda: extractor.extract(content, "cpu", silent))  # noqa: B023
+        array = content.values.reshape(5000, 200, 3)
+        peer, theirs = timed(lambda: pysindy_windows(array, extractor.law), 1)  # noqa: B023
+        apart = disagreement(laws.theta, theirs)
+        agreement = f"median {np.median(apart):.0e}; {np.mean(apart < 1e-3):.1%} within 1e-3"
+        rows.append((f"Extraction, degree {degree}", ours, peer, agreement))
+        options = {"degree": degree} if degree == 2 else {}
+        for ending, paths in files.items():
+            whole, _ = timed(lambda: geneval.check(*paths, **options).targets)  # noqa: B023
+            rows.append((f"From {ending} to the verdict, degree {degree}", whole, peer, ""))
+    report("5,000 Lorenz windows of 200 × 3", rows)
+
+
+def photographs(folder, count=96):
+    for name, jpeg in simulate_photographs(Simulation("fundus", n=12), side=2048):
+        for copy in range(count // 12):
+            (folder / f"{copy}{name}").write_bytes(jpeg)
+    content = to_photographs(list(load_domains(folder, "all", Settings())), None, None)
+    paths = [file.path for file in content.files]
+    ours, measured = timed(lambda: measure(content, "cpu", silent))
+    rows = []
+    for name, flag in (("full", cv2.IMREAD_COLOR), ("reduced", cv2.IMREAD_REDUCED_COLOR_4)):
+        peer, theirs = timed(lambda: np.array([pysindy_photograph(p, flag) for p in paths]), 1)  # noqa: B023
+        apart = disagreement(measured.arrays["theta"], theirs)
+        rows.append((f"Against a {name}-size decode", ours, peer, f"median {np.median(apart):.0e}"))
+    report(f"{count} JPEGs of 2048²", rows)
+
+
+def report(title, rows):
+    print_table(
+        [title, "GenEval", "The loop", "Ratio", "Difference in the coefficients"],
+        [(n, f"{a:.2f} s", f"{b:.1f} s", f"{b / a:.1f}×", note) for n, a, b, note in rows],
+    )
+
+
+def scale(folder):
+    rows, before = [], None
+    for count in (1000, 10_000):
+        paths = write_halves(lorenz(count, 400, 1), folder, "parquet")
+        seconds, _ = timed(lambda: geneval.check(*paths).targets)  # noqa: B023
+        command = ["check", "--source", paths[0], "--target", paths[1], "--json"]
+        run = subprocess.run(
+            [sys.executable, "-c", _CLI_WITH_PEAK, *command], capture_output=True, check=True
+        )
+        peak = int(run.stderr.split()[-1]) / 2**20
+        growth = f"{seconds / before:.1f}×" if before else ""
+        rows.append((f"{count:,}", f"{seconds:.2f} s", growth, f"{peak:.2f} GiB"))
+        before = seconds
+    print_table(["Windows of 400 × 3, Parquet to verdict", "Time", "Growth", "Peak of the CLI"], rows)
+
+
+if __name__ == "__main__":
+    for part in (windows, photographs, scale):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as scratch:
+                part(Path(scratch))
