@@ -12,7 +12,7 @@ from geneval_core.laws.series.weak_form import RHO_RIDGE, RHO_THRESHOLD
 
 
 def pysindy_coefficients(states, step, degree, threshold, ridge, slopes=None):
-    optimizer = pysindy.STLSQ(threshold=threshold, alpha=ridge)
+    optimizer = pysindy.STLSQ(threshold=threshold, alpha=ridge, unbias=False)
     model = pysindy.SINDy(optimizer=optimizer, feature_library=pysindy.PolynomialLibrary(degree))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -35,10 +35,16 @@ def pysindy_photograph(path, flag=cv2.IMREAD_COLOR):
     lab = cv2.cvtColor(square, cv2.COLOR_BGR2LAB)
     lab[:, :, 0] = cv2.createCLAHE(2.0, (8, 8)).apply(lab[:, :, 0])
     colours = sample_rays(
-        cv2.cvtColor(lab, cv2.COLOR_LAB2BGR), rays.PUBLISHED_RAYS, rays.PUBLISHED_POINTS, 0, rays.OUTER
+        cv2.cvtColor(lab, cv2.COLOR_LAB2BGR),
+        rays.PUBLISHED_RAYS,
+        rays.PUBLISHED_POINTS,
+        0,
+        rays.OUTER,
     ).astype(float)
     states, slopes = list(colours[:, :-1]), list(np.diff(colours, axis=1) / radial.RADIAL_STEP)
-    return pysindy_coefficients(states, radial.RADIAL_STEP, 3, radial.THRESHOLD, radial.RIDGE, slopes)
+    return pysindy_coefficients(
+        states, radial.RADIAL_STEP, 3, radial.THRESHOLD, radial.RIDGE, slopes
+    )
 
 
 def disagreement(ours, theirs):

@@ -34,7 +34,14 @@ def measure(system, noise, options):
     found = [errors(geneval.recover(data).equations, TRUE_EQUATIONS[system]) for data in simulated]
     hamming, mard = np.array(found).T
     data = f"{options['n']}, spread {options['spread']:.0%}"
-    return system, data, f"{noise:.0%}", int(hamming.max()), f"{mard.mean():.3%}", f"{mard.max():.3%}"
+    return (
+        system,
+        data,
+        f"{noise:.0%}",
+        int(hamming.max()),
+        f"{mard.mean():.3%}",
+        f"{mard.max():.3%}",
+    )
 
 
 if __name__ == "__main__":

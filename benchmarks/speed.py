@@ -109,7 +109,9 @@ def scale(folder):
         growth = f"{seconds / before:.1f}×" if before else ""
         rows.append((f"{count:,}", f"{seconds:.2f} s", growth, f"{peak:.2f} GiB"))
         before = seconds
-    print_table(["Windows of 400 × 3, Parquet to verdict", "Time", "Growth", "Peak of the CLI"], rows)
+    print_table(
+        ["Windows of 400 × 3, Parquet to verdict", "Time", "Growth", "Peak of the CLI"], rows
+    )
 
 
 if __name__ == "__main__":

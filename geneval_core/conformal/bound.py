@@ -10,6 +10,9 @@ from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.rank import conformal_rank
 from geneval_core.laws.laws import Samples
 
+# Blocks of time lie among the reference's own, so they see less drift than a later stretch will.
+_BLOCK_WORTH = 0.5
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -29,14 +32,16 @@ class Calibration:
     dependence: Dependence
 
     @staticmethod
-    def of(scores: np.ndarray, samples: Samples, is_reference: np.ndarray) -> Calibration:
+    def of(
+        scores: np.ndarray, samples: Samples, is_reference: np.ndarray, worth: float
+    ) -> Calibration:
         # Ranks, because a few wild scores would otherwise set the correlation.
         ranks = np.searchsorted(np.sort(scores), scores) / len(scores)
         surprises = -np.log1p(-ranks)[:, None]
         dependence = Dependence.of(surprises, samples, is_reference)
         held = ~is_reference
         effective = dependence.effective(samples.groups[held], samples.item[held])
-        return Calibration(np.sort(scores[held]), float(effective[0]), dependence)
+        return Calibration(np.sort(scores[held]), max(worth * float(effective[0]), 1), dependence)
 
     def threshold(self, rank: int) -> float:
         return float(self.scores[rank - 1])
@@ -51,10 +56,12 @@ class Bound:
     rho_centre: float
 
     @staticmethod
-    def of(place: str, scores: Scores, samples: Samples, is_reference: np.ndarray) -> Bound:
+    def of(
+        place: str, scores: Scores, samples: Samples, is_reference: np.ndarray, by_group: bool
+    ) -> Bound:
         centre = float(scores.rho[is_reference].mean())
         law, rho, reach = (
-            Calibration.of(values, samples, is_reference)
+            Calibration.of(values, samples, is_reference, 1 if by_group else _BLOCK_WORTH)
             for values in (scores.law, _rho_score(scores.rho, centre), scores.reach)
         )
         return Bound(place, law, rho, reach, centre)

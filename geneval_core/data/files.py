@@ -39,6 +39,10 @@ class File:
     def suffix(self) -> str:
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
+    @property
+    def is_image(self) -> bool:
+        return self.suffix in IMAGE_SUFFIXES
+
     def read(self) -> bytes:
         try:
             if self.member is None:

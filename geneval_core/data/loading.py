@@ -67,7 +67,7 @@ def _load(item: Data, name: str, kind: str | None) -> Domain:
 
 def _load_path(path: Path, name: str, kind: str | None) -> Domain:
     files, place = list_files(path), str(path)
-    images = [file for file in files if file.suffix in IMAGE_SUFFIXES]
+    images = [file for file in files if file.is_image]
     tables = [file for file in files if file.suffix in TABLE_SUFFIXES and not _is_readme(file)]
     if len(files) == 1 and files[0].path == place and not (images or files[0].member):
         tables = files  # a single file is tried as text, whatever its name

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageFile
 
+from geneval_core.data.files import File
 from geneval_core.errors import InputError
 
 MAX_PIXELS = 200_000_000
@@ -51,6 +52,12 @@ def decode(content: bytes, place: str, side: int) -> Pixels:
         raise InputError(place, "the image is damaged", remedy)
     quality = _quality(sum(next(iter(tables.values())))) if tables else 100.0
     return Pixels(_eight_bits(bgr), min(width, height), quality)
+
+
+def thumbnail(file: File, side: int = 160) -> bytes:
+    image = decode(file.read(), file.place, side).bgr
+    size = side, max(1, round(side * image.shape[0] / image.shape[1]))
+    return cv2.imencode(".jpg", cv2.resize(image, size, interpolation=cv2.INTER_AREA))[1].tobytes()
 
 
 def _header(content: bytes) -> ImageFile.ImageFile | None:

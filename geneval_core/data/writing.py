@@ -34,6 +34,11 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace")
+
+
 def spreadsheet_csv(frame: pd.DataFrame) -> str:
     """CSV in which no name from a user's file can run as a formula."""
 

@@ -48,6 +48,13 @@ class Terms:
     values: np.ndarray
     evidence: np.ndarray  # what is tested: the values, but a residual net of noise
 
+    def column(self, equation: str, name: str) -> np.ndarray:
+        """Zeros for a term that these samples' law does not have."""
+        for index, term in enumerate(self.terms):
+            if (term.equation, term.name) == (equation, name):
+                return self.values[:, index]
+        return np.zeros(len(self.values))
+
 
 @dataclass(frozen=True)
 class Laws:

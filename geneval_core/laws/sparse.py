@@ -10,30 +10,26 @@ _MAX_ROUNDS = 20
 def thresholded_least_squares(
     gram: torch.Tensor, moments: torch.Tensor, threshold: float, ridge: float
 ) -> torch.Tensor:
-    """Solve samples × equations regressions as `pysindy.STLSQ` does each one.
+    """Solve samples × equations regressions as `pysindy.STLSQ(unbias=False)` does each one.
 
     `gram` is ΘᵀΘ (samples × terms × terms) and `moments` is yᵀΘ (samples × equations × terms).
-    Ridge regression picks the terms, and plain least squares then refits them.
+    The ridge stays in the last solve: within one sample a cubic library is nearly collinear, and
+    plain least squares would give huge coefficients of random sign, whose cosines mean nothing.
     """
     samples, equations, terms = moments.shape
     identity = torch.eye(terms, dtype=gram.dtype, device=gram.device)
-    first = torch.linalg.solve_ex(gram + ridge * identity, moments.mT)[0].mT
-    active = (first.abs() >= threshold).reshape(-1, terms)
+    solution = torch.linalg.solve_ex(gram + ridge * identity, moments.mT)[0].mT.reshape(-1, terms)
     right = moments.reshape(-1, terms)
-    everyone = torch.arange(len(right), device=gram.device)
-    moving = everyone[~active.all(1)]
+    active = solution.abs() >= threshold
+    moving = torch.arange(len(right), device=gram.device)[~active.all(1)]
     for _ in range(_MAX_ROUNDS - 1):
         if len(moving) == 0:
             break
         before = active[moving]
         solved = _masked_solve(gram, moving // equations, right[moving], before, ridge)
-        after = solved.abs() >= threshold
-        active[moving] = after
-        moving = moving[(after != before).any(1)]
-    # The tiny ridge picks one answer where terms are collinear within a sample.
-    jitter = 1e-14 * gram.diagonal(dim1=1, dim2=2).mean(1).repeat_interleave(equations) + 1e-300
-    final = _masked_solve(gram, everyone // equations, right, active, jitter[:, None])
-    return torch.nan_to_num(final, 0.0, 0.0, 0.0).reshape(samples, equations, terms)
+        solution[moving], active[moving] = solved, solved.abs() >= threshold
+        moving = moving[(active[moving] != before).any(1)]
+    return torch.nan_to_num(solution * active, 0.0, 0.0, 0.0).reshape(samples, equations, terms)
 
 
 def _masked_solve(
@@ -41,7 +37,7 @@ def _masked_solve(
     sample: torch.Tensor,
     right: torch.Tensor,
     active: torch.Tensor,
-    ridge: torch.Tensor | float,
+    ridge: float,
 ) -> torch.Tensor:
     """Each system on its active terms, which are moved to the front to keep the matrices small."""
     terms = gram.shape[-1]

@@ -88,6 +88,10 @@ class Simulation:
     def is_photographs(self) -> bool:
         return self.system == PHOTOGRAPHS
 
+    @property
+    def has_severity(self) -> bool:
+        return self.variant not in ("", "feedback")
+
     def command(self) -> str:
         """The command that makes the same data again, given an `--out`."""
         usual = Simulation(self.scenario)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zipfile
 from pathlib import Path
 
-from geneval_core.data.writing import replacing
+from geneval_core.data.writing import replacing, write_text
 from geneval_core.errors import InputError
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.fundus import simulate_photographs
@@ -28,8 +28,8 @@ def write_simulation(simulation: Simulation, path: Path) -> None:
             frame.to_csv(temporary, sep=separator, index=False, float_format="%.10g")
     if ending != "parquet":
         # A comment line would trip other programs, so a text table gets a note beside it.
-        with replacing(path.with_name(f"{path.name}.about")) as temporary:
-            temporary.write_text(f"Simulated by: {simulation.command()}\n", encoding="utf-8")
+        note = path.with_name(f"{path.name}.about")
+        write_text(note, f"Simulated by: {simulation.command()}\n")
 
 
 def _write_photographs(simulation: Simulation, path: Path) -> None:

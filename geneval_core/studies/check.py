@@ -58,6 +58,10 @@ class FittedBound:
         """Write the bound to one file, which `load` opens without the source."""
         stored.save(self, Path(path))
 
+    def without_targets(self) -> Result:
+        settings = self.settings
+        return Result(self.source, (), settings.alpha, settings.score, settings.rule)
+
     def with_options(self, options: dict[str, Any]) -> FittedBound:
         given = Settings.of(**options)
         names = [name for name, value in options.items() if value is not None]
@@ -116,7 +120,7 @@ def fit_bound(
         description=source.extractor.description,
         scored=Scored(name, laws.samples, scores, laws.terms, laws.skipped, warnings),
         is_reference=is_reference,
-        bound=Bound.of(place, scores, laws.samples, is_reference),
+        bound=Bound.of(place, scores, laws.samples, is_reference, source.split_by_group),
     )
     return FittedBound(settings, source.extractor, scorer, terms, summary, source.split_by_group)
 
@@ -125,7 +129,7 @@ def check_targets(
     bound: FittedBound, data: Data, progress: Progress = silent, keep: Keep | None = None
 ) -> Result:
     settings = bound.settings
-    empty = Result(bound.source, (), settings.alpha, settings.score, settings.rule)
+    empty = bound.without_targets()  # refuses an α that is too small, before any work
     device = pick_device(settings.device)
     with blaming("target"):
         scored = [

@@ -17,6 +17,7 @@ from geneval_core.data.domain import Skipped
 from geneval_core.laws.laws import Description, Samples, Terms
 
 JSON_FORMAT = 1
+_MOSTLY = 0.5
 PAPER_WARNING = (
     "--rule paper uses the published rank, which leaves only about 47% of the source's own fresh "
     "samples inside. Use it to compare with published tables, never to decide."
@@ -128,6 +129,13 @@ class Result:
     def calibration_count(self) -> int:
         return len(self.source.bound.law.scores)
 
+    @property
+    def usual_outside(self) -> float:
+        """The share of the source's own fresh samples that the bound is set to leave outside."""
+        if self.rule == "paper":
+            return 1 - self.source.bound.rank(self.alpha, self.rule) / (self.calibration_count + 1)
+        return self.alpha
+
     def threshold(self, axis: str) -> float:
         calibration, _ = self.source.bound.on_axis(axis, self.source.scored.scores)
         return calibration.threshold(self.source.bound.rank(self.alpha, self.rule))
@@ -162,6 +170,9 @@ class Result:
 
     def _target(self, scored: Scored) -> TargetResult:
         law, reach = self._judge(self.score, scored, scored.far), self._judge("reach", scored, None)
+        # A drifting level gives few independent samples, yet where it went is a plain fact.
+        if reach.inside < _MOSTLY:
+            reach = replace(reach, verdict=OUTSIDE)
         _, rho = self.source.bound.on_axis("rho", scored.scores)
         return TargetResult(
             name=scored.name,

@@ -6,7 +6,7 @@ from geneval_core.conformal.changes import Change
 from geneval_core.conformal.verdict import INCONCLUSIVE, OUTSIDE
 from geneval_core.laws.laws import RESIDUAL
 from geneval_core.studies.equations import left_side, number
-from geneval_core.studies.result import Result, TargetResult
+from geneval_core.studies.result import Result, Scored, TargetResult
 
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
 _COLOURS = {"R": "red", "G": "green", "B": "blue"}
@@ -20,13 +20,41 @@ def percent(share: float) -> str:
 
 
 def headline(result: Result, target: TargetResult) -> str:
-    rank = result.source.bound.rank(result.alpha, result.rule)
-    usual = 1 - result.alpha if result.rule != "paper" else rank / (result.calibration_count + 1)
-    sentence = (
-        f"{percent(target.inside)} of {target.name} obeys the laws of {result.source.scored.name}; "
-        f"about {100 * usual:.3g}% would if nothing had changed."
+    usual = 1 - result.usual_outside
+    return (
+        f"{percent(target.inside).capitalize()} of {target.name} obeys the laws of "
+        f"{result.source.scored.name}; about {100 * usual:.3g}% would if nothing had changed."
     )
-    return sentence[0].upper() + sentence[1:]
+
+
+def source_sentence(result: Result) -> str:
+    scored, held = result.source.scored, result.calibration_count
+    count = len(scored.samples)
+    return f"Source {scored.name}: {count:,} samples ({count - held:,} reference, {held:,} calibration)"
+
+
+def rho_sentence(result: Result) -> str:
+    interval = f"{result.source.bound.rho_centre:.4g} ± {result.threshold('rho'):.2g}"
+    return f"ρ interval at α = {result.alpha:g}: {interval}"
+
+
+def sample_name(scored: Scored, sample: int) -> str:
+    samples = scored.samples
+    if samples.start is None or samples.end is None:
+        return samples.names[sample]
+    return f"Recording {samples.names[sample]}, rows {samples.start[sample]} to {samples.end[sample] - 1}"
+
+
+def statistics(target: TargetResult) -> str:
+    p = f"p = {target.p_value:.2g}" if target.p_value > 1e-300 else "p < 1e-300"
+    return (
+        f"{target.samples:,} samples; 95% interval {span(target.inside_ci)}; "
+        f"expected with no change {span(target.expected_inside)}; {p}."
+    )
+
+
+def span(shares: tuple[float, float]) -> str:
+    return f"{100 * shares[0]:.0f}–{100 * shares[1]:.0f}%"
 
 
 def situation(target: TargetResult) -> str:
@@ -53,6 +81,13 @@ def term_label(form: str, equation: str, term: str) -> str:
     return f"in {where}, {what}"
 
 
+def term_name(form: str, equation: str, term: str) -> str:
+    """As a heading, where `term_label` suits a sentence."""
+    if form == "radial":
+        return term_label(form, equation, term)
+    return f"{'constant' if term == '1' else term} in {left_side(form, equation)}"
+
+
 def change_sentence(form: str, change: Change) -> str:
     label = term_label(form, change.equation, change.term)
     # As many digits as it takes to show the move.
@@ -60,7 +95,7 @@ def change_sentence(form: str, change: Change) -> str:
     before, after = number(change.source, digits), number(change.target, digits)
     if change.source == 0:
         return f"{label} is new, at {after}"
-    return f"{label} {'rose' if change.term == RESIDUAL and change.target > change.source else 'moved'} from {before} to {after}"
+    return f"{label} moved from {before} to {after}"
 
 
 def main_change(result: Result, target: TargetResult) -> str:

@@ -104,7 +104,7 @@ def _samples_probe(probe: Probe, reference: Stretches, cutting: Cutting) -> Prob
 def _cutting(
     recordings: Recordings, reference: Stretches, settings: Settings, natural: int, keep_whole: bool
 ) -> Cutting:
-    usual = int(np.median(reference.lengths))
+    usual = int(np.median(recordings.stretches.lengths))
     if settings.window is None and settings.stride is None:
         many = len(recordings.names) >= _MANY_RECORDINGS and usual <= 2 * _LONG_RECORDING
         short = keep_whole and len(recordings.names) > 1 and usual < _LONG_RECORDING

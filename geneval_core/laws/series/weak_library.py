@@ -81,7 +81,9 @@ def common_shapes(variables: Sequence[str], values: np.ndarray) -> list[str]:
 def _round_sizes(size: float) -> list[float]:
     """Round numbers within a factor of 5 of `size`."""
     decade = int(np.floor(np.log10(size)))
-    series = [float(f"{m}e{e}") for e in range(decade - 1, decade + 2) for m in (1, 1.5, 2, 3, 5, 7)]
+    series = [
+        float(f"{m}e{e}") for e in range(decade - 1, decade + 2) for m in (1, 1.5, 2, 3, 5, 7)
+    ]
     return [number for number in series if size / 5 < number < size * 5]
 
 

@@ -1,0 +1,37 @@
+"""The frame around every page."""
+
+from __future__ import annotations
+
+from importlib import resources
+
+import streamlit as st
+
+from geneval_core.errors import InputError
+
+from . import session, widgets
+from .views import data, equations, start, verdict, violations
+
+_PAGES = {
+    "start": start,
+    "data": data,
+    "verdict": verdict,
+    "equations": equations,
+    "violations": violations,
+}
+
+
+def show() -> None:
+    assets = resources.files("geneval_assets")
+    st.set_page_config("GenEval", str(assets / "icon.svg"), layout="wide")
+    st.logo(str(assets / "logo.svg"), size="large")
+    st.html(f"<style>{(assets / 'style.css').read_text(encoding='utf-8')}</style>")
+    pages = {
+        name: st.Page(view.show, title=name.title(), url_path=name, default=name == "start")
+        for name, view in _PAGES.items()
+    }
+    page = st.navigation(list(pages.values()), position="top")
+    session.begin(pages)
+    try:
+        page.run()
+    except InputError as error:
+        widgets.error(str(error))

@@ -1,0 +1,86 @@
+"""Which terms moved in which target, and the samples that fall outside."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from .. import session, widgets
+from ..gallery import show_gallery
+from ..waiting import finished_run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from geneval_core.runs.store import Run
+    from geneval_core.studies.result import Result
+
+_MOST_ROWS, _MOST_RECORDINGS, _SHOWN_COLUMNS = 1000, 200, 3
+
+
+def show() -> None:
+    if (finished := finished_run("Violations")) is None:
+        return
+    from geneval_core.figures.changes import change_map, mapped_terms
+    from geneval_core.studies import wording
+    from geneval_core.studies.exhibits import ranked_samples
+
+    run, result = finished
+    heading, picker = st.columns([3, 1], vertical_alignment="bottom")
+    heading.title("Violations")
+    with picker:
+        number = widgets.pick_target(result)
+    scored, key = result.scored[number], f"map {run.id}"
+    cell = _clicked(key)
+    term = mapped_terms(result)[cell["x"]] if cell and cell["y"] == number else None
+    table = ranked_samples(result, scored, term)
+    outside = int((~table["inside"]).sum())
+    widgets.lead(
+        f"{outside:,} of the {len(table):,} samples of {scored.name} fall outside the bound; "
+        f"about {result.usual_outside * len(table):,.0f} would by chance."
+    )
+
+    def follow_click() -> None:
+        if clicked := _clicked(key):
+            st.session_state["target"] = clicked["y"]
+
+    widgets.chart(change_map(result), key, on_select=follow_click, selection_mode="points")
+    order = "worst first"
+    if term:
+        order = f"by the move of {wording.term_name(result.source.description.form, *term)}"
+    widgets.quiet(
+        "▲ rose and ▼ fell, in standard deviations of the source; a dot did not move. "
+        f"Click a cell to sort by it. The samples below are {order}."
+    )
+    if result.source.description.form == "radial":
+        show_gallery(run, result, number, table)
+        return
+    _timeline(run, result, number, table, term)
+    st.header("Samples", anchor=False)
+    if len(table) > _MOST_ROWS:
+        widgets.quiet(f"The first {_MOST_ROWS:,}. The Verdict page has them all to download.")
+    st.dataframe(table.head(_MOST_ROWS).drop(columns="target"), hide_index=True, height=300)
+
+
+def _clicked(key: str) -> dict[str, Any] | None:
+    points = st.session_state.get(key, {}).get("selection", {}).get("points")
+    return points[0] if points else None
+
+
+def _timeline(
+    run: Run, result: Result, number: int, table: pd.DataFrame, term: tuple[str, str] | None
+) -> None:
+    from geneval_core.figures.traces import timeline_figure
+    from geneval_core.studies.exhibits import timeline
+
+    scored, recordings = result.scored[number], session.content_of(run.id, number + 1)
+    items = list(dict.fromkeys(scored.samples.item[table.index].tolist()))[:_MOST_RECORDINGS]
+    moved = [term[0]] if term else []
+    moved += [change.equation for change in result.targets[number].changed]
+    first = list(dict.fromkeys([*moved, *recordings.columns]))[:_SHOWN_COLUMNS]
+    left, right = st.columns([1, 3])
+    item = left.selectbox("Recording", items, format_func=recordings.names.__getitem__)
+    columns = right.multiselect("Columns", recordings.columns, first) or first[:1]
+    line = timeline(result, scored, recordings, item)
+    widgets.chart(timeline_figure(line, columns, widgets.time_name(result)), "timeline")

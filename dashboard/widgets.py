@@ -1,0 +1,64 @@
+"""Small pieces that pages share. Whatever may hold a user's names is escaped here."""
+
+from __future__ import annotations
+
+import base64
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from geneval_core.studies.result import Result
+
+
+def text(words: str) -> None:
+    st.html(f'<p class="ge-text">{escape(words)}</p>')
+
+
+def lead(words: str) -> None:
+    st.html(f'<p class="ge-lead">{escape(words)}</p>')
+
+
+def quiet(words: str) -> None:
+    st.html(f'<p class="ge-quiet">{escape(words)}</p>')
+
+
+def warning(words: str) -> None:
+    st.html(f'<p class="ge-note" role="status"><b>Note.</b> {escape(words)}</p>')
+
+
+def error(words: str) -> None:
+    st.html(f'<p class="ge-note error" role="alert"><b>Problem.</b> {escape(words)}</p>')
+
+
+def image_tag(jpeg: bytes, description: str) -> str:
+    data = base64.b64encode(jpeg).decode()
+    return f'<img alt="{escape(description)}" src="data:image/jpeg;base64,{data}">'
+
+
+def chart(figure: Figure, key: str, **options: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
+def pick_target(result: Result) -> int:
+    """The number of the target that this tab is looking at, on every page."""
+    names, state = [target.name for target in result.targets], st.session_state
+    current = min(state.get("target", 0), len(names) - 1)
+    if len(names) == 1:
+        return 0
+    state["target picker"] = current
+    return st.selectbox(
+        "Target",
+        range(len(names)),
+        format_func=names.__getitem__,
+        key="target picker",
+        on_change=lambda: state.update(target=state["target picker"]),
+    )
+
+
+def time_name(result: Result) -> str:
+    column = result.source.description.choices["time"]
+    return "Row" if column == "none" else column

@@ -1,0 +1,85 @@
+"""The options that several commands share, declared once."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+_COLUMNS, _LAW, _BOUND = "Columns (detected when left out)", "Samples and law", "Bound"
+# Name: type, placeholder, panel, help. All default to None, which leaves the choice to Settings.
+_OPTIONS: dict[str, tuple[type, str, str, str]] = {
+    "kind": (str, "series|images", _COLUMNS, "The kind of data."),
+    "time": (str, "C", _COLUMNS, "The time column, or none."),
+    "id": (str, "C", _COLUMNS, "The column that marks one recording, or none."),
+    "states": (str, "C,…", _COLUMNS, "The measured states."),
+    "inputs": (str, "C,…", _COLUMNS, "The inputs that drive them, or none."),
+    "ignore": (str, "C,…", _COLUMNS, "Columns to leave out, such as labels."),
+    "group": (str, "C", _COLUMNS, "Samples that share it (a patient, a machine) are related."),
+    "domain": (str, "C", _COLUMNS, "Split each table into domains by this column."),
+    "labels": (str, "F", _COLUMNS, "A table that gives each image's --group, by file name."),
+    "window": (int, "N", _LAW, "Cut recordings into samples of this many rows."),
+    "stride": (int, "N", _LAW, "Rows from one window's start to the next."),
+    "degree": (int, "N", _LAW, "The degree of the polynomial library. Default: up to 3."),
+    "terms": (str, "T,…", _LAW, "More terms for the library, such as sin(x)."),
+    "method": (str, "sindy", _LAW, "How a law is recovered."),
+    "seed": (int, "S", _LAW, "The seed of the split. Default: 0."),
+    "device": (str, "auto|cpu|cuda", _LAW, "Where to compute. Default: auto."),
+    "alpha": (float, "A", _BOUND, "The false-alarm rate of a sample. Default: 0.05."),
+    "score": (str, "law|rho", _BOUND, "rho is the published score. Default: law."),
+    "rule": (str, "conformal|paper", _BOUND, "paper is the published rank, which does not cover."),
+}
+_REPEATABLE = ("states", "inputs", "ignore", "terms")
+_SEVERAL_PATHS = ("--source", "--target")
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and no more.")]
+
+
+def with_settings(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add the shared options to a command, which gets them as its argument `options`."""
+    names = [name for name in _OPTIONS if name not in without]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> None:
+            options = {name: arguments.pop(name) for name in names}
+            joined = {n: ",".join(options[n]) if options[n] else None for n in _REPEATABLE}
+            command(options=options | joined, **arguments)
+
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [parameter for name, parameter in own.items() if name != "options"]
+        parameters += map(_parameter, names)
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate
+
+
+def repeat_path_flags(arguments: list[str]) -> list[str]:
+    """`--target a b`, as a shell's glob gives it, becomes `--target a --target b`."""
+    result: list[str] = []
+    flag = None
+    for argument in arguments:
+        if argument.startswith("-"):
+            name = argument.partition("=")[0]
+            flag = name if name in _SEVERAL_PATHS else None
+        elif flag and result[-1] != flag:
+            result.append(flag)
+        result.append(argument)
+    return result
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, placeholder, panel, text = _OPTIONS[name]
+    option = typer.Option(
+        f"--{name}", metavar=placeholder, help=text, rich_help_panel=panel, show_default=False
+    )
+    value: Any = list[str] if name in _REPEATABLE else kind
+    annotation = Annotated[value | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

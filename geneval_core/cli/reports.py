@@ -1,0 +1,79 @@
+"""Results as a person reads them in a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from geneval_core.cli.terminal import say
+from geneval_core.data.domain import Skipped
+from geneval_core.studies import wording
+from geneval_core.studies.equations import equation_text
+from geneval_core.studies.recover import Recovery
+from geneval_core.studies.result import Result, TargetResult
+from geneval_core.studies.wording import percent
+
+_STYLES = {"inside": "bold blue", "outside": "bold red", "inconclusive": "bold yellow"}
+_MOST_CHANGES, _MOST_SKIPPED = 6, 20
+
+
+def print_check(result: Result) -> None:
+    print_source(result)
+    for target in result.targets:
+        say()
+        _print_target(result, target)
+    say()
+    say(wording.CAVEAT, "dim")
+
+
+def print_source(result: Result) -> None:
+    say(wording.source_sentence(result), "bold")
+    notes = (*result.notes, wording.rho_sentence(result))
+    _print_context(result.source.kind, notes, result.source.scored.skipped)
+    _print_warnings(result.warnings)
+
+
+def print_recovery(recovery: Recovery) -> None:
+    say(f"Equations of {recovery.samples} samples", "bold")
+    _print_context(recovery.kind, recovery.notes, recovery.skipped_list)
+    _print_warnings(recovery.warnings)
+    say()
+    for state, coefficients in recovery.equations.items():
+        say(equation_text(recovery.form, state, coefficients))
+
+
+def _print_target(result: Result, target: TargetResult) -> None:
+    say(
+        f"{target.name}: {target.verdict} ({wording.situation(target).lower()})",
+        _STYLES[target.verdict],
+    )
+    say(f"  {wording.headline(result, target)}")
+    say(f"  {wording.statistics(target)}")
+    say(f"  {wording.range_sentence(target)} Within the ρ interval: {percent(target.inside_rho)}.")
+    say("  Changed:" if target.changed else f"  {wording.main_change(result, target)}")
+    for change in target.changed[:_MOST_CHANGES]:
+        sentence = wording.change_sentence(result.source.description.form, change)
+        say(f"    {sentence} ({change.effect:.1f} deviations)")
+    if len(target.changed) > _MOST_CHANGES:
+        say(f"    and {len(target.changed) - _MOST_CHANGES} more, which --json lists")
+    _print_skipped(target.skipped_list)
+    say(f"  {wording.advice(target)}")
+
+
+def _print_context(kind: str, notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
+    for note in (f"Kind: {kind}", *notes):
+        say(f"  {note}")
+    _print_skipped(skipped)
+
+
+def _print_warnings(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow")
+
+
+def _print_skipped(skipped: Sequence[Skipped]) -> None:
+    if skipped:
+        say(f"  Skipped {len(skipped)}:")
+    for item in skipped[:_MOST_SKIPPED]:
+        say(f"    {item.name}: {item.reason}")
+    if len(skipped) > _MOST_SKIPPED:
+        say(f"    and {len(skipped) - _MOST_SKIPPED} more, which --json lists")

@@ -1,0 +1,49 @@
+"""Text on the terminal. Users' names are printed as they are, never as markup or escape codes."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from rich import progress as bars
+from rich.console import Console
+from rich.text import Text
+
+from geneval_core.progress import Progress, silent
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "", style: str = "", file: TextIO | None = None) -> None:
+    console = Console(file=file or sys.stdout, soft_wrap=True)
+    # A console that lacks α or ρ gets a question mark, not a crash.
+    printable = _CONTROL.sub(" ", text).encode(console.encoding, "replace").decode(console.encoding)
+    console.print(Text(printable, style))
+
+
+def complain(message: str) -> None:
+    say(f"Error: {message}", "red", sys.stderr)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    stage_name = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), stage_name, bars.BarColumn(), bars.TimeRemainingColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task("")
+
+        def report(stage: str, done: int, total: int) -> None:
+            display.update(task, description=_CONTROL.sub(" ", stage), completed=done, total=total)
+
+        yield report

@@ -1,0 +1,31 @@
+"""The worked examples that ship with the product."""
+
+from __future__ import annotations
+
+import tomllib
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from geneval_core.runs.store import Job
+from geneval_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    label: str
+    question: str
+    action: str
+    job: Job
+
+
+def worked_examples() -> list[Example]:
+    folder = Path(str(resources.files("geneval_sample_data")))
+    declared = tomllib.loads((folder / "examples.toml").read_text(encoding="utf-8"))
+    examples = []
+    for entry in declared["example"]:
+        targets = tuple(folder / name for name in entry.pop("targets"))
+        job = Job((folder / entry.pop("source"),), targets, Settings(), entry.pop("credit"))
+        examples.append(Example(**entry, job=job))
+    return examples

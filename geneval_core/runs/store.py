@@ -1,0 +1,175 @@
+"""Runs on disk. A run is a folder, so a reload or a restarted server loses nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import secrets
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from geneval_core.data.writing import write_text
+from geneval_core.settings import Settings
+from geneval_core.simulators.catalogue import Simulation
+
+FORMAT = 1
+WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
+_SECONDS_TO_START = 60
+_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{16}")
+
+Origin = Path | Simulation
+
+
+def home() -> Path:
+    return Path(os.environ.get("GENEVAL_HOME") or Path.home() / ".geneval").absolute()
+
+
+@dataclass(frozen=True)
+class Job:
+    sources: tuple[Origin, ...]
+    targets: tuple[Origin, ...]
+    settings: Settings
+    credit: str = ""  # where the data comes from, when the job itself cannot tell
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(isinstance(origin, Simulation) for origin in self.sources + self.targets)
+
+    def to_dict(self) -> dict[str, Any]:
+        def plain(origins: tuple[Origin, ...]) -> list[Any]:
+            return [str(o.absolute()) if isinstance(o, Path) else asdict(o) for o in origins]
+
+        return asdict(self) | {"sources": plain(self.sources), "targets": plain(self.targets)}
+
+    @staticmethod
+    def from_dict(stored: dict[str, Any]) -> Job:
+        sources, targets = (
+            tuple(Path(o) if isinstance(o, str) else Simulation(**o) for o in stored[role])
+            for role in ("sources", "targets")
+        )
+        return Job(sources, targets, Settings.of(**stored["settings"]), stored["credit"])
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str
+    stage: str = ""
+    share: float = 0.0  # of the stage
+    seconds_left: float | None = None
+    device: str = ""
+    error: str = ""
+    field: str | None = None  # the option at fault
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+
+    @staticmethod
+    def find(run_id: str) -> Run | None:
+        run = Run(run_id)
+        return run if _ID.fullmatch(run_id) and (run.folder / "job.json").is_file() else None
+
+    @staticmethod
+    def create(job: Job) -> Run:
+        run = Run(f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(8)}")
+        run._write("job.json", job.to_dict())
+        return run
+
+    @staticmethod
+    def start(job: Job) -> Run:
+        """The worker is a module of its own, in a session of its own: it outlives the server."""
+        run = Run.create(job)
+        with run.log.open("wb") as log:
+            worker = subprocess.Popen(
+                [sys.executable, "-P", "-m", "geneval_core.runs.worker", run.id],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        threading.Thread(target=run._record_death, args=(worker,), daemon=True).start()
+        return run
+
+    @property
+    def folder(self) -> Path:
+        return home() / "runs" / self.id
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "worker.log"
+
+    @property
+    def result_file(self) -> Path:
+        return self.folder / "result.zip"
+
+    @property
+    def bound_file(self) -> Path:
+        return self.folder / "source.bound"
+
+    def content_file(self, number: int) -> Path:
+        """Number 0 is the source, and the targets follow."""
+        return self.folder / f"content-{number}.zip"
+
+    @property
+    def life(self) -> FileLock:
+        """Held by the worker. The system frees it when the worker dies, however it dies."""
+        return FileLock(self.folder / "worker.lock")
+
+    @property
+    def is_cancelled(self) -> bool:
+        return (self.folder / "cancel").exists()
+
+    def job(self) -> Job:
+        return Job.from_dict(self._read("job.json"))
+
+    def cancel(self) -> None:
+        (self.folder / "cancel").touch()
+
+    def report(self, status: Status) -> None:
+        self._write("status.json", asdict(status))
+
+    def status(self) -> Status:
+        began = (self.folder / "status.json").exists()
+        age = time.time() - (self.folder / "job.json").stat().st_mtime
+        # Life first: a worker that ends between the two looks has then left its last word.
+        alive = self._is_locked() if began else age < _SECONDS_TO_START
+        if self.result_file.exists():
+            return Status(DONE)
+        if self.is_cancelled:
+            return Status(CANCELLED)
+        status = Status(**self._read("status.json")) if began else Status(WAITING, "Starting")
+        return status if alive or status.state == FAILED else self._death("stopped without a word")
+
+    def _is_locked(self) -> bool:
+        try:
+            with self.life.acquire(timeout=0.05):  # another page may be looking too
+                return False
+        except Timeout:
+            return True
+
+    def _record_death(self, worker: subprocess.Popen[bytes]) -> None:
+        code = worker.wait()
+        if code and self.folder.exists():
+            how = f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
+            self.report(self._death(how))
+
+    def _death(self, how: str) -> Status:
+        lines = self.log.read_text(errors="replace").splitlines() if self.log.exists() else []
+        reason = f"Its last words: {lines[-1]}" if lines else "It may have run out of memory."
+        return Status(FAILED, error=f"The worker {how}. {reason} Its log is {self.log}.")
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        write_text(self.folder / name, json.dumps({"format": FORMAT, **content}))
+
+    def _read(self, name: str) -> dict[str, Any]:
+        content = json.loads((self.folder / name).read_text(encoding="utf-8"))
+        return {key: value for key, value in content.items() if key != "format"}

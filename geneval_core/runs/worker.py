@@ -1,0 +1,105 @@
+"""One run, in a process of its own: python -m geneval_core.runs.worker RUN_ID"""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from geneval_core.errors import InputError, blaming
+from geneval_core.progress import Progress
+from geneval_core.runs.store import FAILED, RUNNING, WAITING, Origin, Run, Status, home
+
+_POLL_SECONDS = 0.2
+
+
+def work(run: Run) -> None:
+    with run.life:
+        try:
+            run.report(Status(WAITING, "Waiting for a free core"))
+            with _free_core():
+                run.report(Status(RUNNING, "Starting"))
+                _check(run)
+        except InputError as error:
+            run.report(Status(FAILED, error=str(error), field=error.field))
+
+
+def _check(run: Run) -> None:
+    # Imported late, so that a run that waits in the queue holds little memory.
+    from geneval_core.laws.device import pick_device
+    from geneval_core.studies import stored
+    from geneval_core.studies.check import check_against_source
+
+    job, numbers = run.job(), itertools.count()
+    progress = _reporter(run, pick_device(job.settings.device))
+    with blaming("source"):
+        sources = [_path(origin, run.folder / "source", progress) for origin in job.sources]
+    with blaming("target"):
+        targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
+
+    def keep(content: object) -> None:
+        stored.save(content, run.content_file(next(numbers)))
+
+    bound, result = check_against_source(sources, targets, job.settings, progress, keep)
+    bound.save(run.bound_file)
+    stored.save(result, run.result_file)  # last, because it marks the run as done
+
+
+def _path(origin: Origin, folder: Path, progress: Progress) -> Path:
+    if isinstance(origin, Path):
+        return origin
+    from geneval_core.simulators.files import write_simulation
+
+    progress(f"Simulating {origin.scenario}", 0, 1)
+    changes = "".join(f", {name} × {factor:g}" for name, factor in origin.scale.items())
+    fresh = "new " * (folder.name == "target" and not origin.variant and not changes)
+    path = (
+        folder
+        / f"{fresh}{origin.scenario}{changes}.{'zip' if origin.is_photographs else 'parquet'}"
+    )
+    write_simulation(origin, path)
+    return path
+
+
+def _reporter(run: Run, device: str) -> Progress:
+    current, began, reported = "", 0.0, 0.0
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal current, began, reported
+        now = time.monotonic()
+        if stage != current:
+            current, began = stage, now
+        elif now - reported < _POLL_SECONDS:
+            return
+        reported = now
+        left = (now - began) * (total - done) / done if done and now - began > 0.5 else None
+        run.report(Status(RUNNING, stage, done / total, left, device))
+
+    return report
+
+
+@contextmanager
+def _free_core() -> Iterator[None]:
+    for core in itertools.cycle(range(os.cpu_count() or 1)):
+        with suppress(Timeout), FileLock(home() / f"core-{core}.lock").acquire(timeout=0.05):
+            yield
+            return
+
+
+def _exit_on_cancel(run: Run) -> None:
+    while not run.is_cancelled:
+        time.sleep(_POLL_SECONDS)
+    os._exit(0)  # files are renamed into place, so no moment is unsafe
+
+
+if __name__ == "__main__":
+    this_run = Run(sys.argv[1])
+    threading.Thread(target=_exit_on_cancel, args=(this_run,), daemon=True).start()
+    work(this_run)
