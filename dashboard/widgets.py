@@ -43,7 +43,7 @@ def chart(figure: Figure, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
 
 
-def pick_target(result: Result) -> int:
+def pick_target(result: Result, labelled: bool = True) -> int:
     """The number of the target that this tab is looking at, on every page."""
     names, state = [target.name for target in result.targets], st.session_state
     current = min(state.get("target", 0), len(names) - 1)
@@ -53,10 +53,18 @@ def pick_target(result: Result) -> int:
     return st.selectbox(
         "Target",
         range(len(names)),
-        format_func=names.__getitem__,
+        format_func=lambda number: "Target: " * (not labelled) + names[number],
+        label_visibility="visible" if labelled else "collapsed",
         key="target picker",
         on_change=lambda: state.update(target=state["target picker"]),
     )
+
+
+def title_with_target(title: str, result: Result) -> int:
+    heading, picker = st.columns([3, 1])
+    heading.title(title)
+    with picker:
+        return pick_target(result, labelled=False)
 
 
 def time_name(result: Result) -> str:

@@ -26,10 +26,7 @@ def show() -> None:
     from geneval_core.studies import wording
 
     run, result = finished
-    heading, picker = st.columns([3, 1], vertical_alignment="bottom")
-    heading.title("Equations")
-    with picker:
-        number = widgets.pick_target(result)
+    number = widgets.title_with_target("Equations", result)
     widgets.lead(wording.main_change(result, result.targets[number]))
     if result.source.description.form == "radial":
         widgets.quiet(_ABOUT_PHOTOGRAPHS)
@@ -82,7 +79,7 @@ def _terms(result: Result, number: int) -> None:
         }
         for label, shift in zip(labels, shifts, strict=True)
     ]
-    left.dataframe(rows, hide_index=True, height=min(350, 38 + 35 * len(rows)))
+    left.dataframe(rows, hide_index=True, height="auto")
     with right:
         picked = st.selectbox(
             "Each sample's value of", range(len(shifts)), format_func=labels.__getitem__

@@ -64,6 +64,7 @@ def _card(result: Result, target: TargetResult) -> str:
 
     gauge = bar("share", 0, target.inside) + bar("interval", *target.inside_ci)
     gauge += bar("expected", *target.expected_inside)
+    headline = wording.headline(result, target, lambda name: f"<b>{escape(name)}</b>")
     skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
     return f"""
     <section class="ge-card {target.verdict}">
@@ -72,7 +73,7 @@ def _card(result: Result, target: TargetResult) -> str:
         <span class="ge-verdict">{target.verdict.title()}</span>
         <span class="ge-tag">{wording.situation(target)}</span>
       </header>
-      <p class="ge-lead">{escape(wording.headline(result, target))}</p>
+      <p class="ge-lead">{headline}</p>
       <div class="ge-gauge">{gauge}</div>
       <p class="ge-quiet">{target.samples:,} samples. Likely share {wording.span(target.inside_ci)} (line);
         with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>

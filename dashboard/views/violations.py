@@ -27,10 +27,7 @@ def show() -> None:
     from geneval_core.studies.exhibits import ranked_samples
 
     run, result = finished
-    heading, picker = st.columns([3, 1], vertical_alignment="bottom")
-    heading.title("Violations")
-    with picker:
-        number = widgets.pick_target(result)
+    number = widgets.title_with_target("Violations", result)
     scored, key = result.scored[number], f"map {run.id}"
     cell = _clicked(key)
     term = mapped_terms(result)[cell["x"]] if cell and cell["y"] == number else None

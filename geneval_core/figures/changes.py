@@ -55,6 +55,7 @@ def change_map(result: Result) -> go.Figure:
         y=rows,
         mode="markers+text",
         text=labels.ravel(),
+        textfont={"size": 15, "weight": 600},
         marker={"symbol": "square", "size": 36, "color": "rgba(0,0,0,0)"},
         unselected={"textfont": {"color": style.NEUTRAL}},
         hovertemplate="Show these samples<extra></extra>",

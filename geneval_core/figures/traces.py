@@ -52,7 +52,7 @@ def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) 
 
 
 def rebuilt_figure(rebuilt: Rebuilt, states: Sequence[str], time_name: str) -> go.Figure:
-    figure = _stack(states, time_name, 110)
+    figure = _stack(states, time_name, 130)
     for row, state in enumerate(states, 1):
         measured, values = rebuilt.measured[state], rebuilt.rebuilt[state]
         names = ("Measured", "By the source's law") if row == 1 else ("", "")

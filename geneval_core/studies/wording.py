@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from geneval_core.conformal.changes import Change
 from geneval_core.conformal.verdict import INCONCLUSIVE, OUTSIDE
 from geneval_core.laws.laws import RESIDUAL
@@ -19,11 +21,12 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def headline(result: Result, target: TargetResult) -> str:
-    usual = 1 - result.usual_outside
+def headline(result: Result, target: TargetResult, name: Callable[[str], str] = str) -> str:
+    """`name` dresses the two domains' names. The rest of the sentence needs no escaping."""
+    usual = 100 * (1 - result.usual_outside)
     return (
-        f"{percent(target.inside).capitalize()} of {target.name} obeys the laws of "
-        f"{result.source.scored.name}; about {100 * usual:.3g}% would if nothing had changed."
+        f"{percent(target.inside).capitalize()} of {name(target.name)} obeys the laws of "
+        f"{name(result.source.scored.name)}; about {usual:.3g}% would if nothing had changed."
     )
 
 
@@ -68,8 +71,8 @@ def situation(target: TargetResult) -> str:
 
 
 def range_sentence(target: TargetResult) -> str:
-    ways = f": {'; '.join(target.range_changed)}" if target.range_changed else ""
-    return f"Within the source's range: {percent(target.range_inside)}{ways}."
+    ways = f" ({'; '.join(target.range_changed)})" if target.range_changed else ""
+    return f"{percent(target.range_inside).capitalize()} stays within the source's range{ways}."
 
 
 def term_label(form: str, equation: str, term: str) -> str:
