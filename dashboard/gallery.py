@@ -23,7 +23,8 @@ _A_PAGE = 9
 def show_gallery(run: Run, result: Result, number: int, table: pd.DataFrame) -> None:
     """`table` has the samples in the order to show, indexed by their numbers."""
     pages = -(-len(table) // _A_PAGE)
-    words, pager = st.columns([5, 1], vertical_alignment="bottom")
+    words, switch, pager = st.columns([4, 1, 1], vertical_alignment="bottom")
+    with_rays = switch.toggle("Draw the rays", True)
     with words:
         widgets.quiet(
             "Cyan rays are those along which a photograph is least like the source's. "
@@ -40,7 +41,7 @@ def show_gallery(run: Run, result: Result, number: int, table: pd.DataFrame) -> 
                 f"Nearest in the source<br>{escape(result.source.scored.samples.names[nearest])}"
             )
             figures = (
-                f"<figure>{_picture(run.id, domain, index)}<figcaption>{caption}</figcaption></figure>"
+                f"<figure>{_picture(run.id, domain, index, with_rays and domain > 0)}<figcaption>{caption}</figcaption></figure>"
                 for domain, index, caption in ((number + 1, sample, own), (0, nearest, other))
             )
             pairs.append(f'<div class="ge-pair">{"".join(figures)}</div>')
@@ -48,13 +49,13 @@ def show_gallery(run: Run, result: Result, number: int, table: pd.DataFrame) -> 
 
 
 @st.cache_data(max_entries=200, show_spinner=False)
-def _picture(run_id: str, domain: int, sample: int) -> str:
+def _picture(run_id: str, domain: int, sample: int, with_rays: bool) -> str:
     from geneval_core.studies.exhibits import photograph
 
     result = session.result_of(run_id)
     scored = (result.source.scored, *result.scored)[domain]
     try:
-        jpeg = photograph(scored, session.content_of(run_id, domain), sample, with_rays=domain > 0)
+        jpeg = photograph(scored, session.content_of(run_id, domain), sample, with_rays)
     except InputError as error:
         return f'<p class="ge-quiet">It has moved or changed since the run: {escape(error.problem)}.</p>'
     return widgets.image_tag(jpeg, scored.samples.names[sample])

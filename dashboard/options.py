@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from geneval_core.studies.preview import Preview
 
 _NONE = "none"
+_FEW_STATES = 4
 
 
 def column_options(preview: Preview) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def column_options(preview: Preview) -> dict[str, Any]:
     for name, value in detected.items():
         st.session_state.setdefault(key + name, value)
     time, recording, group, window, stride = st.columns(5)
-    states, inputs = st.columns([3, 2])
+    states, inputs = st.columns(2) if len(found.states) <= _FEW_STATES else (st, st)
     single = [_NONE, *names]
     related = "Recordings that share it, such as a patient or a machine, count as related."
     chosen = {

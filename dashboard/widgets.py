@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from geneval_core.runs.uploads import without_storage_paths
+
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
@@ -27,11 +29,15 @@ def quiet(words: str) -> None:
 
 
 def warning(words: str) -> None:
-    st.html(f'<p class="ge-note" role="status"><b>Note.</b> {escape(words)}</p>')
+    st.html(
+        f'<p class="ge-note" role="status"><b>Note.</b> {escape(without_storage_paths(words))}</p>'
+    )
 
 
 def error(words: str) -> None:
-    st.html(f'<p class="ge-note error" role="alert"><b>Problem.</b> {escape(words)}</p>')
+    st.html(
+        f'<p class="ge-note error" role="alert"><b>Problem.</b> {escape(without_storage_paths(words))}</p>'
+    )
 
 
 def image_tag(jpeg: bytes, description: str) -> str:

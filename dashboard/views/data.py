@@ -20,11 +20,14 @@ if TYPE_CHECKING:
 _HEADINGS = {"source": "Source: what the model was built on", "target": "Target: what it will meet"}
 _ADVANCED = ("alpha", "score", "rule", "device", "seed", "degree", "terms")
 _PLOTTED_COLUMNS = 3
+_BUTTON_WIDTH = 240
 
 
 def show() -> None:
     heading, action = st.columns([4, 1], vertical_alignment="center")
-    heading.title("Data")
+    with heading:
+        st.title("Data")
+        widgets.quiet("Give a source and a target of one kind: recordings, or fundus photographs.")
     chosen: dict[str, tuple[Origin, ...]] = {}
     previews: dict[str, Preview] = {}
     slots: dict[str | None, Any] = {}
@@ -58,7 +61,11 @@ def show() -> None:
         settings = Settings.of(**picked)
         if has_columns:
             with slots[None]:
-                for note in _plan(_identity(chosen["source"]), settings, chosen["source"]):
+                targets = (
+                    chosen["target"] if "target" in previews and previews["target"].columns else ()
+                )
+                both = chosen["source"], targets
+                for note in _plan(_identity(both[0] + both[1]), settings, *both):
                     widgets.quiet(f"{note}.")
         if len(previews) == 2:
             job = Job(chosen["source"], chosen["target"], settings)
@@ -67,15 +74,15 @@ def show() -> None:
     for field, message in problems or _last_failure(job):
         with slots.get(field, slots[None]):
             widgets.error(message)
-    missing = (
-        "Choose a source and a target, and mend any problem that is shown." if job is None else None
-    )
-    if (
-        action.button(
-            "Run the check", type="primary", disabled=job is None, help=missing, width="stretch"
+    places = {"top": action, "bottom": st} if has_columns else {"top": action}
+    ready = job is not None
+    pressed = [
+        place.button(
+            "Run the check", key=key, type="primary", disabled=not ready, width=_BUTTON_WIDTH
         )
-        and job
-    ):
+        for key, place in places.items()
+    ]
+    if any(pressed) and job:
         origins.hand_over_uploads()
         st.session_state["last job"] = _job_identity(job)
         session.start_run(job, from_form=True)
@@ -96,7 +103,7 @@ def _job_identity(job: Job) -> str:
 
 def _identity(chosen: tuple[Origin, ...]) -> str:
     """Changes when the files do."""
-    paths = [origin for origin in chosen if isinstance(origin, Path) and origin.exists()]
+    paths = [path for path in _paths(chosen) if path.exists()]
     return f"{chosen} {[path.stat().st_mtime_ns for path in paths]}"
 
 
@@ -106,15 +113,21 @@ def _preview(identity: str, _chosen: tuple[Origin, ...]) -> Preview:
 
     if isinstance(_chosen[0], Simulation):
         return preview_simulation(_chosen[0])
-    return preview_paths([origin for origin in _chosen if isinstance(origin, Path)])
+    return preview_paths(_paths(_chosen))
 
 
 @st.cache_resource(max_entries=16, show_spinner="Choosing the law and the window…")
-def _plan(identity: str, settings: Settings, _chosen: tuple[Origin, ...]) -> tuple[str, ...]:
+def _plan(
+    identity: str, settings: Settings, _sources: tuple[Origin, ...], _targets: tuple[Origin, ...]
+) -> tuple[str, ...]:
     from geneval_core.studies.preview import planned_choices
 
-    paths = [origin for origin in _chosen if isinstance(origin, Path)]
-    return planned_choices(paths, settings) if paths else ()
+    sources, targets = _paths(_sources), _paths(_targets)
+    return planned_choices(sources, targets, settings) if sources else ()
+
+
+def _paths(chosen: tuple[Origin, ...]) -> list[Path]:
+    return [origin for origin in chosen if isinstance(origin, Path)]
 
 
 def _show_preview(preview: Preview, role: str) -> None:

@@ -56,7 +56,10 @@ def _equations(result: Result, number: int) -> None:
             widgets.quiet(f"{role}: {scored.name}")
             st.html(equations_html(form, {state: equations[state] for state in states}, marked))
     if form == "step":
-        widgets.quiet("x[-1] is x one row back, and Δx[-1] is the step that led to it.")
+        widgets.quiet(
+            "x[-1] is x one row back, and Δx[-1] is the step that led to it. "
+            "A term that the table below does not list is the source's in both."
+        )
 
 
 def _terms(result: Result, number: int) -> None:
@@ -103,7 +106,7 @@ def _trajectory(run: Run, result: Result, number: int) -> None:
         "The best": order[0],
     }
     st.header("What the source's law would have done", anchor=False)
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([2, 3], gap="large")
     sample = int(samples[left.radio("Sample", list(samples), horizontal=True)])
     trace = rebuilt(
         session.bound_of(run.id), scored, session.content_of(run.id, number + 1), sample

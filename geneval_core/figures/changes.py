@@ -9,6 +9,7 @@ from geneval_core.figures import style
 from geneval_core.studies.result import Result
 
 _MOST_TERMS = 14
+_CHARACTERS_ACROSS, _LONGEST_LINE = 140, 20
 _FULL_COLOUR = 6  # deviations
 
 
@@ -16,7 +17,10 @@ def mapped_terms(result: Result) -> list[tuple[str, str]]:
     """The equation and term of each column: those that moved most, in any target."""
     shifts = [shift for scored in result.scored for shift in scored.shifts]
     shifts.sort(key=lambda shift: (not shift.counts, -shift.change.effect))
-    return list(dict.fromkeys((s.change.equation, s.change.term) for s in shifts))[:_MOST_TERMS]
+    terms = list(dict.fromkeys((s.change.equation, s.change.term) for s in shifts))[:_MOST_TERMS]
+    # Long names leave room for fewer columns, if they are to stay level and apart.
+    lines = [line for equation, term in terms for line in _lines(equation, term)]
+    return terms[: _CHARACTERS_ACROSS // min(max(map(len, lines)), _LONGEST_LINE)]
 
 
 def change_map(result: Result) -> go.Figure:
@@ -60,12 +64,18 @@ def change_map(result: Result) -> go.Figure:
         unselected={"textfont": {"color": style.NEUTRAL}},
         hovertemplate="Show these samples<extra></extra>",
     )
-    ticks = [f"<b>{style.text(equation, 18)}</b><br>{_wrapped(term)}" for equation, term in terms]
+    ticks = [
+        f"<b>{first}</b><br>" + "<br>".join(rest)
+        for first, *rest in (
+            [style.text(line, _LONGEST_LINE) for line in _lines(*t)] for t in terms
+        )
+    ]
     names = [style.text(scored.name, 24) for scored in result.scored]
     plain = {"showgrid": False, "zeroline": False, "fixedrange": True}
     figure.update_xaxes(
         tickvals=np.arange(len(terms)),
         ticktext=ticks,
+        tickangle=0,
         range=[-0.5, len(terms) - 0.5],
         title="Equation and term",
         **plain,
@@ -76,5 +86,5 @@ def change_map(result: Result) -> go.Figure:
     return style.styled(figure, 130 + 44 * len(names)).update_layout(margin_t=4, dragmode=False)
 
 
-def _wrapped(term: str) -> str:
-    return style.text(term, 20).replace(" ", "<br>", 1)
+def _lines(equation: str, term: str) -> list[str]:
+    return [equation, *("constant" if term == "1" else term).split(" ", 1)]

@@ -15,7 +15,7 @@ _MOST_BANDS = 500
 
 
 def signals_figure(signals: dict[str, np.ndarray]) -> go.Figure:
-    figure = _stack(list(signals), "Row", 52)
+    figure = _stack(list(signals), "The first rows", 52)
     for row, values in enumerate(signals.values(), 1):
         figure.add_trace(_line(np.arange(len(values)), values, style.SOURCE), row, 1)
     return figure.update_yaxes(nticks=3)

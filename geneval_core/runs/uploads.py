@@ -17,6 +17,11 @@ def new_upload_folder(role: str) -> Path:
     return home() / "uploads" / secrets.token_hex(12) / role
 
 
+def without_storage_paths(message: str) -> str:
+    """People know an upload by its name, not by where it is kept."""
+    return re.sub(rf"{re.escape(str(home()))}.(uploads|runs).[\w-]+.(?=source|target)", "", message)
+
+
 def save_upload(folder: Path, name: str, content: BinaryIO) -> None:
     plain = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).lstrip(".")[-120:]
     path, copy = folder / (plain or "upload"), 1

@@ -14,7 +14,7 @@ from geneval_core.data.columns import Columns, detect_columns
 from geneval_core.data.domain import Domain
 from geneval_core.data.files import list_files
 from geneval_core.data.loading import load_domains
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, blaming
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 
@@ -55,14 +55,23 @@ def preview_simulation(simulation: Simulation) -> Preview:
     return replace(_preview(list(load_domains(frame, "data", Settings()))), summary=summary)
 
 
-def planned_choices(paths: Sequence[Path], settings: Settings) -> tuple[str, ...]:
+def planned_choices(
+    sources: Sequence[Path], targets: Sequence[Path], settings: Settings
+) -> tuple[str, ...]:
     """What a run would choose for recordings, or its refusal. Nothing, if that would take long."""
-    domains = list(load_domains(list(paths), "source", settings))
-    if not 0 < sum(t.frame.size for domain in domains for t in domain.tables) <= _MOST_CELLS_TO_FIT:
-        return ()
+    from geneval_core.laws.kinds import require_kind
     from geneval_core.studies.check import fit_bound
 
-    return fit_bound(domains, settings).source.description.notes
+    with blaming("source"):
+        domains = list(load_domains(list(sources), "source", settings))
+        if sum(t.frame.size for domain in domains for t in domain.tables) > _MOST_CELLS_TO_FIT:
+            return ()
+        bound = fit_bound(domains, settings)
+    with blaming("target"):
+        for domain in load_domains(list(targets), "target", settings) if targets else ():
+            require_kind(domain, bound.source.kind)
+            bound.extractor.read([domain])
+    return bound.source.description.notes
 
 
 def _preview(domains: list[Domain]) -> Preview:

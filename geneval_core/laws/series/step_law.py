@@ -156,7 +156,8 @@ class StepLaw:
             usual_error = form.scale[equation] * np.sqrt(self.pooled.noise[equation])
             for term, values in sorted(own.items()):
                 size = usual_error if term == 0 else form.scale[equation] / form.term_scale[term]
-                named.append(Term(state, names[term], RESOLUTION * size))
+                refitted = term == 0 or (term in terms and self.scatter is not None)
+                named.append(Term(state, names[term], RESOLUTION * size, tested=refitted))
                 columns.append(values)
         named += [Term(state, RESIDUAL, 0.2, in_equation=False) for state in self.states]
         rms = np.sqrt(found["variance"]) * form.scale[: form.states]

@@ -1,0 +1,85 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def settle(page):
+    page.wait_for_timeout(500)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def open_page(page, name):
+    page.get_by_role("link", name=name).first.click()
+    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+    settle(page)
+
+
+def upload(page, *paths):
+    open_page(page, "Data")
+    for number, path in enumerate(paths):
+        page.locator("input[type=file]").nth(number).set_input_files(path)
+        expect(page.get_by_text(f"Uploaded '{path.name}'")).to_be_visible()
+        settle(page)
+
+
+def run_check(page):
+    page.get_by_role("button", name="Run the check").first.click()
+
+
+def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path):
+    odd = tmp_path / "worn _x_ $y$ [z](a) &amp;.csv"
+    odd.write_bytes((files / "worn.csv").read_bytes())
+    upload(page, files / "healthy.csv", odd)
+    expect(page.get_by_text("Samples: each recording is one")).to_be_visible()
+    run_check(page)
+    page.wait_for_url("**/verdict?run=*")
+    page.reload()
+    card = page.locator(".ge-card")
+    expect(card).to_contain_text("Outside")
+    expect(card).to_contain_text(f"of {odd.stem} obeys the laws of healthy; about 95% would")
+    expect(card).to_contain_text("the term x^3 moved")
+
+    settle(page)
+    page.get_by_role("slider").press("ArrowRight")
+    expect(card).to_contain_text("about 92.5% would")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the samples").click()
+    assert len(pd.read_csv(download.value.path())) == 40
+
+    open_page(page, "Equations")
+    expect(page.locator(".ge-equation mark")).to_have_count(2)
+    expect(page.get_by_text("By the source's law")).to_be_visible()
+    open_page(page, "Violations")
+    expect(page.get_by_text("Violating windows")).to_be_visible()
+    page.locator(".scatterlayer .point").first.click(force=True)
+    expect(page.get_by_text("by the move of x^3 in d(v)/dt")).to_be_visible()
+
+
+def test_a_missing_column_shows_beside_the_target(page, files, tmp_path):
+    pd.read_csv(files / "fresh.csv").drop(columns="v").to_csv(tmp_path / "narrow.csv", index=False)
+    upload(page, files / "healthy.csv", tmp_path / "narrow.csv")
+    target = page.get_by_test_id("stColumn").filter(has_text="Target: what it will meet")
+    expect(target.get_by_role("alert")).to_contain_text("narrow.csv: it has no column 'v'")
+    expect(page.get_by_role("button", name="Run the check").first).to_be_disabled()
+
+
+def test_an_example_of_photographs_in_one_click(page):
+    page.get_by_role("button", name="Check the clinics").click()
+    expect(page.locator(".ge-verdict")).to_have_text(["Outside", "Inside"])
+    open_page(page, "Equations")
+    expect(page.get_by_text("The radial equations")).to_be_visible()
+    open_page(page, "Violations")
+    expect(page.locator(".ge-pair img")).to_have_count(18)
+
+
+def test_a_simulated_run_can_be_cancelled_and_run_again(page):
+    open_page(page, "Verdict")
+    expect(page.get_by_text("Nothing has been checked yet")).to_be_visible()
+    open_page(page, "Data")
+    for number in range(2):
+        page.get_by_text("Simulator", exact=True).nth(number).click()
+        settle(page)
+    run_check(page)
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Run again").click()
+    expect(page.locator(".ge-verdict")).to_have_text("Inside")
+    expect(page.get_by_text("Simulated data.")).to_be_visible()

@@ -1,0 +1,114 @@
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+
+from geneval_core.cli.app import main
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def geneval(files, tmp_path, monkeypatch, capsys):
+    """Runs a command line in a copy of `files`, and gives its exit code, output and errors."""
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["geneval", *shlex.split(line)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_check_prints_its_choices_and_the_verdict(geneval):
+    code, out, err = geneval("check --source healthy.csv --target worn.csv")
+    assert (code, err) == (0, "")
+    assert "time t; id run; states x, v; inputs u" in out and "each recording is one" in out
+    assert "worn: outside" in out and "in d(v)/dt, the term x^3 moved from -1.00 to -1.3" in out
+
+
+def test_targets_keep_their_order_however_they_are_given(geneval):
+    lines = ["--target worn.csv fresh.csv --json", "--json --target=worn.csv --target fresh.csv"]
+    first, second = (json.loads(geneval(f"check --source healthy.csv {line}")[1]) for line in lines)
+    assert first == second
+    assert [(t["name"], t["verdict"]) for t in first["targets"]] == [
+        ("worn", "outside"),
+        ("fresh", "inside"),
+    ]
+
+
+def test_strict_exits_3_unless_all_are_inside(geneval):
+    assert geneval("fit --source healthy.csv --out saved")[0] == 0
+    assert geneval("check --bound saved --target fresh.csv --strict")[0] == 0
+    assert geneval("check --bound saved --target fresh.csv worn.csv --strict")[0] == 3
+    assert "too few samples" in geneval("check --bound saved --target fresh.csv --alpha 0.001")[2]
+
+
+def test_exported_names_cannot_run_as_formulas(geneval):
+    frame = pd.read_csv("fresh.csv")
+    frame.assign(run="=cmd" + frame.run.astype(str)).to_csv("[red]odd.csv", index=False)
+    _, out, _ = geneval("check --source healthy.csv --target [red]odd.csv --samples rows.csv")
+    assert "[red]odd: inside" in out
+    assert pd.read_csv("rows.csv")["sample"][0] == "'=cmd0"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("--target narrow.csv", ["narrow.csv", "no column 'v'", "--ignore"]),
+        ("--target empty.csv", ["empty.csv", "empty"]),
+        ("--target nothing", ["nothing", "holds no tables"]),
+        ("--target absent.csv", ["absent.csv", "no such file"]),
+        ("--target junk.zip", ["junk.zip", "not a whole zip"]),
+        ("--target short.csv", ["short.csv", "9 rows"]),
+        ("--target fresh.csv --alpha 0.001", ["healthy.csv", "too few samples", "needs 999"]),
+        ("--target fresh.csv --alpha 0.5", ["--alpha", "at most 0.2"]),
+        ("--target fresh.csv --window 3", ["healthy.csv", "too short"]),
+        ("--target fresh.csv --terms sin(y)", ["--terms", "'y' is unknown"]),
+        ("--target fresh.csv --samples fresh.csv", ["fresh.csv", "also an input"]),
+        pytest.param(
+            "--target fresh.csv --device cuda",
+            ["no CUDA device"],
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="there is a CUDA device"),
+        ),
+    ],
+)
+def test_bad_input_exits_2_with_a_message(geneval, line, words):
+    pd.read_csv("fresh.csv").drop(columns="v").to_csv("narrow.csv", index=False)
+    pd.read_csv("fresh.csv")[:9].to_csv("short.csv", index=False)
+    Path("empty.csv").touch()
+    Path("junk.zip").write_text("junk")
+    Path("nothing").mkdir()
+    code, out, err = geneval(f"check --source healthy.csv --json {line}")
+    assert (code, out) == (2, "")
+    assert all(word in err for word in words), err
+
+
+def test_simulate_then_recover(geneval):
+    assert "f8-stuck" in geneval("simulate --list")[1]
+    assert geneval("simulate lotka --n 30 --seed 4 --out prey.csv")[0] == 0
+    equations = json.loads(geneval("recover prey.csv --json")[1])["equations"]
+    assert equations["x1"] == pytest.approx({"x1": 0.5, "x1*x2": -0.025}, rel=0.02)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
+def test_the_manuals_commands_run(geneval, page):
+    lines = re.findall(
+        r"^geneval ((?:check|fit|recover|simulate) .*)$", (ROOT / page).read_text("utf-8"), re.M
+    )
+    assert lines
+    assert [geneval(line)[0] for line in lines] == [0] * len(lines)
+
+
+def test_help_does_not_wait_for_heavy_imports():
+    script = "import sys, geneval_core.cli.app; print({'torch', 'pandas', 'streamlit'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

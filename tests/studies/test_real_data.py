@@ -1,0 +1,27 @@
+import pandas as pd
+
+import geneval_core as geneval
+from benchmarks import fundus, skab
+
+
+def test_skab_under_its_protocol(real_data):
+    files = [file for file in (real_data / "skab").glob("*/*.csv") if "free" not in file.name]
+    assert len(files) == 34
+    assert float(skab.figures([skab.alarms(file) for file in files])[0]) >= 0.78
+
+
+def test_a_pump_without_a_fault_is_not_outside_of_itself(real_data):
+    frame = pd.read_csv(real_data / "skab" / "anomaly-free" / "anomaly-free.csv", sep=";")
+    result = geneval.check(frame[: len(frame) // 2], frame[len(frame) // 2 :], stride=1)
+    assert result.targets[0].verdict != "outside"
+    assert "far above α" in result.warnings[0]
+
+
+def test_real_photographs(real_data, tmp_path):
+    folder = real_data / "fundus"
+    source, held_out = fundus.hold_out_patients(folder / "odir-normal", tmp_path, seed=0)
+    same, cataract, mexico = geneval.check(
+        source, [held_out, folder / "odir-cataract", folder / "mexico"]
+    ).targets
+    assert (same.verdict, cataract.verdict, mexico.verdict) == ("inside", "outside", "outside")
+    assert cataract.inside <= 0.5 and mexico.inside <= 0.1
