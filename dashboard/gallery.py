@@ -41,7 +41,8 @@ def show_gallery(run: Run, result: Result, number: int, table: pd.DataFrame) -> 
                 f"Nearest in the source<br>{escape(result.source.scored.samples.names[nearest])}"
             )
             figures = (
-                f"<figure>{_picture(run.id, domain, index, with_rays and domain > 0)}<figcaption>{caption}</figcaption></figure>"
+                f"<figure>{_picture(run.id, domain, index, with_rays and domain > 0)}"
+                f"<figcaption>{caption}</figcaption></figure>"
                 for domain, index, caption in ((number + 1, sample, own), (0, nearest, other))
             )
             pairs.append(f'<div class="ge-pair">{"".join(figures)}</div>')
@@ -57,5 +58,5 @@ def _picture(run_id: str, domain: int, sample: int, with_rays: bool) -> str:
     try:
         jpeg = photograph(scored, session.content_of(run_id, domain), sample, with_rays)
     except InputError as error:
-        return f'<p class="ge-quiet">It has moved or changed since the run: {escape(error.problem)}.</p>'
+        return f'<p class="ge-quiet">It has changed since the run: {escape(error.problem)}.</p>'
     return widgets.image_tag(jpeg, scored.samples.names[sample])

@@ -12,7 +12,7 @@ from geneval_core.studies.equations import Equations, left_side, number
 def equations_html(form: str, equations: Equations, marked: Collection[tuple[str, str]]) -> str:
     lines = []
     for state, coefficients in equations.items():
-        parts = []
+        parts: list[str] = []
         for term, value in coefficients.items():
             sign = "− " if value < 0 else "+ " if parts else ""
             tag = "mark" if (state, term) in marked else "span"

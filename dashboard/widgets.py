@@ -35,9 +35,8 @@ def warning(words: str) -> None:
 
 
 def error(words: str) -> None:
-    st.html(
-        f'<p class="ge-note error" role="alert"><b>Problem.</b> {escape(without_storage_paths(words))}</p>'
-    )
+    shown = escape(without_storage_paths(words))
+    st.html(f'<p class="ge-note error" role="alert"><b>Problem.</b> {shown}</p>')
 
 
 def image_tag(jpeg: bytes, description: str) -> str:

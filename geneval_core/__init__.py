@@ -53,17 +53,20 @@ def load(path: str | os.PathLike[str]) -> FittedBound:
 
 
 def recover(data: Any, **options: Any) -> Recovery:
-    """The equations of one data set."""
-    from geneval_core.studies.recover import recover_equations
+    """The equations of one data set.
 
-    return recover_equations(data, _Settings.of(**options))
+    Besides the options of `fit`, it takes `optimizer` and `sparsity`, as `geneval recover` does.
+    """
+    from geneval_core.studies.recover import recover_with_options
+
+    return recover_with_options(data, options)
 
 
 def simulate(scenario: str, **options: Any) -> pd.DataFrame:
     """Simulated recordings of a built-in scenario, in long format.
 
     The options are those of `geneval simulate`: `n`, `seed`, `noise`, `spread`, `rows`,
-    `severity` and `scale`.
+    `severity`, `scale` and `measured`.
     """
     from geneval_core.simulators.catalogue import Simulation
     from geneval_core.simulators.recordings import simulate_recordings

@@ -17,11 +17,11 @@ CHOICES = {
     "device": ("auto", "cpu", "cuda"),
     "score": ("law", "rho"),
     "rule": ("conformal", "paper"),
-    "method": ("sindy",),
+    "method": ("sindy", "template", "ltc", "pinn"),
 }
 _WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0}
 _LISTS = ("states", "inputs", "ignore", "terms")
-_TEXTS = ("time", "id", "group", "domain", "labels")
+_TEXTS = ("time", "id", "group", "domain", "labels", "template")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Settings:
     device: str = "auto"
     score: str = "law"
     rule: str = "conformal"
-    method: str = "sindy"
+    method: str | None = None  # "template" when there is a template, else "sindy"
+    template: str | None = None
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)

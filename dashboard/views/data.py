@@ -12,7 +12,7 @@ from geneval_core.runs.store import FAILED, Job, Origin
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 
-from .. import options, origins, session, widgets
+from .. import methods, options, origins, session, widgets
 
 if TYPE_CHECKING:
     from geneval_core.studies.preview import Preview
@@ -51,6 +51,8 @@ def show() -> None:
         if has_columns:
             st.subheader("Columns and window", anchor=False)
             picked = options.column_options(previews["source"])
+            picked |= methods.method_options(previews["source"], chosen["source"])
+            slots["template"] = st.container()
         slots[None] = st.container()
     with st.expander("More options"):
         picked |= options.advanced_options(has_columns)
@@ -74,7 +76,7 @@ def show() -> None:
     for field, message in problems or _last_failure(job):
         with slots.get(field, slots[None]):
             widgets.error(message)
-    places = {"top": action, "bottom": st} if has_columns else {"top": action}
+    places: dict[str, Any] = {"top": action, "bottom": st} if has_columns else {"top": action}
     ready = job is not None
     pressed = [
         place.button(

@@ -119,7 +119,7 @@ def _trajectory(run: Run, result: Result, number: int) -> None:
         )
     how = "Each row is predicted from the rows before it."
     if result.source.description.form != "step":
-        how = "It runs freely from the first row, so a chaotic plant drifts apart even under its own law."
+        how = "It runs freely from the first row, so a chaotic plant drifts even under its own law."
     widgets.quiet(f"{sample_name(scored, sample)}. {how}")
     if states:
         widgets.chart(rebuilt_figure(trace, states, widgets.time_name(result)), "rebuilt")

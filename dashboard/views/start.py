@@ -19,7 +19,8 @@ def show() -> None:
         "It draws a bound that holds 95% of them, and checks the new data, the target, against it."
     )
     widgets.lead(
-        "You learn which samples fall outside and which term changed. Your data stays on this machine."
+        "You learn which samples fall outside and which term changed. "
+        "Your data stays on this machine."
     )
     if st.button("Check your own data", type="primary"):
         session.go_to("data")

@@ -66,6 +66,7 @@ def _card(result: Result, target: TargetResult) -> str:
     gauge += bar("expected", *target.expected_inside)
     headline = wording.headline(result, target, lambda name: f"<b>{escape(name)}</b>")
     skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
+    skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
     return f"""
     <section class="ge-card {target.verdict}">
       <header>
@@ -75,7 +76,8 @@ def _card(result: Result, target: TargetResult) -> str:
       </header>
       <p class="ge-lead">{headline}</p>
       <div class="ge-gauge">{gauge}</div>
-      <p class="ge-quiet">{target.samples:,} samples. Likely share {wording.span(target.inside_ci)} (line);
+      <p class="ge-quiet">{target.samples:,} samples.
+        Likely share {wording.span(target.inside_ci)} (line);
         with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>
       <p>{escape(wording.main_change(result, target))} {escape(wording.range_sentence(target))}</p>
       <p><b>Next.</b> {escape(wording.advice(target))}</p>

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from geneval_core.errors import InputError
 
 _COLUMNS, _LAW, _BOUND = "Columns (detected when left out)", "Samples and law", "Bound"
 # Name: type, placeholder, panel, help. All default to None, which leaves the choice to Settings.
@@ -25,7 +28,8 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "stride": (int, "N", _LAW, "Rows from one window's start to the next."),
     "degree": (int, "N", _LAW, "The degree of the polynomial library. Default: up to 3."),
     "terms": (str, "T,…", _LAW, "More terms for the library, such as sin(x)."),
-    "method": (str, "sindy", _LAW, "How a law is recovered."),
+    "method": (str, "sindy|template|ltc|pinn", _LAW, "How a law is recovered."),
+    "template": (str, "NAME_OR_FILE", _LAW, "Equations with unknown parameters, to fit."),
     "seed": (int, "S", _LAW, "The seed of the split. Default: 0."),
     "device": (str, "auto|cpu|cuda", _LAW, "Where to compute. Default: auto."),
     "alpha": (float, "A", _BOUND, "The false-alarm rate of a sample. Default: 0.05."),
@@ -35,6 +39,7 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
 _REPEATABLE = ("states", "inputs", "ignore", "terms")
 _SEVERAL_PATHS = ("--source", "--target")
 
+PATHS = "A table, a folder of tables or photographs, or a zip. One or several."
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and no more.")]
 
 
@@ -71,6 +76,11 @@ def repeat_path_flags(arguments: list[str]) -> list[str]:
             result.append(flag)
         result.append(argument)
     return result
+
+
+def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    if output and output.resolve() in {path.resolve() for path in inputs if path}:
+        raise InputError(str(output), "it is also an input", "Choose another name to write to")
 
 
 def _parameter(name: str) -> inspect.Parameter:

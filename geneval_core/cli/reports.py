@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from geneval_core.cli.terminal import say
 from geneval_core.data.domain import Skipped
 from geneval_core.studies import wording
-from geneval_core.studies.equations import equation_text
-from geneval_core.studies.recover import Recovery
 from geneval_core.studies.result import Result, TargetResult
 from geneval_core.studies.wording import percent
 
@@ -28,17 +26,8 @@ def print_check(result: Result) -> None:
 def print_source(result: Result) -> None:
     say(wording.source_sentence(result), "bold")
     notes = (*result.notes, wording.rho_sentence(result))
-    _print_context(result.source.kind, notes, result.source.scored.skipped)
-    _print_warnings(result.warnings)
-
-
-def print_recovery(recovery: Recovery) -> None:
-    say(f"Equations of {recovery.samples} samples", "bold")
-    _print_context(recovery.kind, recovery.notes, recovery.skipped_list)
-    _print_warnings(recovery.warnings)
-    say()
-    for state, coefficients in recovery.equations.items():
-        say(equation_text(recovery.form, state, coefficients))
+    print_context(result.source.kind, notes, result.source.scored.skipped)
+    print_warnings(result.warnings)
 
 
 def _print_target(result: Result, target: TargetResult) -> None:
@@ -59,13 +48,13 @@ def _print_target(result: Result, target: TargetResult) -> None:
     say(f"  {wording.advice(target)}")
 
 
-def _print_context(kind: str, notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
+def print_context(kind: str, notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
     for note in (f"Kind: {kind}", *notes):
         say(f"  {note}")
     _print_skipped(skipped)
 
 
-def _print_warnings(warnings: Sequence[str]) -> None:
+def print_warnings(warnings: Sequence[str]) -> None:
     for warning in warnings:
         say(f"Warning: {warning}", "yellow")
 

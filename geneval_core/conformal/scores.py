@@ -42,7 +42,7 @@ class Scorer:
     reach_scale: np.ndarray
 
     def score(self, laws: Laws, device: str, is_reference: np.ndarray | None = None) -> Scores:
-        """`is_reference` marks the source's own reference samples, whose ρ leaves themselves out."""
+        """`is_reference` marks the source's reference samples, whose ρ leaves themselves out."""
         found = {
             name: _nearest(
                 _standard(laws.views[name], view.centre, view.scale), view.points, device

@@ -19,7 +19,8 @@ from geneval_core.settings import Settings
 NO_COLUMN = "none"
 _UNIT = r"( ?[(\[].*[)\]]|[ _](s|ms|us|sec|secs|seconds|min|h|hours|days|utc))?"
 _TIME = re.compile(rf"(t|time|times|time[ _]?stamp|date[ _]?time|date|ts|zeit|elapsed|secs?"
-                   rf"|seconds|minutes|hours?|days?|weeks?|year|(time[ _]?)?step){_UNIT}")  # fmt: skip
+                   r"|seconds|minutes|hours?|days?|weeks?|year"
+                   rf"|(time[ _]?)?step){_UNIT}")  # fmt: skip
 _ID = re.compile(r"(.*[ _])?id|(run|rec|recording|trial|episode|series|traj|trajectory|experiment"
                  r"|sample|window|session|flight|batch|unit|subject|patient|machine)"
                  r"([ _]?(id|no|nr|number))?")  # fmt: skip
@@ -88,6 +89,7 @@ def detect_columns(table: Table, settings: Settings) -> Columns:
     free = [name for name in free if name != recording]
 
     numeric = [name for name in free if _is_signal(whole[name])]
+    unsure: list[str]
     if settings.states is not None:
         states, unsure = named["states"], []
         inputs = named["inputs"] if settings.inputs is not None else _named_like(_INPUT, numeric)

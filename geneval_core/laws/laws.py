@@ -68,13 +68,14 @@ class Laws:
     parts: np.ndarray | None = None  # how unusual each part of a sample is; above 1 violates
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
+    failed: int = 0  # samples whose fit failed; their views and θ are NaN, which is never inside
 
 
 @dataclass(frozen=True)
 class Description:
     """What an extractor chose, and how its laws are written."""
 
-    form: str  # "derivative", "step" or "radial"
+    form: str  # such as "derivative", "step" or "radial"
     reach_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     choices: dict[str, Any] = field(default_factory=dict)  # the detected options, by name

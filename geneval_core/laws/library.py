@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,7 +69,7 @@ class Library:
         return (raw - tensor(self.offset, raw)[:, None]) / tensor(self.scale, raw)[:, None]
 
     def fill(self, out: torch.Tensor, raw: torch.Tensor, weight: torch.Tensor | float) -> None:
-        """Write each term times `weight` into `out`. Shapes: samples × variables or terms × rows."""
+        """Write each term times `weight` to `out`. Shapes: samples × variables or terms × rows."""
         scaled = self.scaled(raw)
         out[:, 0] = weight
         for index, (term, parent) in enumerate(zip(self.monomials[1:], self._parents, strict=True)):
@@ -80,7 +80,7 @@ class Library:
             finite = torch.nan_to_num(term_values, 0.0).clamp(-1e30, 1e30)
             out[:, len(self.monomials) + index] = finite * weight
 
-    def at(self, raw: np.ndarray, terms: Sequence[int]) -> np.ndarray:
+    def at(self, raw: np.ndarray, terms: Iterable[int]) -> np.ndarray:
         """Some terms at one point, in the user's units."""
         centred, count = raw - self.offset, len(self.monomials)
         values = dict(zip(self.variables, raw, strict=True))

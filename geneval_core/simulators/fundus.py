@@ -47,8 +47,8 @@ def _eye(
     image *= 1 - _blob(side, macula, 0.17) * random.uniform(0.2, 0.4)
     bright = np.minimum(1, 1.8 * _blob(side, disc, random.uniform(0.09, 0.12)) ** 2)
     image += bright * (np.array([0.55, 0.82, 0.97], np.float32) - image)
-    image *= 1 - _vessels(random, disc, side) * random.uniform(0.8, 1.1) * np.float32(
-        [0.5, 0.55, 0.28]
+    image *= 1 - _vessels(random, disc, side) * random.uniform(0.8, 1.1) * np.array(
+        [0.5, 0.55, 0.28], np.float32
     )
     if simulation.variant == "lesions":
         for tint, count in (([0.08, 0.1, 0.42], 30), ([0.45, 0.85, 0.95], 40)):
@@ -66,12 +66,12 @@ def _through_camera(
     blur, grain = random.uniform(0.5, 0.9), simulation.noise * random.uniform(0.6, 1.0)
     if simulation.variant == "haze":
         veil = min(0.9, severity * random.uniform(0.15, 0.5))
-        image = (1 - veil) * image + veil * np.float32([0.42, 0.55, 0.68])
+        image = (1 - veil) * image + veil * np.array([0.42, 0.55, 0.68], np.float32)
         blur += severity * random.uniform(0.3, 1.8)
     image = cv2.GaussianBlur(np.ascontiguousarray(image), (0, 0), blur * side / SIDE)
     if simulation.variant == "camera":
         detail = image - cv2.GaussianBlur(image, (0, 0), 2 * side / SIDE)
-        crosstalk = np.float32([[0.15, 0.2, 0], [0, 0, 0.08], [0, 0.1, -0.2]])
+        crosstalk = np.array([[0.15, 0.2, 0], [0, 0, 0.08], [0, 0.1, -0.2]], np.float32)
         image = (image + 0.7 * severity * detail) @ (
             np.eye(3, dtype=np.float32) + severity * crosstalk
         ).T

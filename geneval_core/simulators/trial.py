@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -32,7 +33,7 @@ class Trial:
         """A sum of three sines for each sample, at angular frequencies between the two."""
         sizes = self.uniform(*[(amplitude / 6, amplitude / 3)] * 3)
         bands = np.geomspace(slowest, fastest, 4)
-        rates = self.uniform(*zip(bands[:-1], bands[1:], strict=True))
+        rates = self.uniform(*itertools.pairwise(bands))
         phases = self.uniform(*[(0, 2 * np.pi)] * 3)
         return lambda time: (sizes * np.sin(rates * time + phases)).sum(0)
 

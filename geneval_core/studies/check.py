@@ -13,9 +13,9 @@ import numpy as np
 from geneval_core.conformal.bound import Bound
 from geneval_core.conformal.changes import TermBaseline
 from geneval_core.conformal.few_groups import FEW_GROUPS
+from geneval_core.conformal.rank import conformal_rank
 from geneval_core.conformal.scores import Scorer, fit_scorer
 from geneval_core.conformal.verdict import FarTest
-from geneval_core.conformal.rank import conformal_rank
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import InputError, blaming
@@ -166,6 +166,7 @@ def _score_target(
         shifts=bound.terms.shifts(laws.terms, laws.samples),
         far=None if far is None else FarTest(far.min(1), decisive),
         parts=laws.parts,
+        failed=laws.failed,
     )
 
 

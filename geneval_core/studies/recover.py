@@ -45,3 +45,9 @@ def recover_equations(data: Data, settings: Settings, progress: Progress = silen
         warnings=(*laws.warnings, *source.warnings),
         skipped_list=laws.skipped,
     )
+
+
+def recover_with_options(
+    data: Data, options: dict[str, Any], progress: Progress = silent
+) -> Recovery:
+    return recover_equations(data, Settings.of(**options), progress)

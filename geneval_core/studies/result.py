@@ -37,6 +37,7 @@ class Scored:
     shifts: tuple[Shift, ...] = ()
     far: FarTest | None = None
     parts: np.ndarray | None = None
+    failed: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class TargetResult:
     range_changed: tuple[str, ...]
     samples_needed: int | None
     skipped_list: tuple[Skipped, ...]
+    failed: int
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -190,6 +192,7 @@ class Result:
             range_changed=self._ways_out(scored, reach),
             samples_needed=law.samples_needed,
             skipped_list=scored.skipped,
+            failed=scored.failed,
         )
 
     def _ways_out(self, scored: Scored, reach: Verdict) -> tuple[str, ...]:

@@ -33,7 +33,8 @@ def headline(result: Result, target: TargetResult, name: Callable[[str], str] = 
 def source_sentence(result: Result) -> str:
     scored, held = result.source.scored, result.calibration_count
     count = len(scored.samples)
-    return f"Source {scored.name}: {count:,} samples ({count - held:,} reference, {held:,} calibration)"
+    sides = f"{count - held:,} reference, {held:,} calibration"
+    return f"Source {scored.name}: {count:,} samples ({sides})"
 
 
 def rho_sentence(result: Result) -> str:
@@ -45,13 +46,15 @@ def sample_name(scored: Scored, sample: int) -> str:
     samples = scored.samples
     if samples.start is None or samples.end is None:
         return samples.names[sample]
-    return f"Recording {samples.names[sample]}, rows {samples.start[sample]} to {samples.end[sample] - 1}"
+    rows = f"rows {samples.start[sample]} to {samples.end[sample] - 1}"
+    return f"Recording {samples.names[sample]}, {rows}"
 
 
 def statistics(target: TargetResult) -> str:
     p = f"p = {target.p_value:.2g}" if target.p_value > 1e-300 else "p < 1e-300"
+    failed = f" ({target.failed:,} failed fits, counted as outside)" if target.failed else ""
     return (
-        f"{target.samples:,} samples; 95% interval {span(target.inside_ci)}; "
+        f"{target.samples:,} samples{failed}; 95% interval {span(target.inside_ci)}; "
         f"expected with no change {span(target.expected_inside)}; {p}."
     )
 
@@ -79,8 +82,14 @@ def term_label(form: str, equation: str, term: str) -> str:
     if form == "radial":
         colours = " and ".join(_COLOURS[letter] for letter in equation.split("–"))
         return f"{term} {'of' if '–' in equation else 'in'} {colours}"
+    if form == "template" and term != RESIDUAL:
+        return f"the parameter {term}"
+    if form == "template":
+        return f"the part of {equation} that the template leaves unexplained"
     what = {RESIDUAL: "the unexplained residual", "1": "the constant"}.get(term, f"the term {term}")
-    where = f"the prediction of {equation}" if form == "step" else left_side(form, equation)
+    where = (
+        f"the prediction of {equation}" if form in ("step", "delay") else left_side(form, equation)
+    )
     return f"in {where}, {what}"
 
 
@@ -88,6 +97,8 @@ def term_name(form: str, equation: str, term: str) -> str:
     """As a heading, where `term_label` suits a sentence."""
     if form == "radial":
         return term_label(form, equation, term)
+    if form == "template":
+        return f"residual of {equation}" if term == RESIDUAL else term
     return f"{'constant' if term == '1' else term} in {left_side(form, equation)}"
 
 

@@ -52,8 +52,7 @@ def test_other_files_and_later_formats_are_refused(tmp_path):
         archive.writestr("manifest.json", json.dumps({"format": 99}))
     with zipfile.ZipFile(tmp_path / "foreign", "w") as archive:
         archive.writestr("manifest.json", json.dumps({"format": 1, "content": {"record": "Popen"}}))
-    for name, words in dict(
-        text="damaged", later="Upgrade", foreign="damaged", absent="opened"
-    ).items():
+    expected = {"text": "damaged", "later": "Upgrade", "foreign": "damaged", "absent": "opened"}
+    for name, words in expected.items():
         with pytest.raises(geneval.InputError, match=words):
             geneval.load(tmp_path / name)

@@ -14,7 +14,7 @@ _SMALLEST_SHARE = 0.08  # of the frame
 
 @dataclass(frozen=True)
 class Field:
-    """A box around the field of view, in pixels. A camera may have cut the circle's top and bottom."""
+    """A box around the field of view, in pixels. A camera may cut the circle's top and bottom."""
 
     left: int
     top: int

@@ -19,7 +19,7 @@ _VARIANCE_FLOOR = 1e-8
 
 
 def published_theta(rays: torch.Tensor) -> torch.Tensor:
-    """d(R, G, B)/dr on a cubic library: images × channels × terms, from images × rays × points × 3."""
+    """d(R, G, B)/dr on a cubic library: images × 3 × terms, from images × rays × points × 3."""
     colours = rays[:, :, :-1].flatten(1, 2).mT.double()
     both = colours.new_empty(len(rays), len(LIBRARY) + 3, colours.shape[2])
     LIBRARY.fill(both[:, :-3], colours.contiguous(), 1.0)

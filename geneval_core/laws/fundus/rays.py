@@ -1,4 +1,4 @@
-"""One image file to the rays of both laws. OpenCV frees the interpreter, so threads use all cores."""
+"""One image file to the rays of both laws. OpenCV frees the interpreter, so threads pay."""
 
 from __future__ import annotations
 

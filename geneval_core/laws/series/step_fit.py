@@ -78,7 +78,7 @@ def _drifting(probe: Probe, states: tuple[str, ...]) -> np.ndarray:
     windows = spread_out(probe.windows, 256)
     columns = column_indices(probe.recordings, states)
     rows = windows.rows()
-    values = probe.recordings.values[np.ix_(rows, columns)]
+    values = probe.recordings.values[rows[:, None], columns]
     centred = values - values.mean(0)
     paired = rows[_DRIFT_LAG:] - rows[:-_DRIFT_LAG] == _DRIFT_LAG
     products = (centred[_DRIFT_LAG:] * centred[:-_DRIFT_LAG])[paired]

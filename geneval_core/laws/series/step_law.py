@@ -105,7 +105,7 @@ class StepLaw:
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         form = self.form
         index = np.maximum(np.arange(start - LAGS, end), start)
-        values = recordings.values[np.ix_(index, column_indices(recordings, form.variables))]
+        values = recordings.values[index[:, None], column_indices(recordings, form.variables)]
         raw, length = torch.from_numpy(values.T)[None], torch.tensor([end - start])
         both, _ = form.rows(raw, Batch(raw, raw[:, 0], length, torch.tensor([LAGS])))
         errors = self._errors(both)[0].numpy().T

@@ -40,7 +40,7 @@ class Probe:
     def values(self, variables: tuple[str, ...]) -> np.ndarray:
         rows = self.windows.rows()
         rows = rows[:: 1 + len(rows) // 50_000]
-        return self.recordings.values[np.ix_(rows, column_indices(self.recordings, variables))]
+        return self.recordings.values[rows[:, None], column_indices(self.recordings, variables)]
 
     def moments(self, form: WeakForm, most: int = 256) -> Moments:
         fitting = 2**25 // (len(form.library) + form.states) ** 2
@@ -122,7 +122,7 @@ def fit_weak_law(
     # On few rows, chance alone lowers the residual by more than the usual price.
     price = max(price, 8 * np.log(len(rich)) / counts.sum())
     prices = price * _relative_prices(rich, len(base))
-    # Powers that imitate a shape are hard to dislodge one by one, so one search starts without them.
+    # Powers that imitate a shape are hard to dislodge singly, so one search starts without them.
     starts = [list(range(len(base)))]
     if len(rich) > len(base):
         linear = range(len(base.variables) + 1)
@@ -242,7 +242,7 @@ def _choose_width(probe: Probe, form: WeakForm) -> int:
 
 
 def _own_misfit(probe: Probe, form: WeakForm) -> np.ndarray:
-    """Each equation's mean log residual when every sample is fitted alone, on the simplest terms."""
+    """Each equation's mean log residual when each sample is fitted alone, on its main terms."""
     moments = probe.moments(form, 32)
     grams, size = moments.gram.cpu().numpy(), len(form.library)
     pooled = _tamed(grams).sum(0)

@@ -1,0 +1,78 @@
+"""The commands `check` and `fit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from geneval_core.cli import terminal
+from geneval_core.cli.options import PATHS, JsonFlag, refuse_overwriting, with_settings
+from geneval_core.errors import InputError
+from geneval_core.settings import Settings
+
+NOT_INSIDE = 3
+
+
+@with_settings()
+def check(
+    options: dict[str, Any],
+    target: Annotated[list[Path], typer.Option(metavar="P…", help=f"The new data. {PATHS}")],
+    source: Annotated[
+        list[Path] | None, typer.Option(metavar="P…", help="The model's data. Several are pooled.")
+    ] = None,
+    bound: Annotated[
+        Path | None, typer.Option(metavar="F", help="A saved bound, for --source.")
+    ] = None,
+    as_json: JsonFlag = False,
+    samples: Annotated[
+        Path | None, typer.Option(metavar="F.csv", help="Write a row a sample.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 3 unless all are inside.")] = False,
+) -> None:
+    """Judge each target against the pooled sources."""
+    settings = Settings.of(**options)
+    if bool(source) == bool(bound):
+        raise InputError("check", "it needs either --source or --bound", "Give one of the two")
+    refuse_overwriting(samples, [*target, *(source or []), bound])
+    from geneval_core.cli.reports import print_check
+    from geneval_core.data.writing import spreadsheet_csv, write_text
+    from geneval_core.studies.check import check_against_source, check_targets, load_bound
+
+    with terminal.progress() as progress:
+        if bound is None:
+            _, result = check_against_source(source, target, settings, progress)
+        else:
+            result = check_targets(load_bound(bound).with_options(options), target, progress)
+    if as_json:
+        terminal.print_json(result.to_dict())
+    else:
+        print_check(result)
+    if samples:
+        write_text(samples, spreadsheet_csv(result.samples))
+    if strict and any(found.verdict != "inside" for found in result.targets):
+        raise typer.Exit(NOT_INSIDE)
+
+
+@with_settings()
+def fit(
+    options: dict[str, Any],
+    source: Annotated[list[Path], typer.Option(metavar="P…", help=PATHS)],
+    out: Annotated[Path, typer.Option(metavar="F", help="Where to save the bound.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Save a bound, which check --bound uses without the source."""
+    settings = Settings.of(**options)
+    refuse_overwriting(out, list(source))
+    from geneval_core.cli.reports import print_source
+    from geneval_core.studies.check import fit_bound
+
+    with terminal.progress() as progress:
+        bound = fit_bound(source, settings, progress)
+    bound.save(out)
+    if as_json:
+        terminal.print_json(bound.without_targets().to_dict())
+    else:
+        print_source(bound.without_targets())
+        terminal.say(f"Saved the bound to {out}")

@@ -1,0 +1,1 @@
+"""Laws of recordings in which some states are not measured."""
