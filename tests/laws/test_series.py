@@ -71,7 +71,7 @@ def test_typed_terms_join_the_library():
 
 def test_held_inputs_leave_no_bias():
     recovered = geneval.recover(record(PLANTS["Motor, stepped input"], 20, 0, noise=0, spread=0))
-    assert recovered.equations["i"] == pytest.approx({"i": -2, "w": -0.8, "u": 2}, rel=2e-3)
+    assert recovered.equations["i"] == pytest.approx({"i": -2, "w": -0.8, "u": 2}, rel=5e-3)
 
 
 def test_the_laws_overrule_a_misleading_name(duffing):

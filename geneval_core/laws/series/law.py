@@ -14,6 +14,7 @@ from geneval_core.laws.laws import Terms
 from geneval_core.laws.series.windows import Batch, batches
 
 Tick = Callable[[int], None]
+_MANY_COEFFICIENTS = 20
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,14 @@ def map_windows(
         done += len(chosen)
         tick(done)
     return results
+
+
+def coefficient_views(whitened: np.ndarray) -> dict[str, np.ndarray]:
+    """Among many coefficients, a distance hardly feels one that moved, so it gets its own view."""
+    views = {"coefficients": whitened}
+    if whitened.shape[1] > _MANY_COEFFICIENTS:
+        views["largest move"] = np.abs(whitened).max(1, keepdims=True)
+    return views
 
 
 def reach_names(columns: tuple[str, ...]) -> tuple[str, ...]:

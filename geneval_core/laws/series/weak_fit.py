@@ -181,7 +181,9 @@ def _baseline(probe: Probe, form: WeakForm, pooled: PooledLaw, moments: Moments)
     residual, signal = refit.residual.cpu().numpy(), refit.signal.cpu().numpy()
     evidence = refit.evidence.cpu().numpy()
     centre = np.median(evidence, axis=0)
-    scale = np.maximum(np.std(evidence, axis=0), 0.3)
+    # A term that the source never excites (u·x under a constant u) has shown no scatter yet.
+    scale = np.std(evidence, axis=0)
+    scale = np.maximum(scale, np.quantile(scale, 0.75, axis=1, keepdims=True).clip(min=0.3))
     for equation in range(form.states):
         scale[equation, pooled.terms_of(equation)] = np.inf
 

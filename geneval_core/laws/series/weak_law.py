@@ -10,7 +10,7 @@ import torch
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
-from geneval_core.laws.series.law import Described, Tick, map_windows
+from geneval_core.laws.series.law import Described, Tick, coefficient_views, map_windows
 from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Refit, Scatter
 from geneval_core.laws.series.selection import partial_out, pool_with_spread, solve_terms
 from geneval_core.laws.series.weak_form import WeakForm
@@ -80,7 +80,8 @@ class WeakLaw:
         )
         return Described(
             theta=found["theta"],
-            views={name: found[name] for name in ("coefficients", "new terms", "residual")},
+            views=coefficient_views(found["coefficients"])
+            | {name: found[name] for name in ("new terms", "residual")},
             terms=self._terms(wider or self.pooled, found),
             reach=found["reach"],
             fingerprint=found["fingerprint"],
@@ -129,7 +130,7 @@ class WeakLaw:
             "residual": excess.clamp(min=0) * certainty,
             "own": shown.coefficients,
             "mean square": refit.residual,
-            "excess": excess,
+            "excess": excess.clamp(min=0),
             "noise": noise,
         }
 
