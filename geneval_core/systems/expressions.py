@@ -6,6 +6,7 @@ import ast
 import math
 import operator
 import re
+import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from types import ModuleType
@@ -32,12 +33,15 @@ class Expression:
     _compiled: _Compiled
 
     def evaluate(self, values: Mapping[str, Any], arrays: ModuleType) -> Any:
-        """`arrays` is numpy or torch, whichever `values` belong to."""
+        """`arrays` is numpy, torch or sympy, whichever `values` belong to."""
         return self._compiled(values, arrays)
 
 
-def parse_expression(text: str, known: Collection[str], place: str) -> Expression:
+def parse_expression(
+    text: str, known: Collection[str], place: str, constants: Mapping[str, float] | None = None
+) -> Expression:
     """Parse `text`, whose variables must be among `known`. Those may hold spaces or signs."""
+    fixed = constants or {}
     aliases: dict[str, str] = {}
 
     def alias(match: re.Match[str]) -> str:
@@ -52,6 +56,8 @@ def parse_expression(text: str, known: Collection[str], place: str) -> Expressio
         match node:
             case ast.Constant(value=float(number) | int(number)):
                 return float(number)
+            case ast.Name(id=name) if aliases.get(name) in fixed:
+                return fixed[aliases[name]]
             case ast.Name(id=name) if name in aliases:
                 return lambda values, _: values[aliases[name]]
             case ast.Name(id="pi"):
@@ -75,14 +81,16 @@ def parse_expression(text: str, known: Collection[str], place: str) -> Expressio
     names = "|".join(map(re.escape, sorted(known, key=len, reverse=True))) or "(?!)"
     source = re.sub(rf"(?<![\w.])({names})(?![\w(])", alias, text).replace("^", "**")
     try:
-        built = build(ast.parse(source.strip(), mode="eval").body)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Python's hints about its own syntax
+            built = build(ast.parse(source.strip(), mode="eval").body)
     except InputError:
         raise
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise refuse("a bracket, a value or an operator is missing") from error
     except (ArithmeticError, ValueError, TypeError) as error:
         raise refuse("a constant part has no finite value") from error
-    return Expression(text, frozenset(aliases.values()), _callable(built))
+    return Expression(text, frozenset(aliases.values()).difference(fixed), _callable(built))
 
 
 def _callable(part: _Compiled | float) -> _Compiled:
@@ -97,11 +105,16 @@ def _combine(
     first, second = _callable(left), _callable(right)
     if function is operator.pow and right == 3:  # a general power is many times slower
         return lambda values, arrays: (base := first(values, arrays)) * base * base
+    if function is operator.pow and right == 2:
+        return lambda values, arrays: (base := first(values, arrays)) * base
     return lambda values, arrays: function(first(values, arrays), second(values, arrays))
 
 
 def _call(name: str, inner: _Compiled | float) -> _Compiled | float:
     if callable(inner):
+        # SymPy alone spells it Abs; Python's own serves all three.
+        if name == "abs":
+            return lambda values, arrays: abs(inner(values, arrays))
         return lambda values, arrays: getattr(arrays, name)(inner(values, arrays))
     plain = {"abs": abs, "sign": lambda value: (value > 0) - (value < 0)}
     return float((plain.get(name) or getattr(math, name))(inner))  # type: ignore[operator]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -10,14 +9,22 @@ from importlib import resources
 
 import numpy as np
 
-from geneval_core.systems.expressions import Expression, parse_expression
+from geneval_core.systems.expressions import Expression
+
+_BUILTIN = "geneval_core.systems.builtin"
 
 
 @dataclass(frozen=True)
 class Template:
+    text: str  # as it was written
     inputs: tuple[str, ...]
     equations: Mapping[str, Expression]
-    parameters: Mapping[str, float]
+    parameters: Mapping[str, float]  # first guesses
+    constants: Mapping[str, float]
+    bounds: Mapping[str, tuple[float, float]]
+    start: Mapping[str, float]  # guesses of hidden states at a recording's first row
+    positive: tuple[str, ...]
+    hold: bool | None  # whether an input keeps its value until the next row; None: detect it
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -29,16 +36,18 @@ class Template:
         """The derivatives, for states and inputs of the shape variables × samples."""
         values = dict(zip(self.states + self.inputs, [*states, *inputs], strict=True))
         values.update(parameters)
-        return np.stack([equation.evaluate(values, np) for equation in self.equations.values()])
+        slopes = (equation.evaluate(values, np) for equation in self.equations.values())
+        return np.stack(np.broadcast_arrays(*slopes))
+
+
+def builtin_names() -> list[str]:
+    files = (file.name for file in resources.files(_BUILTIN).iterdir())
+    return sorted(name.removesuffix(".toml") for name in files if name.endswith(".toml"))
 
 
 @cache
 def builtin_template(name: str) -> Template:
-    file = resources.files("geneval_core.systems.builtin") / f"{name}.toml"
-    declared = tomllib.loads(file.read_text(encoding="utf-8"))
-    inputs, parameters = tuple(declared["inputs"]), declared["parameters"]
-    known = [*declared["equations"], *inputs, *parameters]
-    equations = {
-        state: parse_expression(text, known, name) for state, text in declared["equations"].items()
-    }
-    return Template(inputs, equations, parameters)
+    from geneval_core.systems.template_file import parse_template
+
+    file = resources.files(_BUILTIN) / f"{name}.toml"
+    return parse_template(file.read_text(encoding="utf-8"), name)
