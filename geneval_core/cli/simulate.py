@@ -17,9 +17,11 @@ def simulate(
     scenario: Annotated[str | None, typer.Argument(help="See --list.")] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="F", help="CSV or Parquet; a folder or zip for photographs."),
+        typer.Option(metavar="F", help="CSV or Parquet; a folder or zip for images."),
     ] = None,
-    n: Annotated[int, typer.Option("--n", help="Recordings or photographs.")] = Simulation.n,
+    n: Annotated[
+        int, typer.Option("--n", help="Recordings, images or rows, for each domain.")
+    ] = Simulation.n,
     seed: int = Simulation.seed,
     noise: Annotated[
         float, typer.Option(help="As a share of each state's deviation.")
@@ -27,12 +29,20 @@ def simulate(
     spread: Annotated[
         float, typer.Option(help="Of the parameters between samples.")
     ] = Simulation.spread,
-    rows: Annotated[int, typer.Option(help="In each recording.")] = Simulation.rows,
+    rows: Annotated[
+        int | None, typer.Option(help="In each recording: 400, or 288 (a day) for aid.")
+    ] = None,
     severity: Annotated[
-        float, typer.Option(help="Of the fault; 0 is healthy.")
+        float, typer.Option(help="Of the fault or the shift; 0 is none.")
     ] = Simulation.severity,
     scale: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FACTOR", help="Multiply a parameter.")
+    ] = None,
+    measured: Annotated[
+        str | None, typer.Option(metavar="STATE,…", help="Log only these states, and the inputs.")
+    ] = None,
+    domains: Annotated[
+        str | None, typer.Option(metavar="A,…", help="Of a shift's domains A to F, only these.")
     ] = None,
     names: Annotated[bool, typer.Option("--list", help="Name the scenarios.")] = False,
     as_json: JsonFlag = False,
@@ -43,11 +53,22 @@ def simulate(
         return
     if names:
         for name, description in SCENARIOS.items():
-            terminal.say(f"{name:16}{description}")
+            terminal.say(f"{name:17}{description}")
         return
     if scenario is None:
         raise InputError("simulate", "no scenario was named", "See geneval simulate --list")
-    simulation = Simulation(scenario, n, seed, noise, spread, rows, severity, _factors(scale or []))
+    simulation = Simulation.of(
+        scenario,
+        n=n,
+        seed=seed,
+        noise=noise,
+        spread=spread,
+        rows=rows,
+        severity=severity,
+        scale=_factors(scale or []),
+        measured=measured,
+        domains=domains,
+    )
     if out is None:
         raise InputError("simulate", "there is nowhere to write", "Give --out, such as data.csv")
     from geneval_core.simulators.files import write_simulation

@@ -8,18 +8,19 @@ from pathlib import Path
 from geneval_core.data.writing import replacing, write_text
 from geneval_core.errors import InputError
 from geneval_core.simulators.catalogue import Simulation
-from geneval_core.simulators.fundus import simulate_photographs
-from geneval_core.simulators.recordings import simulate_recordings
+from geneval_core.simulators.making import make_files, make_table
 
 
 def write_simulation(simulation: Simulation, path: Path) -> None:
-    if simulation.is_photographs:
-        _write_photographs(simulation, path)
-        return
     ending = path.name.lower().removesuffix(".gz").rpartition(".")[2]
-    if ending not in ("csv", "tsv", "parquet"):
-        raise InputError(str(path), "recordings are a table", "End the name in .csv or .parquet")
-    frame = simulate_recordings(simulation)
+    is_table = ending in ("csv", "tsv", "parquet")
+    if simulation.is_photographs or (simulation.is_images and not is_table):
+        _write_images(simulation, path)
+        return
+    if not is_table:
+        problem = f"{simulation.scenario} makes a table"
+        raise InputError(str(path), problem, "End the name in .csv or .parquet")
+    frame = make_table(simulation)
     with replacing(path) as temporary:
         if ending == "parquet":
             frame.to_parquet(temporary, index=False, compression="zstd")  # keeps `attrs`
@@ -32,18 +33,16 @@ def write_simulation(simulation: Simulation, path: Path) -> None:
         write_text(note, f"Simulated by: {simulation.command()}\n")
 
 
-def _write_photographs(simulation: Simulation, path: Path) -> None:
-    if simulation.scale:
-        raise InputError("--scale", "photographs have no parameters to scale", "Use --severity")
+def _write_images(simulation: Simulation, path: Path) -> None:
     if path.suffix.lower() == ".zip":
         with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
             archive.comment = f"Simulated by: {simulation.command()}".encode()
-            for name, jpeg in simulate_photographs(simulation):
-                archive.writestr(zipfile.ZipInfo(name), jpeg)
+            for name, content in make_files(simulation):
+                archive.writestr(zipfile.ZipInfo(name), content)
         return
     if path.suffix.lower() in (".csv", ".parquet") or path.is_file() or any(path.glob("*")):
-        problem = "photographs need a zip, or a folder that is new or empty"
+        problem = "images need a zip, or a folder that is new or empty"
         raise InputError(str(path), problem, "Choose another --out")
-    for name, jpeg in simulate_photographs(simulation):
+    for name, content in make_files(simulation):
         with replacing(path / name) as temporary:
-            temporary.write_bytes(jpeg)
+            temporary.write_bytes(content)

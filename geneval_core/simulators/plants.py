@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from geneval_core.simulators.insulin import aid
+from geneval_core.simulators.quadcopter import uav
 from geneval_core.simulators.trial import Log, Trial
 from geneval_core.systems.integrate import integrate
 
@@ -22,7 +24,7 @@ def lotka(trial: Trial) -> Log:
 def lorenz(trial: Trial) -> Log:
     start = trial.uniform((-10, 10), (-10, 10), (15, 35))
     level, rate = trial.uniform((4, 16), (2, 6))
-    swing = trial.severity * (trial.variant == "cosine")
+    swing = trial.fault("cosine")
 
     def drive(time: float) -> np.ndarray:
         return level * (1 - swing + swing * np.cos(rate * time))
@@ -35,9 +37,9 @@ def f8(trial: Trial) -> Log:
     feedback = trial.variant == "feedback"
     wave = trial.waves(0.25 if feedback else 0.07, 0.6, 6.0)
     start = trial.uniform((-0.25, 0.25), (-0.4, 0.4), (-0.3, 0.3))
-    stuck_for = 0.4 * time[-1] * trial.severity * (trial.variant == "stuck")
+    stuck_for = 0.4 * time[-1] * trial.fault("stuck")
     stuck_from = trial.uniform((0, time[-1] - stuck_for))[0]
-    lag = _ELEVATOR_LAG * (1 + 2 * trial.severity * (trial.variant == "slow"))
+    lag = _ELEVATOR_LAG * (1 + 2 * trial.fault("slow"))
 
     def command(now: float, state: np.ndarray) -> np.ndarray:
         # Garrard and Jordan's linear regulator.
@@ -59,6 +61,12 @@ def f8(trial: Trial) -> Log:
     )
 
 
+def pathogen(trial: Trial) -> Log:
+    wave = trial.waves(0.5, 0.08, 1.0)
+    start = trial.uniform((1, 3), (0.5, 1.5), (0.05, 0.15), (0.6, 1.4), (0.05, 0.15))
+    return _driven(trial, start, lambda time: 0.5 + wave(time), step=0.3, substeps=4)
+
+
 def _driven(
     trial: Trial,
     start: np.ndarray,
@@ -71,4 +79,6 @@ def _driven(
     return Log(time, path, np.stack([drive(now) for now in time])[:, None])
 
 
-PLANTS: dict[str, Callable[[Trial], Log]] = {"lotka": lotka, "lorenz": lorenz, "f8": f8}
+PLANTS: dict[str, Callable[[Trial], Log]] = {
+    plant.__name__: plant for plant in (lotka, lorenz, f8, pathogen, aid, uav)
+}

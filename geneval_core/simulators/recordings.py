@@ -12,10 +12,11 @@ from geneval_core.simulators.trial import Trial
 from geneval_core.systems.template import builtin_template
 
 _ATTEMPTS = 30
+_USUALLY_MEASURED = {"aid": ("glucose",)}
 
 
 def simulate_recordings(simulation: Simulation) -> pd.DataFrame:
-    """Columns: `id`, `t`, the states and the inputs. A run that diverges is drawn again."""
+    """Columns: `id`, `t`, the measured states and the inputs. A run that diverges is redrawn."""
     if simulation.is_photographs:
         remedy = f"Write them with: {simulation.command()} --out FOLDER"
         raise InputError(simulation.scenario, "it makes photographs, not a table", remedy)
@@ -23,6 +24,7 @@ def simulate_recordings(simulation: Simulation) -> pd.DataFrame:
     if unknown := simulation.scale.keys() - template.parameters.keys():
         problem = f"{simulation.system} has no parameter {listed(sorted(unknown))}"
         raise InputError("--scale", problem, f"It has {listed(template.parameters, 30)}")
+    hidden = _hidden_states(simulation)
     random = np.random.default_rng(simulation.seed)
     batches, missing = [], simulation.n
     for attempt in range(_ATTEMPTS):
@@ -37,7 +39,7 @@ def simulate_recordings(simulation: Simulation) -> pd.DataFrame:
             template,
             parameters,
             count,
-            simulation.rows,
+            simulation.length,
             simulation.variant,
             simulation.severity,
             random,
@@ -58,8 +60,23 @@ def simulate_recordings(simulation: Simulation) -> pd.DataFrame:
     states += simulation.noise * states.std(1, keepdims=True) * random.standard_normal(states.shape)
     frame = pd.DataFrame(
         values.reshape(-1, values.shape[2]), columns=template.states + template.inputs
-    )
+    ).drop(columns=hidden)
     frame.insert(0, "t", np.tile(log.time.round(9), simulation.n))
-    frame.insert(0, "id", np.repeat(np.arange(simulation.n), simulation.rows))
+    frame.insert(0, "id", np.repeat(np.arange(simulation.n), simulation.length))
     frame.attrs["simulated_by"] = simulation.command()
     return frame
+
+
+def usually_measured(system: str) -> tuple[str, ...]:
+    return _USUALLY_MEASURED.get(system, builtin_template(system).states)
+
+
+def _hidden_states(simulation: Simulation) -> list[str]:
+    states = builtin_template(simulation.system).states
+    measured = simulation.measured or usually_measured(simulation.system)
+    if unknown := [name for name in measured if name not in states]:
+        problem = f"{simulation.system} has no state {listed(unknown)}"
+        raise InputError(
+            "--measured", problem, f"It has {listed(states)}; inputs are always logged"
+        )
+    return [name for name in states if name not in measured]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geneval_core.systems.integrate import integrate
 from geneval_core.systems.template import Template
 
 
@@ -22,6 +23,10 @@ class Trial:
     variant: str
     severity: float
     random: np.random.Generator
+
+    def fault(self, variant: str) -> float:
+        """The severity of that fault in these recordings."""
+        return self.severity * (self.variant == variant)
 
     def uniform(self, *ranges: tuple[float, float]) -> np.ndarray:
         """Ranges × samples."""
@@ -39,6 +44,10 @@ class Trial:
 
     def slopes(self, states: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
         return self.template.slopes(states, np.stack(inputs), self.parameters)
+
+    def hold(self, states: np.ndarray, step: float, *inputs: np.ndarray) -> np.ndarray:
+        """The states a step later, under constant inputs."""
+        return integrate(lambda _, now: self.slopes(now, *inputs), states, np.array([0, step]))[1]
 
 
 @dataclass(frozen=True)
