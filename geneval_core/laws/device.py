@@ -22,6 +22,6 @@ def batch_size(floats_per_sample: int, device: str) -> int:
     return max(4, budget // floats_per_sample)
 
 
-def tensor(array: np.ndarray, like: torch.Tensor) -> torch.Tensor:
+def tensor(array: np.ndarray | list, like: torch.Tensor) -> torch.Tensor:
     """A copy of the array beside `like`."""
     return torch.tensor(array, device=like.device)

@@ -12,6 +12,7 @@ from geneval_core.laws.kinds import fit_source
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.equations import Equations, equations_of
+from geneval_core.studies.parameters import template_findings
 from geneval_core.studies.result import JSON_FORMAT, plain
 
 
@@ -26,6 +27,7 @@ class Recovery:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     skipped_list: tuple[Skipped, ...]
+    parameters: Any = None
 
     def to_dict(self) -> dict[str, Any]:
         return plain({"format": JSON_FORMAT, **asdict(self)})
@@ -36,11 +38,13 @@ def recover_equations(data: Data, settings: Settings, progress: Progress = silen
     domains = list(load_domains(data, "data", settings))
     source = fit_source(domains, settings, pick_device(settings.device), progress, hold_out=False)
     laws, description = source.laws, source.extractor.description
+    findings = template_findings(source.extractor, laws.terms)
     return Recovery(
         kind=domains[0].kind,
         form=description.form,
         samples=len(laws.samples),
-        equations=equations_of(laws.terms),
+        equations=findings.equations if findings else equations_of(laws.terms),
+        parameters=findings and findings.parameters,
         notes=description.notes,
         warnings=(*laws.warnings, *source.warnings),
         skipped_list=laws.skipped,

@@ -11,6 +11,7 @@ import numpy as np
 
 from geneval_core.systems.expressions import Expression
 
+SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "day": 86400.0}
 _BUILTIN = "geneval_core.systems.builtin"
 
 
@@ -25,6 +26,7 @@ class Template:
     start: Mapping[str, float]  # guesses of hidden states at a recording's first row
     positive: tuple[str, ...]
     hold: bool | None  # whether an input keeps its value until the next row; None: detect it
+    time_unit: str  # what the equations count in, when the data has dates
 
     @property
     def states(self) -> tuple[str, ...]:

@@ -13,12 +13,12 @@ from typing import Any
 
 from geneval_core.errors import InputError, listed
 from geneval_core.systems.expressions import FUNCTIONS, Expression, parse_expression
-from geneval_core.systems.template import Template, builtin_names, builtin_template
+from geneval_core.systems.template import SECONDS, Template, builtin_names, builtin_template
 
 MAX_BYTES = 100_000
 MAX_STATES, MAX_PARAMETERS = 20, 100
 _SECTIONS = ("equations", "parameters", "constants", "bounds", "start")
-_OPTIONS = ("inputs", "positive", "hold")
+_OPTIONS = ("inputs", "positive", "hold", "time_unit")
 
 
 def load_template(name_or_file: str) -> Template:
@@ -71,8 +71,13 @@ def parse_template(text: str, place: str) -> Template:
             raise file.mistake(section, key, f"{name!r} is not a state", remedy)
     if not isinstance(hold, bool | None):
         raise file.mistake(None, "hold", f"hold is {hold!r}", "Write true or false")
+    unit = str(file.declared.get("time_unit", "s"))
+    if unit not in SECONDS:
+        raise file.mistake(None, "time_unit", f"{unit!r} is no unit", f"Use {listed(SECONDS)}")
     bounds = {name: _bounds(file, name, parameters) for name in file.section("bounds")}
-    return Template(text, inputs, equations, parameters, constants, bounds, start, positive, hold)
+    return Template(
+        text, inputs, equations, parameters, constants, bounds, start, positive, hold, unit
+    )
 
 
 @dataclass(frozen=True)

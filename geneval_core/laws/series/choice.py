@@ -44,7 +44,7 @@ class Choice:
 def choose(
     recordings: Recordings, reference: Stretches, columns: Columns, settings: Settings, device: str
 ) -> Choice:
-    probe = Probe(recordings, _probe_windows(recordings, reference, settings.window), device)
+    probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
     states, inputs, warnings = _usable_columns(probe, columns)
     shares = np.zeros(1)
     if probe.windows.lengths.min() >= FEWEST_ROWS:
@@ -58,31 +58,44 @@ def choose(
     law: SeriesLaw
     if explained >= _WELL_EXPLAINED:
         columns = _with_roles(columns, states, inputs)
-        rows = np.clip(recordings.stretches.lengths.sum() // _WANTED_SAMPLES, 100, _USUAL_WINDOW)
-        natural = max(int(rows), 5 * form.width * (form.width > USUAL_WIDTH)) // 20 * 20
-        cutting = _cutting(recordings, reference, settings, natural, keep_whole=True)
+        natural = max(
+            smooth_window(recordings), 5 * form.width * (form.width > USUAL_WIDTH) // 20 * 20
+        )
+        cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=True)
         cutting = replace(cutting, shortest=2 * form.width)
-        probe = _samples_probe(probe, reference, cutting)
+        probe = samples_probe(probe, reference, cutting)
         law = fit_weak_law(probe, form, explained, try_shapes=settings.degree is None)
     else:
         states, inputs, warnings = _usable_columns(probe, columns)
         law = step_fit.fit_step_law(probe, states, inputs, explained)
         natural = step_fit.natural_window(law, probe)
         natural = min(natural, max(10, int(recordings.stretches.lengths.sum()) // 40))
-        cutting = _cutting(recordings, reference, settings, natural, keep_whole=False)
+        cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=False)
         cutting = replace(cutting, shortest=law.shortest)
-        law = step_fit.with_own_fits(law, _samples_probe(probe, reference, cutting))
+        law = step_fit.with_own_fits(law, samples_probe(probe, reference, cutting))
         if settings.terms or settings.degree:
             warnings.append("--terms and --degree were not used: the step law is linear.")
+    return settled(recordings, Choice(columns, law, cutting, tuple(warnings)))
+
+
+def settled(recordings: Recordings, choice: Choice) -> Choice:
+    """With the shortest sample that the law can describe."""
+    law, cutting = choice.law, choice.cutting
     if cutting.window < law.shortest:
         problem = f"samples of {cutting.window} rows are too short for this law"
         remedy = f"Give recordings, or a --window, of at least {law.shortest} rows"
         raise InputError(recordings.place, problem, remedy, "window")
     shortest = max(law.shortest, cutting.window // 10)
-    return Choice(columns, law, replace(cutting, shortest=shortest), tuple(warnings))
+    return replace(choice, cutting=replace(cutting, shortest=shortest))
 
 
-def _probe_windows(recordings: Recordings, reference: Stretches, window: int | None) -> Stretches:
+def smooth_window(recordings: Recordings) -> int:
+    """For a differential equation: long windows, but enough of them."""
+    rows = np.clip(recordings.stretches.lengths.sum() // _WANTED_SAMPLES, 100, _USUAL_WINDOW)
+    return int(rows) // 20 * 20
+
+
+def probe_windows(recordings: Recordings, reference: Stretches, window: int | None) -> Stretches:
     """Windows to choose a law on, before the law has said what a sample is."""
     lengths = np.sort(reference.lengths)
     usual = int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
@@ -96,12 +109,12 @@ def _probe_windows(recordings: Recordings, reference: Stretches, window: int | N
     return spread_out(Cutting(rows, rows).cut(reference), max(256, 20_000 // rows))
 
 
-def _samples_probe(probe: Probe, reference: Stretches, cutting: Cutting) -> Probe:
+def samples_probe(probe: Probe, reference: Stretches, cutting: Cutting) -> Probe:
     windows = cutting.cut(reference)
     return replace(probe, windows=spread_out(windows, 256)) if len(windows) else probe
 
 
-def _cutting(
+def choose_cutting(
     recordings: Recordings, reference: Stretches, settings: Settings, natural: int, keep_whole: bool
 ) -> Cutting:
     usual = int(np.median(recordings.stretches.lengths))

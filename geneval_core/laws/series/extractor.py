@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geneval_core.data import split
-from geneval_core.data.columns import NO_COLUMN, Columns, detect_columns
+from geneval_core.data.columns import NO_COLUMN, Columns
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
 from geneval_core.data.recordings import thinned, to_recordings
 from geneval_core.errors import InputError
 from geneval_core.laws.laws import Description, Laws, Samples, Source
-from geneval_core.laws.series.choice import choose
 from geneval_core.laws.series.law import SeriesLaw, reach_names
+from geneval_core.laws.series.methods import chooser_for
 from geneval_core.laws.series.windows import Cutting, column_indices
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
@@ -61,7 +61,7 @@ class SeriesExtractor:
 
     def extract(self, content: Recordings, device: str, progress: Progress) -> Laws:
         windows = self.cutting.cut(content.stretches)
-        return self.extract_windows(content, windows, device, progress, is_target=True)
+        return self.extract_windows(content, windows, device, progress, is_target=True)[0]
 
     def extract_windows(
         self,
@@ -70,7 +70,8 @@ class SeriesExtractor:
         device: str,
         progress: Progress,
         is_target: bool,
-    ) -> Laws:
+    ) -> tuple[Laws, np.ndarray]:
+        """The laws, and which windows they are of: a source loses those whose fit failed."""
         needed = self.cutting.shortest if self.cutting.whole else self.cutting.window
         if len(windows) == 0:
             problem = (
@@ -85,6 +86,21 @@ class SeriesExtractor:
         described = self.law.describe(recordings, windows, device, tick, is_target)
         unused = np.setdiff1d(recordings.stretches.recording, windows.recording)
         reason = f"shorter than the {needed} rows that a sample needs"
+        skipped = [*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)]
+        warnings, kept, failed = list(described.warnings), np.ones(len(windows), bool), 0
+        if described.failed is not None and (count := int(described.failed.sum())):
+            opening = f"the fit failed or diverged on {count} of {len(windows)} samples"
+            if is_target:
+                failed = count
+                warnings.append(f"{opening}. They count as outside.")
+            else:
+                # A score of infinity among the calibration's could put everything inside.
+                kept = ~described.failed
+                skipped += _failures(recordings, windows[~kept])
+                warnings.append(
+                    f"{opening}, which were left out. Such samples of a target count as outside."
+                )
+                described, windows = described.only(kept), windows[kept]
         samples = Samples(
             names=tuple(recordings.names[index] for index in windows.recording),
             groups=recordings.groups[windows.recording],
@@ -93,25 +109,25 @@ class SeriesExtractor:
             start=recordings.row[windows.start],
             end=recordings.row[windows.end - 1] + 1,
         )
-        return Laws(
+        laws = Laws(
             samples=samples,
             theta=described.theta,
             views=described.views,
             reach=described.reach,
             terms=described.terms,
-            skipped=(*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)),
-            warnings=(
-                *recordings.warnings,
-                *(f"{recordings.place}: {w}" for w in described.warnings),
-            ),
+            skipped=tuple(skipped),
+            warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
+            failed=failed,
         )
+        return laws, kept
 
 
 def fit_series(
     domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
 ) -> Source:
     """Without `hold_out`, everything is on the reference side."""
-    columns = detect_columns(domains[0].tables[0], settings)
+    chooser = chooser_for(settings, hold_out)
+    columns = chooser.columns(domains[0].tables[0])
     recordings = to_recordings(domains, columns)
     recordings = replace(recordings, groups=_groups_with_copies(recordings))
     stretches = recordings.stretches
@@ -130,7 +146,7 @@ def fit_series(
         raise InputError(recordings.place, problem, "Give more, or a shorter --stride", "source")
 
     progress("Choosing the law", 0, 1)
-    choice = choose(recordings, sides[0], columns, settings, device)
+    choice = chooser.choose(recordings, sides[0], columns, device, progress)
     if choice.columns.variables != columns.variables:
         order = column_indices(recordings, choice.columns.variables)
         values = np.ascontiguousarray(recordings.values[:, order])
@@ -140,9 +156,16 @@ def fit_series(
     fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
     windows = Stretches(*fields)
     order_in_time = np.argsort(windows.start)
-    laws = extractor.extract_windows(recordings, windows[order_in_time], device, progress, False)
-    is_reference = order_in_time < len(cuts[0])
+    laws, kept = extractor.extract_windows(
+        recordings, windows[order_in_time], device, progress, False
+    )
+    is_reference = order_in_time[kept] < len(cuts[0])
     return Source(extractor, recordings, laws, is_reference, by_group, choice.warnings)
+
+
+def _failures(recordings: Recordings, windows: Stretches) -> list[Skipped]:
+    rows = zip(windows.recording, recordings.row[windows.start], strict=True)
+    return [Skipped(recordings.names[i], f"the fit from row {row} failed") for i, row in rows]
 
 
 def _groups_with_copies(recordings: Recordings) -> np.ndarray:

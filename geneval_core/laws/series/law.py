@@ -1,4 +1,4 @@
-"""What the series extractor needs from a law, weak-form or step."""
+"""What the series extractor needs from a law, of whichever kind."""
 
 from __future__ import annotations
 
@@ -27,6 +27,13 @@ class Described:
     reach: np.ndarray
     fingerprint: np.ndarray
     warnings: tuple[str, ...] = ()
+    failed: np.ndarray | None = None  # the windows whose fit failed, where a fit can
+
+    def only(self, kept: np.ndarray) -> Described:
+        terms = Terms(self.terms.terms, self.terms.values[kept], self.terms.evidence[kept])
+        views = {name: rows[kept] for name, rows in self.views.items()}
+        rows = self.theta[kept], views, terms, self.reach[kept], self.fingerprint[kept]
+        return Described(*rows, self.warnings)
 
 
 class SeriesLaw(Protocol):
@@ -35,6 +42,9 @@ class SeriesLaw(Protocol):
 
     @property
     def states(self) -> tuple[str, ...]: ...
+
+    @property
+    def hidden_states(self) -> tuple[str, ...]: ...
 
     @property
     def shortest(self) -> int:
@@ -47,7 +57,7 @@ class SeriesLaw(Protocol):
     ) -> Described: ...
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
-        """The states (rows × states) as the source's law would have them over these rows."""
+        """The states, then the hidden states (rows × both), as the law would have them."""
 
 
 def map_windows(

@@ -73,6 +73,10 @@ class StepLaw:
         return self.form.variables[: self.form.states]
 
     @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return ()
+
+    @property
     def shortest(self) -> int:
         return LAGS + 2 if self.scatter is None else ROWS_FOR_OWN_FIT // 2
 
@@ -107,7 +111,7 @@ class StepLaw:
         index = np.maximum(np.arange(start - LAGS, end), start)
         values = recordings.values[index[:, None], column_indices(recordings, form.variables)]
         raw, length = torch.from_numpy(values.T)[None], torch.tensor([end - start])
-        both, _ = form.rows(raw, Batch(raw, raw[:, 0], length, torch.tensor([LAGS])))
+        both, _ = form.rows(raw, Batch(raw, raw[:, 0], length, torch.tensor([LAGS]), raw[:, 0]))
         errors = self._errors(both)[0].numpy().T
         return values[LAGS:, : form.states] - errors * form.scale[: form.states]
 

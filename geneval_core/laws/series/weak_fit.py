@@ -19,7 +19,7 @@ from geneval_core.laws.series.weak_library import (
     polynomial_library,
     with_expressions,
 )
-from geneval_core.laws.series.windows import Batch, batches, column_indices, spread_out
+from geneval_core.laws.series.windows import Batch, column_indices, one_batch, spread_out
 from geneval_core.settings import Settings
 
 TERM_PRICE = 0.02  # a term must lower the residual sum of squares by this share
@@ -48,8 +48,7 @@ class Probe:
         return weak_moments(form, self.recordings, windows, self.recordings.step, self.device)
 
     def batch(self, form: WeakForm, most: int) -> tuple[Batch, torch.Tensor]:
-        windows = spread_out(self.windows, most)
-        _, batch = next(batches(self.recordings, windows, self.recordings.step, self.device, 1))
+        batch = one_batch(self.recordings, spread_out(self.windows, most), self.device)
         return batch, batch.values[:, column_indices(self.recordings, form.library.variables)]
 
 

@@ -11,7 +11,7 @@ import torch
 from geneval_core.laws.device import tensor
 from geneval_core.laws.library import Library, highest_degree, monomial_count
 from geneval_core.laws.series.refit import Moments
-from geneval_core.laws.series.windows import Batch
+from geneval_core.laws.series.windows import Batch, noise_power
 from geneval_core.laws.sparse import thresholded_least_squares
 
 USUAL_WIDTH = 21
@@ -19,7 +19,6 @@ RHO_THRESHOLD = 0.1
 RHO_RIDGE = 0.05
 _RHO_TERMS = 40
 _BUMPS_A_BLOCK = 16
-_SIXTH_DIFFERENCE_GAIN = 924  # the sum of its squared weights
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,8 @@ class WeakForm:
         return (batch.lengths - self.width) // _spacing(self.width) + 1
 
     def noise_power(self, raw: torch.Tensor, batch: Batch) -> torch.Tensor:
-        """Each state's sensor noise, from sixth differences, which a smooth signal hardly has."""
-        differences = torch.diff(raw[:, : self.states], n=6)
-        real = torch.arange(6, raw.shape[2], device=raw.device) < batch.lengths[:, None, None]
-        power = (differences * real).square().sum(2) / (batch.lengths[:, None] - 6)
         scale = tensor(self.library.scale[: self.states], raw)
-        return power / _SIXTH_DIFFERENCE_GAIN / scale**2
+        return noise_power(raw[:, : self.states], batch.lengths) / scale**2
 
     def slope_gain(self) -> float:
         """The variance of y under a bump, for noise of variance 1."""

@@ -55,6 +55,10 @@ class WeakLaw:
         return self.form.library.variables[: self.form.states]
 
     @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return ()
+
+    @property
     def shortest(self) -> int:
         return 2 * self.form.width + 2 * self.pooled.terms.shape[1]
 

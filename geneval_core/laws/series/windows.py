@@ -11,6 +11,8 @@ import torch
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import batch_size
 
+_SIXTH_DIFFERENCE_GAIN = 924  # the sum of its squared weights
+
 
 @dataclass(frozen=True)
 class Cutting:
@@ -46,6 +48,7 @@ class Batch:
     pace: torch.Tensor  # samples × rows: the time that each row stands for, in usual steps
     lengths: torch.Tensor
     history: torch.Tensor  # how many of the rows in front really exist
+    time: torch.Tensor  # samples × rows, since each sample's first
 
 
 def batches(
@@ -65,13 +68,14 @@ def batches(
     done = 0
     while done < len(order):
         rows = int(lengths[order[done]])
-        size = batch_size(floats_per_row * max(rows, floats_per_row), device)
+        size = batch_size(max(floats_per_row * max(rows, floats_per_row), 1), device)
         chosen = order[done : done + size]
         done += len(chosen)
         start, last = windows.start[chosen, None], windows.end[chosen, None] - 1
         index = np.clip(start + np.arange(-history, rows), first[chosen, None], last)
         gathered = values.index_select(0, torch.from_numpy(index.ravel())).to(device)
-        pace = np.gradient(time[index[:, history:]], axis=1) / step
+        elapsed = time[index[:, history:]] - time[start]
+        pace = np.gradient(elapsed, axis=1) / step
         ends = np.flatnonzero(lengths[chosen] < rows)
         pace[ends, lengths[chosen[ends]] - 1] *= 2  # a central difference saw the padding there
         yield (
@@ -81,8 +85,20 @@ def batches(
                 torch.from_numpy(pace).to(device),
                 torch.from_numpy(lengths[chosen]).to(device),
                 torch.from_numpy(np.minimum(start[:, 0] - first[chosen], history)).to(device),
+                torch.from_numpy(elapsed).to(device),
             ),
         )
+
+
+def one_batch(recordings: Recordings, windows: Stretches, device: str) -> Batch:
+    return next(batches(recordings, windows, recordings.step, device, 0))[1]
+
+
+def noise_power(values: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    """Each column's sensor noise, from sixth differences, which a smooth signal hardly has."""
+    real = torch.arange(6, values.shape[2], device=values.device) < lengths[:, None, None]
+    power = (torch.diff(values, n=6) * real).square().sum(2) / (lengths[:, None] - 6)
+    return power / _SIXTH_DIFFERENCE_GAIN
 
 
 def spread_out(windows: Stretches, most: int) -> Stretches:

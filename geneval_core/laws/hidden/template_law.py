@@ -1,0 +1,159 @@
+"""A template fitted to a source, and the views of a sample under it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.laws.device import tensor
+from geneval_core.laws.hidden.estimates import tested_quantities
+from geneval_core.laws.hidden.fitting import (
+    PROBLEMS,
+    QUIET_VARIANCE,
+    fit_near,
+    floats_per_row,
+    has_failed,
+)
+from geneval_core.laws.hidden.identifiability import Identifiability, fit_errors, posterior
+from geneval_core.laws.hidden.ltc import Network
+from geneval_core.laws.hidden.marquardt import Fit
+from geneval_core.laws.hidden.model import Model
+from geneval_core.laws.hidden.observed import Observed
+from geneval_core.laws.hidden.problem import Problem
+from geneval_core.laws.laws import RESIDUAL, Term, Terms
+from geneval_core.laws.series.law import Described, Tick, coefficient_views, map_windows
+from geneval_core.laws.series.refit import RESOLUTION
+from geneval_core.laws.series.windows import Batch, column_indices, one_batch
+
+FEWEST_ROWS = 20
+_RESIDUAL_RESOLUTION = 0.5  # of its logarithm
+_METHODS = {
+    "template": "multiple shooting",
+    "ltc": "a liquid time-constant network",
+    "pinn": "a physics-informed network",
+}
+
+
+@dataclass(frozen=True)
+class TemplateLaw:
+    model: Model
+    method: str
+    step: float
+    centre: np.ndarray  # the median q of the reference
+    prior: np.ndarray  # where q stays when a sample says nothing about it
+    scatter: np.ndarray  # the covariance of the reference's q
+    variance: float  # what a reference sample's fit usually leaves
+    misfit: float  # the same, over its sensor noise
+    identifiability: Identifiability
+    network: Network | None = None
+    refines: bool = True  # False: the network's answer is the law
+
+    @property
+    def form_name(self) -> str:
+        return "template"
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.model.columns[: len(self.model.measured)]
+
+    @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return tuple(self.model.template.states[state] for state in self.model.hidden)
+
+    @property
+    def shortest(self) -> int:
+        return FEWEST_ROWS
+
+    def note(self) -> str:
+        parts = [f"Law: a template, fitted by {_METHODS[self.method]}"]
+        if self.network is not None and self.refines:
+            parts[0] += f" and refined by {_METHODS['template']}"
+        if self.hidden_states:
+            parts.append(f"hidden states {', '.join(self.hidden_states)}")
+        if self.model.template.inputs:
+            parts.append(f"inputs are {'held' if self.model.held else 'smooth'} between rows")
+        return "; ".join(parts)
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described:
+        found = map_windows(
+            lambda batch: self._measure(*self._fit(recordings, batch)),
+            *(recordings, windows, self.step, device),
+            *(floats_per_row(self.model, self.method), tick),
+        )
+        failed = found["failed"]
+        views = coefficient_views(found["whitened"]) | {"residual": found["excess"]}
+        theta = (np.sinh(found["q"]) / np.cosh(self.centre)).astype(np.float32)
+        for array in (theta, *views.values()):
+            array[failed] = np.nan
+        # A failed fit says nothing about the parameters, so it must not move their summary.
+        found["q"][failed] = self.centre if failed.all() else np.median(found["q"][~failed], axis=0)
+        return Described(
+            theta, views, self._terms(found), found["reach"], found["fingerprint"], failed=failed
+        )
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        """The measured states and then the hidden ones, under the sample's own parameters."""
+        window = Stretches(*np.array([[0], [start], [end]]))
+        problem, fit = self._fit(recordings, one_batch(recordings, window, "cpu"))
+        states = self.model.to_states(problem.path(fit.nodes, fit.q))
+        rebuilt = torch.cat([states[i] for i in (*self.model.measured, *self.model.hidden)]).T
+        return rebuilt.where(~has_failed(fit, problem.observed), torch.nan).numpy()
+
+    def _fit(self, recordings: Recordings, batch: Batch) -> tuple[Problem, Fit]:
+        raw = batch.values[:, column_indices(recordings, self.model.columns)]
+        observed = Observed.of(self.model, batch, raw)
+        problem = PROBLEMS[self.method](self.model, observed)
+        q = tensor(self.centre, raw).repeat(len(raw), 1)
+        if self.network is not None:
+            q = self.network.parameters(self.model, observed)
+        prior = tensor(self.prior, raw) if self.refines else None
+        return problem, fit_near(problem, q, prior, self.variance)
+
+    def _measure(self, problem: Problem, fit: Fit) -> dict[str, torch.Tensor]:
+        observed = problem.observed
+        # A sample is allowed the error that its noise and its excitation are bound to give it.
+        # So a direction that no sample can tell, such as a in a·b, counts for nothing.
+        total = tensor(self.scatter, fit.q) + posterior(fit, fit.variance.clamp(min=QUIET_VARIANCE))
+        deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
+        factor = torch.linalg.cholesky_ex(total)[0]
+        # Sensor noise is not a law.
+        expected = (min(self.misfit, 1.5) * observed.noise_variance).clamp(min=self.variance)
+        errors = fit_errors(problem, fit) / observed.weights[:, :, :1]
+        failed = has_failed(fit, observed)
+        swing = observed.variance.sqrt()[:, None] / observed.weights[:, :, 0]
+        rms = (errors.square().sum(2) / observed.lengths[:, None]).sqrt()
+        return {
+            "q": fit.q,
+            "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
+            "excess": (fit.variance / (expected + QUIET_VARIANCE)).log().clamp(0, 30)[:, None],
+            "rms": torch.where(failed[:, None], swing, rms),
+            "failed": failed,
+        }
+
+    def _terms(self, found: dict[str, np.ndarray]) -> Terms:
+        """Every parameter, in the template's order; then products that can be told; the residual."""
+        named, columns = [], []
+        for quantity in tested_quantities(self.model, self.centre, self.identifiability):
+            size = RESOLUTION * quantity.size
+            named.append(
+                Term(
+                    quantity.equation,
+                    quantity.name,
+                    size,
+                    False,
+                    quantity.tested,
+                    proportional=True,
+                )
+            )
+            columns.append(quantity.evaluate(self.model.values(found["q"])))
+        # Hidden states tie the equations together, so a misfit belongs to the template as a whole.
+        named.append(
+            Term(", ".join(self.states), RESIDUAL, _RESIDUAL_RESOLUTION, False, True, True)
+        )
+        values, rms = np.stack(columns, 1), np.sqrt(np.mean(found["rms"] ** 2, 1, keepdims=True))
+        return Terms(tuple(named), np.hstack([values, rms]), np.hstack([values, found["excess"]]))
