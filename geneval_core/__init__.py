@@ -63,12 +63,12 @@ def recover(data: Any, **options: Any) -> Recovery:
 
 
 def simulate(scenario: str, **options: Any) -> pd.DataFrame:
-    """Simulated recordings of a built-in scenario, in long format.
+    """A built-in scenario: recordings in long format, or the labelled table of a shift.
 
     The options are those of `geneval simulate`: `n`, `seed`, `noise`, `spread`, `rows`,
-    `severity`, `scale` and `measured`.
+    `severity`, `scale`, `measured` and `domains`.
     """
     from geneval_core.simulators.catalogue import Simulation
-    from geneval_core.simulators.recordings import simulate_recordings
+    from geneval_core.simulators.making import make_table
 
-    return simulate_recordings(Simulation.of(scenario, **options))
+    return make_table(Simulation.of(scenario, **options))

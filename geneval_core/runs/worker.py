@@ -58,12 +58,7 @@ def _path(origin: Origin, folder: Path, progress: Progress) -> Path:
     from geneval_core.simulators.files import write_simulation
 
     progress(f"Simulating {origin.scenario}", 0, 1)
-    changes = "".join(f", {name} × {factor:g}" for name, factor in origin.scale.items())
-    fresh = "new " * (folder.name == "target" and not origin.variant and not changes)
-    path = (
-        folder
-        / f"{fresh}{origin.scenario}{changes}.{'zip' if origin.is_photographs else 'parquet'}"
-    )
+    path = folder / origin.file_name(is_target=folder.name == "target")
     write_simulation(origin, path)
     return path
 
