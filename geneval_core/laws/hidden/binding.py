@@ -57,6 +57,8 @@ def bind_model(template: Template, columns: Columns, probe: Probe) -> Model:
         columns=(*found.values(), *columns.inputs),
         scale=scale,
         level=level,
+        first=level,
+        starts=Model.starts if len(measured) < len(level) else Model.starts[:1],
         time_unit=SECONDS[template.time_unit] if probe.recordings.dated else 1.0,
     )
 

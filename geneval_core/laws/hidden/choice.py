@@ -20,7 +20,7 @@ from geneval_core.settings import Settings
 from geneval_core.systems.template import Template
 
 _LONGEST_FIT = 1000  # rows; a recording of up to twice as many stays whole
-_WRONG_TEMPLATE = 4  # times the power of the sensor noise
+_WRONG_TEMPLATE = 1.5  # times the power of the sensor noise
 
 
 @dataclass(frozen=True)

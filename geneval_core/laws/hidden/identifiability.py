@@ -8,10 +8,7 @@ import numpy as np
 import torch
 from scipy import special
 
-from geneval_core.laws.hidden.fitting import QUIET_VARIANCE
 from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit
-from geneval_core.laws.hidden.observed import Observed
-from geneval_core.laws.hidden.problem import Problem
 
 _GUESS_DEVIATION = 1.0  # of a logarithm: wider than the prior, since guesses can be worse
 _MEDIAN_PRICE = np.pi / 2  # the variance of a median over that of a mean
@@ -60,19 +57,3 @@ def posterior(fit: Fit, variance: torch.Tensor) -> torch.Tensor:
     information = (fit.local[:, :-1, :-1] / variance[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
     values, vectors = torch.linalg.eigh((information + information.mT) / 2)
     return (vectors / (values.clamp(min=0) + PRIOR_DEVIATION**-2)[:, None]) @ vectors.mT
-
-
-def effective_variance(problem: Problem, fit: Fit) -> torch.Tensor:
-    """Errors that follow each other, as a wrong template's do, say less than independent ones."""
-    errors = fit_errors(problem, fit)
-    following = (errors[..., 1:] * errors[..., :-1]).sum((1, 2)) / errors.square().sum((1, 2))
-    correlation = following.nan_to_num(0.0).clamp(0, 0.98)
-    return (fit.variance * (1 + correlation) / (1 - correlation)).clamp(min=QUIET_VARIANCE)
-
-
-def fit_errors(problem: Problem, fit: Fit) -> torch.Tensor:
-    """Weighted, as samples × measured states × rows."""
-    observed: Observed = problem.observed
-    states = problem.model.to_states(problem.path(fit.nodes, fit.q))
-    rebuilt = torch.stack([states[state] for state in problem.model.measured], 1)
-    return ((rebuilt - observed.measured) * observed.weights).nan_to_num(0.0, 0.0, 0.0)

@@ -13,11 +13,12 @@ from ncps.torch import LTC
 from ncps.wirings import FullyConnected
 
 from geneval_core.laws.device import tensor
-from geneval_core.laws.hidden.fitting import QUIET_VARIANCE, best_of_starts
+from geneval_core.laws.hidden.fitting import best_of_starts
 from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
+from geneval_core.laws.hidden.quality import QUIET_VARIANCE
 from geneval_core.laws.hidden.shooting import Shooting
 from geneval_core.progress import Progress
 
@@ -88,7 +89,9 @@ class _Trainer:
         self.feature_centre = _features(self.ltc, signals).detach().mean(0)
         self.untrained = torch.nn.functional.pad(tensor(model.guess, signals)[:, None], (_UNITS, 0))
         self.head, self.q = self.untrained, self.untrained[:, -1].repeat(len(signals), 1)
-        self.nodes = best_of_starts(self.problem, self.q, None, weights=(1.0,)).nodes
+        self.nodes = best_of_starts(
+            self.problem, self.q, None, model.starts, weights=Shooting.weights[:1]
+        ).nodes
         self.variance = torch.ones_like(self.q[:, 0])
 
     def best_samples(self) -> tuple[Problem, Fit]:

@@ -17,6 +17,7 @@ _MOST_ROUNDS, _ROUNDS_A_WEIGHT = 60, 12
 _SLOW = 0.1  # a smaller fall of the cost moves on to the next weight
 _SETTLED = 0.3  # of the variance: a step that promises less moves no parameter by half its error
 _LONGEST_STEP = 1.0
+_CORRELATED = 20  # errors beyond the noise follow each other, so this many rows count as one
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def fit_parameters(
         weight = schedule[stage if rounds_left else torch.full_like(stage, -1)]
         cost = problem.cost(errors, gaps, weight)
         variance = (cost / problem.observed.count).clamp(min=LEAST_VARIANCE)
-        stiffness = variance / PRIOR_DEVIATION**2
+        beyond_noise = (variance - 1.5 * problem.observed.noise_variance).clamp(min=0)
+        stiffness = (variance + _CORRELATED * beyond_noise) / PRIOR_DEVIATION**2
         local, response = problem.reduce(errors, gaps, weight, damping)
         offset = torch.zeros_like(q) if prior is None else q - prior
         step = torch.zeros_like(q)

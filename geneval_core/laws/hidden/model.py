@@ -29,8 +29,10 @@ class Model:
     columns: tuple[str, ...]  # of the measured states, then of the inputs
     scale: np.ndarray  # a state's usual swing; that of its logarithm where it is `logged`
     level: np.ndarray  # a state's usual value
+    first: np.ndarray  # and its usual value in a sample's first row
     held: bool = False
     substeps: int = 1
+    starts: tuple[str, ...] = ("constant", "driven", "free")  # in the order in which to try them
     time_unit: float = 1.0  # the template's, in the data's
 
     @cached_property

@@ -23,6 +23,7 @@ class Observed:
     durations: torch.Tensor  # from each row to the next, in the template's unit
     weights: torch.Tensor  # of each measured value's error
     lengths: torch.Tensor
+    noise_variance: torch.Tensor  # what a perfect fit would leave, weighted as its errors are
 
     @staticmethod
     def of(model: Model, batch: Batch, raw: torch.Tensor) -> Observed:
@@ -34,7 +35,8 @@ class Observed:
         real = torch.arange(raw.shape[2], device=raw.device) < batch.lengths[:, None, None]
         durations = torch.diff(batch.time, append=batch.time[:, -1:]) / model.time_unit
         weights = (trust / scale)[:, :, None] * real
-        return Observed(raw[:, :count], raw[:, count:], durations, weights, batch.lengths)
+        left = (noise * trust**2).mean(1)
+        return Observed(raw[:, :count], raw[:, count:], durations, weights, batch.lengths, left)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -45,11 +47,6 @@ class Observed:
     @property
     def count(self) -> torch.Tensor:
         return self.lengths * self.measured.shape[1]
-
-    @property
-    def noise_variance(self) -> torch.Tensor:
-        """What a perfect fit would leave, weighted as a fit's errors are."""
-        return noise_power(self.measured * self.weights[:, :, :1], self.lengths).mean(1)
 
     @property
     def variance(self) -> torch.Tensor:

@@ -16,7 +16,7 @@ SEGMENT = 10  # rows
 class Shooting:
     """A `Problem` whose nodes are the states at the segments' first rows."""
 
-    weights: tuple[float, ...] = (1.0, 10.0, 100.0)
+    weights: tuple[float, ...] = (3.0, 10.0, 30.0)
 
     def __init__(self, model: Model, observed: Observed) -> None:
         self.model, self.observed = model, observed

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import torch
 
 from geneval_core.laws.device import tensor
@@ -9,6 +12,16 @@ from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 
 _FARTHEST = 1e4  # times a state's usual size
+
+
+def start_paths(
+    model: Model, observed: Observed, q: torch.Tensor, names: Sequence[str]
+) -> list[torch.Tensor]:
+    """For each name, samples × rows × states in the fit's coordinates."""
+    starts = {"constant": constant_start(model, observed)}
+    if set(names) - starts.keys():
+        starts["driven"], starts["free"] = simulated_starts(model, observed, q)
+    return [model.from_states(starts[name]) for name in names]
 
 
 def constant_start(model: Model, observed: Observed) -> list[torch.Tensor]:
@@ -28,7 +41,8 @@ def simulated_starts(
     parameters = {name: value[:, 0] for name, value in model.parameters(q).items()}
     inputs = observed.inputs_between(model).movedim(-1, 0).contiguous()
     driven = tensor([[True], [False]], q)
-    rows = [[values[:, 0].expand(2, -1) for values in constant]]
+    first = constant_start(replace(model, level=model.first), observed)
+    rows = [[values[:, 0].expand(2, -1) for values in first]]
     for row, duration in enumerate(observed.durations.T[:-1]):
         states = model.advance(rows[-1], parameters, inputs[row], duration)
         for state in model.measured:

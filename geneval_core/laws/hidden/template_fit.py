@@ -10,11 +10,13 @@ import torch
 from geneval_core.errors import InputError
 from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden import fitting
-from geneval_core.laws.hidden.identifiability import Identifiability, effective_variance
+from geneval_core.laws.hidden.identifiability import Identifiability
 from geneval_core.laws.hidden.ltc import train_network
 from geneval_core.laws.hidden.marquardt import Fit, fit_parameters
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
+from geneval_core.laws.hidden.problem import Problem
+from geneval_core.laws.hidden.quality import Quality
 from geneval_core.laws.hidden.shooting import Shooting
 from geneval_core.laws.hidden.starts import constant_start, simulated_starts
 from geneval_core.laws.hidden.template_law import TemplateLaw
@@ -47,20 +49,23 @@ def fit_template_law(
         fit = fitting.fit_near(kind(model, many), start, prior if refines else None, 0)
     else:
         fit = fitting.search(kind(model, few), np.random.default_rng(settings.seed))
-        misfit = fitting.misfit_ratio(fit, few).nan_to_num(torch.inf)
-        good = torch.nonzero(misfit <= 3 * misfit.min()).flatten()
+        misfit = Quality.of(kind(model, few), fit).misfit.nan_to_num(1e300)
+        good = torch.nonzero(misfit <= 1.5 * misfit.min()).flatten()
         model, fit = _refined(kind(model, few[good]), fit[good])
         progress("Fitting the reference", 0, 1)
+        usual = Quality.of(kind(model, few[good]), fit).unexplained()
         start = fit.q.median(0)[0].repeat(len(many), 1)
-        prior, usual = tensor(model.guess, start), float(fit.variance.median())
+        prior = tensor(model.guess, start)
+        model = _with_order_of_starts(kind(model, few[good]), fit.q, prior, usual)
         fit = fitting.fit_near(kind(model, many), start, prior, usual)
 
-    fitted = torch.nonzero(~fitting.has_failed(fit, many)).flatten()
+    fitted = torch.nonzero(~Quality.of(kind(model, many), fit).failed).flatten()
     if 2 * len(fitted) < len(many):
         problem = f"the template fits only {len(fitted)} of {len(many)} samples that were tried"
         remedy = "Check its equations and its unit of time, and give closer guesses or a [start]"
         raise InputError(probe.recordings.place, problem, remedy, "template")
-    fit, many = fit[fitted], many[fitted]
+    fit = fit[fitted]
+    quality = Quality.of(kind(model, many[fitted]), fit)
     q, alone = fit.q.cpu().numpy(), network is not None and not refines
     centre = np.median(q, axis=0)
     return TemplateLaw(
@@ -70,9 +75,9 @@ def fit_template_law(
         centre=centre,
         prior=centre if len(q) >= _OWN_PRIOR else model.guess,
         scatter=_scatter(q - centre),
-        variance=float(fit.variance.median()),
-        misfit=float(fitting.misfit_ratio(fit, many).median()),
-        identifiability=Identifiability.of(fit, effective_variance(kind(model, many), fit), alone),
+        unexplained=quality.unexplained(),
+        misfit=float(quality.misfit.median()),
+        identifiability=Identifiability.of(fit, quality.effective_variance, alone),
         network=network,
         refines=not alone,
     )
@@ -91,7 +96,7 @@ def _first_choices(model: Model, observed: Observed) -> Model:
     return _sized(model, simulated_starts(model, observed, guess)[0], with_levels=False)
 
 
-def _refined(problem: fitting.Problem, fit: Fit) -> tuple[Model, Fit]:
+def _refined(problem: Problem, fit: Fit) -> tuple[Model, Fit]:
     """The same choices again, now that the parameters and the hidden states are about right."""
     old, observed, kind = problem.model, problem.observed, type(problem)
     states = old.to_states(problem.path(fit.nodes, fit.q))
@@ -112,6 +117,16 @@ def _refined(problem: fitting.Problem, fit: Fit) -> tuple[Model, Fit]:
     # The other kind of input must fit significantly better, by a likelihood ratio.
     gain = (observed.count * torch.log(fits[0].variance / fits[-1].variance)).sum()
     return (options[-1], fits[-1]) if gain > 6 else (options[0], fits[0])
+
+
+def _with_order_of_starts(
+    problem: Problem, q: torch.Tensor, prior: torch.Tensor, unexplained: float
+) -> Model:
+    """A constant start needs no simulation, so it goes first wherever it works."""
+    fit = fitting.best_of_starts(problem, q, prior, ("constant",))
+    if problem.model.hidden and Quality.of(problem, fit).is_poor(unexplained).any():
+        return replace(problem.model, starts=("driven", "free", "constant"))
+    return problem.model
 
 
 def _fine_enough(
@@ -136,7 +151,7 @@ def _fine_enough(
 
 
 def _sized(model: Model, states: list[torch.Tensor], with_levels: bool) -> Model:
-    scale, level = model.scale.copy(), model.level.copy()
+    scale, level, first = model.scale.copy(), model.level.copy(), model.first.copy()
     for state in model.hidden:
         values = states[state].cpu().numpy()
         if state in model.logged:
@@ -144,8 +159,8 @@ def _sized(model: Model, states: list[torch.Tensor], with_levels: bool) -> Model
         elif (swing := np.ptp(np.quantile(values, [0.15, 0.85])) / 2 + 0.05 * values.std()) > 0:
             scale[state] = max(swing, 0.01 * np.median(np.abs(values)))
         if with_levels:
-            level[state] = np.median(values)
-    return replace(model, scale=scale, level=level)
+            level[state], first[state] = np.median(values), np.median(values[:, 0])
+    return replace(model, scale=scale, level=level, first=first)
 
 
 def _scatter(deviations: np.ndarray) -> np.ndarray:

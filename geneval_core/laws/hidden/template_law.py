@@ -12,17 +12,16 @@ from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden.estimates import tested_quantities
 from geneval_core.laws.hidden.fitting import (
     PROBLEMS,
-    QUIET_VARIANCE,
     fit_near,
     floats_per_row,
-    has_failed,
 )
-from geneval_core.laws.hidden.identifiability import Identifiability, fit_errors, posterior
+from geneval_core.laws.hidden.identifiability import Identifiability, posterior
 from geneval_core.laws.hidden.ltc import Network
 from geneval_core.laws.hidden.marquardt import Fit
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
+from geneval_core.laws.hidden.quality import Quality
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
 from geneval_core.laws.series.law import Described, Tick, coefficient_views, map_windows
 from geneval_core.laws.series.refit import RESOLUTION
@@ -45,8 +44,8 @@ class TemplateLaw:
     centre: np.ndarray  # the median q of the reference
     prior: np.ndarray  # where q stays when a sample says nothing about it
     scatter: np.ndarray  # the covariance of the reference's q
-    variance: float  # what a reference sample's fit usually leaves
-    misfit: float  # the same, over its sensor noise
+    unexplained: float  # the variance that a reference sample's fit leaves beyond its noise
+    misfit: float  # all that it leaves, over its noise
     identifiability: Identifiability
     network: Network | None = None
     refines: bool = True  # False: the network's answer is the law
@@ -102,7 +101,7 @@ class TemplateLaw:
         problem, fit = self._fit(recordings, one_batch(recordings, window, "cpu"))
         states = self.model.to_states(problem.path(fit.nodes, fit.q))
         rebuilt = torch.cat([states[i] for i in (*self.model.measured, *self.model.hidden)]).T
-        return rebuilt.where(~has_failed(fit, problem.observed), torch.nan).numpy()
+        return rebuilt.where(~Quality.of(problem, fit).failed, torch.nan).numpy()
 
     def _fit(self, recordings: Recordings, batch: Batch) -> tuple[Problem, Fit]:
         raw = batch.values[:, column_indices(recordings, self.model.columns)]
@@ -112,25 +111,22 @@ class TemplateLaw:
         if self.network is not None:
             q = self.network.parameters(self.model, observed)
         prior = tensor(self.prior, raw) if self.refines else None
-        return problem, fit_near(problem, q, prior, self.variance)
+        return problem, fit_near(problem, q, prior, self.unexplained)
 
     def _measure(self, problem: Problem, fit: Fit) -> dict[str, torch.Tensor]:
-        observed = problem.observed
+        observed, quality = problem.observed, Quality.of(problem, fit)
         # A sample is allowed the error that its noise and its excitation are bound to give it.
         # So a direction that no sample can tell, such as a in a·b, counts for nothing.
-        total = tensor(self.scatter, fit.q) + posterior(fit, fit.variance.clamp(min=QUIET_VARIANCE))
+        total = tensor(self.scatter, fit.q) + posterior(fit, quality.variance)
         deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
         factor = torch.linalg.cholesky_ex(total)[0]
-        # Sensor noise is not a law.
-        expected = (min(self.misfit, 1.5) * observed.noise_variance).clamp(min=self.variance)
-        errors = fit_errors(problem, fit) / observed.weights[:, :, :1]
-        failed = has_failed(fit, observed)
+        errors, failed = quality.errors / observed.weights[:, :, :1], quality.failed
         swing = observed.variance.sqrt()[:, None] / observed.weights[:, :, 0]
         rms = (errors.square().sum(2) / observed.lengths[:, None]).sqrt()
         return {
             "q": fit.q,
             "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
-            "excess": (fit.variance / (expected + QUIET_VARIANCE)).log().clamp(0, 30)[:, None],
+            "excess": quality.excess(self.unexplained).log().clamp(0, 30)[:, None],
             "rms": torch.where(failed[:, None], swing, rms),
             "failed": failed,
         }
