@@ -33,3 +33,8 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     items = [repr(str(name)) for name in names]
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more
+
+
+def first_few(warnings: list[str], most: int = 6) -> tuple[str, ...]:
+    more = [f"{len(warnings) - most} more warnings like these."] if len(warnings) > most else []
+    return (*warnings[:most], *more)

@@ -13,15 +13,19 @@ from geneval_core.errors import InputError
 
 MAX_ALPHA = 0.2
 CHOICES = {
-    "kind": ("series", "images"),
+    "kind": ("series", "images", "table", "embeddings"),
+    "features": ("pooled", "maps"),
     "device": ("auto", "cpu", "cuda"),
     "score": ("law", "rho"),
     "rule": ("conformal", "paper"),
     "method": ("sindy", "template", "ltc", "pinn"),
 }
 _WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0}
-_LISTS = ("states", "inputs", "ignore", "terms")
-_TEXTS = ("time", "id", "group", "domain", "labels", "template")
+_LISTS = ("states", "inputs", "ignore", "terms", "categorical", "numeric")
+_TEXTS = (
+    *("time", "id", "group", "domain", "label", "prediction", "confidence", "by"),
+    *("labels", "template", "backbone"),
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,19 @@ class Settings:
     rule: str = "conformal"
     method: str | None = None  # "template" when there is a template, else "sindy"
     template: str | None = None
+    label: str | None = None
+    prediction: str | None = None
+    confidence: str | None = None
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    by: str | None = None
+    backbone: str | None = None
+    features: str | None = None  # "pooled" for a backbone; for an array, as its shape says
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The columns that hold what a model is asked for or has answered. They are no factors."""
+        return tuple(name for name in (self.label, self.prediction, self.confidence) if name)
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)
@@ -77,6 +94,11 @@ def check_alpha(alpha: float) -> None:
     if not (isinstance(alpha, numbers.Real) and 0 < alpha <= MAX_ALPHA):
         remedy = f"Give a false-alarm rate above 0 and at most {MAX_ALPHA}, such as 0.05"
         raise InputError("--alpha", f"{alpha!r} is out of range", remedy, "alpha")
+
+
+def is_backbone_file(name: str) -> bool:
+    """Whether `--backbone` names a file, and not a timm model."""
+    return bool(re.search(r"[/\\]|\.onnx$", name.removeprefix("timm/"), re.IGNORECASE))
 
 
 def _typed(name: str, value: Any) -> Any:

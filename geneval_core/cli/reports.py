@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from geneval_core.cli.terminal import say
+from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.data.domain import Skipped
 from geneval_core.studies import wording
 from geneval_core.studies.result import Result, TargetResult
@@ -44,8 +45,33 @@ def _print_target(result: Result, target: TargetResult) -> None:
         say(f"    {sentence} ({change.effect:.1f} deviations)")
     if len(target.changed) > _MOST_CHANGES:
         say(f"    and {len(target.changed) - _MOST_CHANGES} more, which --json lists")
+    for sentence in (wording.label_sentence(target), wording.invariance_sentence(target)):
+        if sentence:
+            say(f"  {sentence}", "bold")
+    if result.data and target.data and target.data.changed:
+        form = result.data.source.description.form
+        say(f"  In the images, {wording.change_sentence(form, target.data.changed[0])}.")
+    if result.by:
+        _print_subgroups(result.by, target.by)
     _print_skipped(target.skipped_list)
     say(f"  {wording.advice(target)}")
+    if target.label_first and target.verdict != "inside":
+        say("  Label these first (with the share of the outside samples that each stands for):")
+        for pick in target.label_first:
+            say(f"    {wording.pick_name(pick)} ({percent(pick.stands_for)})")
+
+
+def _print_subgroups(column: str, subgroups: Sequence[Subgroup]) -> None:
+    say(f"  By {column}: {wording.subgroup_sentence(column, subgroups)}")
+    width = max(len(group.value) for group in subgroups)
+    for group in subgroups:
+        figures = f"{group.samples:7,} samples {group.inside:5.0%} inside"
+        words = group.verdict + ", differs from the rest" * group.differs
+        if group.source_inside is not None:
+            words += f"; {percent(group.source_inside)} in the source"
+        say(
+            f"    {group.value:{width}} {figures} {f'({wording.span(group.inside_ci)})':10} {words}"
+        )
 
 
 def print_context(kind: str, notes: Sequence[str], skipped: Sequence[Skipped]) -> None:

@@ -23,9 +23,7 @@ def conformal_rank(count: int, alpha: float, rule: str, place: str) -> int:
             f"too few samples for α = {alpha:g}: {count} are left for calibration, and a bound "
             f"needs {needed}, which takes about {math.ceil(needed / (1 - REFERENCE_SHARE))} in all"
         )
-        remedy = (
-            "Add samples, raise --alpha, or cut recordings into more with --window and --stride"
-        )
+        remedy = "Add samples or raise --alpha; --window and --stride cut recordings into more"
         raise InputError(place, problem, remedy, "source")
     return math.floor(Fraction(count + 1, 2) * level) if rule == "paper" else rank
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from geneval_core.laws.laws import Laws
 NEIGHBOURS = 5
 MOST_REFERENCE_POINTS = 1500  # a cap keeps the time in proportion to the samples
 _FAR = 1e12
-_CHUNK = 512
+_CHUNK, _BLOCK, _HEAT = 512, 16_384, 12
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,20 @@ class View:
     log_distances: np.ndarray  # the reference's own, distinct and rising
     surprises: np.ndarray  # −log of the share of the reference that is at least as far
     slope: float
+
+    @staticmethod
+    def of(centre: np.ndarray, scale: np.ndarray, points: np.ndarray, own: np.ndarray) -> View:
+        """`own` are the reference's distances, each without the help of its kin."""
+        own = np.sort(_log(own))
+        logs, first = np.unique(own, return_index=True)
+        tail = own[-max(5, len(own) // 10) :]
+        # The tail's own rate of decay goes on, within limits that junk or ties cannot upset.
+        slope = float(np.clip(1 / (tail.mean() - tail[0] + 1e-9), 2, 8))
+        return View(centre, scale, points, logs, -np.log((len(own) - first) / len(own)), slope)
+
+    def standard(self, rows: np.ndarray) -> np.ndarray:
+        """Rows that came with a scale of their own have no centre here."""
+        return _standard(rows, self.centre, self.scale) if len(self.centre) else rows
 
     def surprise(self, distances: np.ndarray) -> np.ndarray:
         logs = _log(distances)
@@ -40,13 +54,12 @@ class Scorer:
     direction: np.ndarray  # the mean of the reference's unit θ
     reach_centre: np.ndarray
     reach_scale: np.ndarray
+    tails: dict[str, View] = field(default_factory=dict)  # for `Laws.distances`
 
     def score(self, laws: Laws, device: str, is_reference: np.ndarray | None = None) -> Scores:
         """`is_reference` marks the source's reference samples, whose ρ leaves themselves out."""
         found = {
-            name: _nearest(
-                _standard(laws.views[name], view.centre, view.scale), view.points, device
-            )
+            name: _nearest(view.standard(laws.views[name]), view.points, device)
             for name, view in self.views.items()
         }
         surprises = [self.views[name].surprise(distances) for name, (distances, _) in found.items()]
@@ -56,13 +69,17 @@ class Scorer:
     def _scores(
         self, laws: Laws, law: np.ndarray, nearest: np.ndarray, is_reference: np.ndarray | None
     ) -> Scores:
-        unit = _unit(laws.theta)
-        rho = unit @ self.direction
+        for name, view in self.tails.items():
+            law = np.maximum(law, view.surprise(laws.distances[name]))
+        blocks = np.split(laws.theta, range(_BLOCK, len(laws.theta), _BLOCK))
+        rho = np.concatenate([_unit(block) @ self.direction for block in blocks])
         if is_reference is not None:
-            count, own = is_reference.sum(), (unit**2).sum(1)
+            own = np.concatenate([(_unit(block) ** 2).sum(1) for block in blocks])
+            count = is_reference.sum()
             rho = np.where(is_reference, (count * rho - own) / max(count - 1, 1), rho)
         reach = _standard(laws.reach, self.reach_centre, self.reach_scale)
-        return Scores(law, rho, reach.max(1), reach.argmax(1), nearest)
+        ways = reach.argmax(1) if laws.ways is None else laws.ways
+        return Scores(law, rho, reach.max(1), ways, nearest)
 
 
 def fit_scorer(
@@ -72,24 +89,26 @@ def fit_scorer(
     reference = np.flatnonzero(is_reference)
     members = reference[:: -(-len(reference) // MOST_REFERENCE_POINTS)]
     kin = _Kin.of(laws, members, by_group, device)
-    views, surprises, neighbours = {}, [], []
+    views, surprises, neighbours, nothing = {}, [], [], np.zeros(0)
     for name, rows in laws.views.items():
-        centre, scale = _centre_and_scale(rows[reference])
-        standard = _standard(rows, centre, scale)
+        centre, scale, standard = nothing, nothing, rows
+        if laws.position is None:
+            centre, scale = _centre_and_scale(rows[reference])
+            standard = _standard(rows, centre, scale)
         distances, nearest = _nearest(standard, standard[members], device, kin)
-        own = np.sort(_log(distances[members]))
-        logs, first = np.unique(own, return_index=True)
-        tail = own[-max(5, len(own) // 10) :]
-        # The tail's own rate of decay goes on, within limits that junk or ties cannot upset.
-        slope = float(np.clip(1 / (tail.mean() - tail[0] + 1e-9), 2, 8))
-        tail_shares = (len(own) - first) / len(own)
-        views[name] = View(centre, scale, standard[members], logs, -np.log(tail_shares), slope)
+        views[name] = View.of(centre, scale, standard[members], distances[members])
         surprises.append(views[name].surprise(distances))
         neighbours.append(members[nearest])
     reach = laws.reach[reference]
     middle, high = np.quantile(reach, [0.5, 0.95], axis=0)
     scale = high - middle + 0.01 * np.abs(reach).mean(0).clip(max=reach.std(0).max()) + 1e-300
-    scorer = Scorer(views, members, _unit(laws.theta[reference]).mean(0), middle, scale)
+    if laws.ways is not None:
+        middle, scale = np.zeros(1), np.ones(1)
+    tails = {
+        name: View.of(nothing, nothing, nothing, distances[members])
+        for name, distances in laws.distances.items()
+    }
+    scorer = Scorer(views, members, _unit(laws.theta[reference]).mean(0), middle, scale, tails)
     return scorer, scorer._scores(laws, np.max(surprises, axis=0), neighbours[0], is_reference)
 
 
@@ -105,7 +124,8 @@ class _Kin:
     def of(laws: Laws, members: np.ndarray, by_group: bool, device: str) -> _Kin:
         samples = laws.samples
         if by_group or samples.start is None or samples.end is None:
-            low, high = samples.groups, samples.groups + 1
+            low = samples.groups if by_group else samples.item
+            high = low + 1
         else:
             first = samples.item.astype(np.int64) * (int(samples.end.max()) + 1)
             low, high = first + samples.start, first + samples.end
@@ -120,20 +140,36 @@ def _nearest(
     rows: np.ndarray, points: np.ndarray, device: str, kin: _Kin | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean distance to the nearest points, and the index of the nearest."""
-    queries, reference = (torch.tensor(array, device=device) for array in (rows, points))
+    reference = torch.tensor(points, device=device)
     norms = reference.square().sum(1)
-    means, nearest = [], []
+    means, nearest = np.empty(len(rows), points.dtype), np.empty(len(rows), np.int64)
     for first in range(0, len(rows), _CHUNK):
         chunk = slice(first, first + _CHUNK)
+        queries = torch.tensor(rows[chunk], device=device)
         # A query's own norm is the same for every point, so the order does not need it.
-        order = torch.addmm(norms, queries[chunk], reference.T, alpha=-2)
+        order = torch.addmm(norms, queries, reference.T, alpha=-2)
         if kin is not None:
             order.masked_fill_(kin.mask(chunk), torch.inf)
-        ranks, index = order.topk(min(NEIGHBOURS, len(points)), largest=False)
-        distances = (reference[index] - queries[chunk, None]).norm(dim=2)
-        means.append(distances.where(ranks.isfinite(), torch.nan).nanmean(1).nan_to_num(0.0))
-        nearest.append(index[:, 0])
-    return torch.cat(means).cpu().numpy(), torch.cat(nearest).cpu().numpy()
+        ranks, index = _smallest(order)
+        distances = (reference[index] - queries[:, None]).norm(dim=2)
+        mean = distances.where(ranks.isfinite(), torch.nan).nanmean(1).nan_to_num(0.0)
+        means[chunk], nearest[chunk] = mean.cpu().numpy(), index[:, 0].cpu().numpy()
+    return means.astype(float), nearest
+
+
+def _smallest(order: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """As `topk`, but in heats: the few smallest all lie in the heats that have the best winners."""
+    count = order.shape[1]
+    heats = count // _HEAT
+    if heats < 4 * NEIGHBOURS:
+        return order.topk(min(NEIGHBOURS, count), largest=False)
+    winners = order[:, : heats * _HEAT].unflatten(1, (_HEAT, heats)).amin(1)
+    best = winners.topk(NEIGHBOURS, largest=False, sorted=False)[1]
+    lanes = torch.arange(_HEAT, device=order.device) * heats
+    late = torch.arange(heats * _HEAT, count, device=order.device).expand(len(order), -1)
+    finalists = torch.cat([(best[:, :, None] + lanes).flatten(1), late], 1)
+    ranks, places = order.gather(1, finalists).topk(NEIGHBOURS, largest=False)
+    return ranks, finalists.gather(1, places)
 
 
 def _centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

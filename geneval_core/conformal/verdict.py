@@ -47,20 +47,17 @@ def judge(
 ) -> Verdict:
     share = float(np.mean(scores > calibration.threshold(rank)))
     effective = float(calibration.dependence.effective(samples.groups, samples.item)[0])
-    count = len(calibration.scores)
-    worth = calibration.effective / count
-    # However few the calibration samples are worth, a new one can be the largest of them.
-    shape = max((count + 1 - rank) * worth, 1.0), rank * worth
+    shape = outside_shape(calibration, rank)
     far_p = 1.0
     if far is not None:
         far_p = float(np.quantile(far.p_values, 2 * alpha, method="higher"))
 
     def decide(size: float) -> tuple[str, float]:
-        counted = _upper_tail(share, size, *shape)
+        counted = upper_tail(share, size, *shape)
         p = far_p if far is not None and far.decisive else min(counted, far_p)
         if share > 2 * alpha and min(p, counted) < SIGNIFICANCE:
             return OUTSIDE if p < SIGNIFICANCE else INCONCLUSIVE, p
-        too_many = _upper_limit(share, size, 0.95) > alpha + TOLERATED_EXCESS
+        too_many = upper_limit(share, size, 0.95) > alpha + TOLERATED_EXCESS
         return INCONCLUSIVE if too_many else INSIDE, p
 
     verdict, p_value = decide(effective)
@@ -71,9 +68,17 @@ def judge(
         needed = next((int(n) - len(scores) for n in settled), None)
     pmf = np.exp(_log_pmf(whole := max(round(effective), 1), *shape))
     fewest, most = np.minimum(np.searchsorted(np.cumsum(pmf), [0.025, 0.975]), whole) / whole
-    interval = 1 - _upper_limit(share, effective, 0.975), _upper_limit(1 - share, effective, 0.975)
+    interval = 1 - upper_limit(share, effective, 0.975), upper_limit(1 - share, effective, 0.975)
     inside = float(np.mean(scores <= calibration.threshold(rank)))
     return Verdict(verdict, inside, interval, (float(1 - most), float(1 - fewest)), p_value, needed)
+
+
+def outside_shape(calibration: Calibration, rank: int) -> tuple[float, float]:
+    """The beta distribution of the share of fresh source samples that the bound leaves outside."""
+    count = len(calibration.scores)
+    worth = calibration.effective / count
+    # However few the calibration samples are worth, a new one can be the largest of them.
+    return max((count + 1 - rank) * worth, 1.0), rank * worth
 
 
 def _log_pmf(size: int, a: float, b: float) -> np.ndarray:
@@ -83,13 +88,13 @@ def _log_pmf(size: int, a: float, b: float) -> np.ndarray:
     return ways + special.betaln(k + a, size - k + b) - special.betaln(a, b)
 
 
-def _upper_tail(share: float, size: float, a: float, b: float) -> float:
+def upper_tail(share: float, size: float, a: float, b: float) -> float:
     whole = max(round(size), 1)
     outside = int(share * whole + 1e-9)
     return min(1.0, float(np.exp(special.logsumexp(_log_pmf(whole, a, b)[outside:]))))
 
 
-def _upper_limit(share: float, size: float, level: float) -> float:
+def upper_limit(share: float, size: float, level: float) -> float:
     """Clopper–Pearson."""
     if share >= 1:
         return 1.0

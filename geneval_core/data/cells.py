@@ -11,7 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from geneval_core.errors import InputError
 
-_SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
+SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
 _CLOCK = r"\d+:\d\d:\d\d([.,]\d+)?"
 
 
@@ -72,7 +72,7 @@ def _some_present(column: pd.Series) -> pd.Series:
 
 
 def _plain_spelling(column: pd.Series) -> pd.Series:
-    cells = column.astype("string").str.strip().str.lower().replace(_SWITCHES)
+    cells = column.astype("string").str.strip().str.lower().replace(SWITCHES)
     cells = cells.str.replace("−", "-").str.replace("[\\s\u00a0\u202f'’]", "", regex=True)
     cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     # 1,234 may be either; the rest of the column decides.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,9 +56,8 @@ class Columns:
         return "Columns: " + "; ".join(parts)
 
 
-def match_column(name: str, present: Iterable[str]) -> str | None:
+def match_column(name: str, present: Collection[str]) -> str | None:
     """The column of that name, or the only one that differs from it by case or spacing alone."""
-    present = list(present)
     if name in present:
         return name
     alike = [other for other in present if _folded(other) == _folded(name)]
@@ -73,6 +72,10 @@ def require_column(name: str, table: Table, field: str) -> str:
         problem = f"there is no column {name!r}, which --{field} names"
         raise InputError(table.place, problem, f"{hint}It has {listed(table.frame, 20)}", field)
     return found
+
+
+def is_named_like_a_time(name: str) -> bool:
+    return name != "T" and bool(_TIME.fullmatch(name.casefold()))
 
 
 def detect_columns(table: Table, settings: Settings) -> Columns:
@@ -117,6 +120,7 @@ def _named_columns(table: Table, settings: Settings) -> dict[str, list[str]]:
         if names == [NO_COLUMN] and NO_COLUMN not in table.frame:
             names = []
         if field == "ignore":  # a label column may be in the target alone
+            names += settings.outcomes
             names = [name for name in names if match_column(name, table.frame.columns)]
         named[field] = list(dict.fromkeys(require_column(name, table, field) for name in names))
         for name in named[field] if field != "group" else ():

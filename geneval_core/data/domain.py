@@ -28,11 +28,13 @@ class Table:
     name: str
     place: str
     frame: pd.DataFrame
+    rows: np.ndarray | None = None  # their numbers in the file, if they are not all of its rows
+    shape: tuple[int, ...] = ()  # of the array that it was made from
 
 
 @dataclass(frozen=True)
 class Domain:
-    """A named set of samples: tables for the kind "series", image files for "images"."""
+    """A named set of samples: image files for the kind "images", and tables for the others."""
 
     name: str
     place: str
@@ -82,6 +84,26 @@ class Recordings:
     stretches: Stretches  # the recordings, cut at their gaps
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
+    origin: np.ndarray | None = None  # each row's position in the tables, end to end
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The factors of a table whose rows are the samples."""
+
+    place: str
+    numeric: tuple[str, ...]
+    categorical: tuple[str, ...]
+    numbers: np.ndarray  # rows × numeric, NaN in a gap
+    codes: np.ndarray  # rows × categorical: positions in `levels`, −1 in a gap
+    levels: tuple[tuple[str, ...], ...]
+    names: tuple[str, ...]
+    groups: np.ndarray  # a code a row
+    skipped: tuple[Skipped, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.names)
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from geneval_core.errors import InputError
 
@@ -44,11 +48,23 @@ class File:
         return self.suffix in IMAGE_SUFFIXES
 
     def read(self) -> bytes:
-        try:
+        with self._reading():
             if self.member is None:
                 return Path(self.path).read_bytes()
             status = Path(self.path).stat()
             return _archive(self.path, status.st_mtime_ns, status.st_size).read(self.member)
+
+    def open(self) -> BinaryIO:
+        """A stream that can seek, so that a large table is never in memory twice."""
+        if self.member is not None or not Path(self.path).is_file():
+            return io.BytesIO(self.read())
+        with self._reading():
+            return Path(self.path).open("rb")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, KeyError, *_ZIP_ERRORS) as error:
             problem = f"it cannot be read ({getattr(error, 'strerror', None) or error})"
             raise InputError(self.place, problem, "Copy or export it again") from error

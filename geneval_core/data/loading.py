@@ -12,10 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geneval_core.data.categories import category_name
 from geneval_core.data.columns import require_column
+from geneval_core.data.detection import detect_kind
 from geneval_core.data.domain import Domain, Skipped, Table
 from geneval_core.data.files import IMAGE_SUFFIXES, TABLE_SUFFIXES, File, list_files, stem
-from geneval_core.data.tables import array_frame, read_table, tidy
+from geneval_core.data.photographs import labels_of
+from geneval_core.data.tables import SHAPE, array_frame, read_table, tidy
 from geneval_core.errors import InputError, listed
 from geneval_core.settings import Settings
 
@@ -23,8 +26,13 @@ from geneval_core.settings import Settings
 Data = Any
 
 
-def load_domains(data: Data, role: str, settings: Settings) -> Iterator[Domain]:
-    """Each domain in turn, so that only one need be in memory. `role` names the nameless."""
+def load_domains(
+    data: Data, role: str, settings: Settings, kind: str | None = None
+) -> Iterator[Domain]:
+    """Each domain in turn, so that only one need be in memory. `role` names the nameless.
+
+    Tables are all taken to be of one `kind`: the source's, or else that of the first.
+    """
     if isinstance(data, Mapping):
         items = [(str(name), item) for name, item in data.items()]
     else:
@@ -32,11 +40,17 @@ def load_domains(data: Data, role: str, settings: Settings) -> Iterator[Domain]:
         items = list(zip(_names(several, role), several, strict=True))
     if not items:
         raise InputError(role, "nothing was given", "Give a path, a DataFrame or an array", role)
+    # With a backbone, it is images that are read, and embeddings that are judged.
+    given = "images" if settings.backbone and settings.kind == "embeddings" else settings.kind
     for name, item in items:
         if isinstance(item, Domain):
             yield item
-        else:
-            yield from _split(_load(item, name, settings.kind), settings.domain)
+            continue
+        domain = _load(item, name, given)
+        if domain.tables:
+            kind = kind or given or detect_kind(domain.tables[0], settings)
+            domain = replace(domain, kind="series" if kind == "images" else kind)
+        yield from _split(domain, settings)
 
 
 def _names(items: list[Data], role: str) -> list[str]:
@@ -62,7 +76,11 @@ def _load(item: Data, name: str, kind: str | None) -> Domain:
     if not isinstance(item, pd.DataFrame):
         problem = f"a {type(item).__name__} cannot be read"
         raise InputError(name, problem, "Give a path, a DataFrame or an array")
-    return Domain(name, name, "series", tables=(Table(name, name, tidy(item, name)),))
+    return Domain(name, name, "series", tables=(_table(name, name, tidy(item, name)),))
+
+
+def _table(name: str, place: str, frame: pd.DataFrame) -> Table:
+    return Table(name, place, frame, shape=tuple(frame.attrs.pop(SHAPE, ())))
 
 
 def _load_path(path: Path, name: str, kind: str | None) -> Domain:
@@ -78,7 +96,7 @@ def _load_path(path: Path, name: str, kind: str | None) -> Domain:
             "photographs" if kind == "images" else "tables" if images else "tables or photographs"
         )
         seen = f"only {listed(file.name for file in files)}" if files else "it is empty"
-        remedy = "Give CSV, Parquet or xlsx recordings, or JPEG or PNG photographs"
+        remedy = "Give CSV, Parquet or xlsx tables, or JPEG or PNG photographs"
         raise InputError(place, f"it holds no {what} ({seen})", remedy)
     skipped = tuple(
         Skipped(file.name, "not a kind of file that is read")
@@ -89,7 +107,7 @@ def _load_path(path: Path, name: str, kind: str | None) -> Domain:
     )
     if kind == "images":
         return Domain(name, place, kind, images=tuple(images), skipped=skipped)
-    read = tuple(Table(stem(file.name), file.place, read_table(file)) for file in tables)
+    read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
     return Domain(name, place, kind, tables=read, skipped=skipped)
 
 
@@ -97,16 +115,32 @@ def _is_readme(file: File) -> bool:
     return Path(file.name).name.lower().startswith(("readme", "license", "licence"))
 
 
-def _split(domain: Domain, column: str | None) -> Iterator[Domain]:
+def _split(domain: Domain, settings: Settings) -> Iterator[Domain]:
     """One domain for each value of the column, in the order in which they first appear."""
-    if column is None or not domain.tables:
+    column = settings.domain
+    if column is None or not (domain.tables or settings.labels):
         yield domain
-        return
+    elif domain.tables:
+        yield from _split_tables(domain, column)
+    else:
+        yield from _split_images(domain, column, str(settings.labels))
+
+
+def _split_images(domain: Domain, column: str, labels: str) -> Iterator[Domain]:
+    frame = labels_of(domain.images, labels)
+    found = require_column(column, Table("labels", labels, frame), "domain")
+    for value, rows in frame.groupby(found, sort=False, dropna=False, observed=True):
+        name, images = category_name(value), tuple(domain.images[row] for row in rows.index)
+        yield replace(domain, name=name, place=f"{domain.place} ({name})", images=images)
+
+
+def _split_tables(domain: Domain, column: str) -> Iterator[Domain]:
     parts: dict[str, list[Table]] = {}
     for table in domain.tables:
         found = require_column(column, table, "domain")
         for value, rows in table.frame.groupby(found, sort=False, dropna=False, observed=True):
             frame = rows.drop(columns=found).reset_index(drop=True)
-            parts.setdefault(str(value), []).append(replace(table, frame=frame))
+            part = replace(table, frame=frame, rows=rows.index.to_numpy())
+            parts.setdefault(category_name(value), []).append(part)
     for value, tables in parts.items():
         yield replace(domain, name=value, place=f"{domain.place} ({value})", tables=tuple(tables))

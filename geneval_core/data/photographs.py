@@ -10,12 +10,14 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
+from geneval_core.data.categories import category_name
 from geneval_core.data.columns import require_column
 from geneval_core.data.domain import Domain, Photographs, Table
 from geneval_core.data.files import File, list_files, stem
 from geneval_core.data.tables import read_table
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, blaming
 
+_AMBIGUOUS = -2
 _EYE = re.compile(r"(.+?)[-_ .](left|right|l|r|le|re|od|os|oi|lt|rt)([-_ .].*|\d*)", re.IGNORECASE)
 
 
@@ -57,13 +59,49 @@ def _labelled_groups(files: Sequence[File], group: str, labels: str | None) -> l
     if labels is None:
         remedy = "Give that table with --labels, or leave --group out to group by file name"
         raise InputError("--group", "for photographs it is a column of a table", remedy, "group")
+    frame = labels_of(files, labels)
+    column = frame[require_column(group, Table("labels", labels, frame), "group")]
+    return [None if pd.isna(value) else category_name(value) for value in column]
+
+
+def labels_of(files: Sequence[File], labels: str) -> pd.DataFrame:
+    """The row of the table that names each file; an empty one where none does."""
     path = Path(labels).expanduser()
-    if len(found := list_files(path)) != 1:
-        raise InputError(str(path), "it is not one table", "Give --labels one file", "labels")
-    table = Table(path.name, str(path), read_table(found[0]))
-    column = table.frame[require_column(group, table, "group")]
-    stems = [stem(PurePosixPath(file.name).name) for file in files]
-    names = table.frame.astype(str).map(lambda cell: stem(PurePosixPath(str(cell).strip()).name))
-    key = names.isin(set(stems)).sum().idxmax()
-    groups = {n: str(g) for n, g in zip(names[key], column, strict=True) if not pd.isna(g)}
-    return [groups.get(name) for name in stems]
+    with blaming("labels"):
+        if len(found := list_files(path)) != 1:
+            raise InputError(str(path), "it is not one table", "Give --labels one file")
+        frame = read_table(found[0])
+    matches = [_matching_rows(files, frame[name]) for name in frame]
+    rows = max(matches, key=lambda rows: len(set(rows) - {-1}))
+    if _AMBIGUOUS in rows:
+        problem = f"several of its rows name {files[rows.index(_AMBIGUOUS)].name}"
+        remedy = "Keep one, or write each name with its folder, such as site/12.jpg"
+        raise InputError(str(path), problem, remedy, "labels")
+    return frame.reindex(rows).reset_index(drop=True)
+
+
+def _matching_rows(files: Sequence[File], column: pd.Series) -> list[int]:
+    """For each file, the row whose name shares the longest ending with its path."""
+    exact: dict[str, int] = {}
+    endings: dict[str, int] = {}
+    for row, cell in enumerate(column.tolist()):
+        whole, *shorter = _endings(category_name(cell))
+        for known, names in ((exact, [whole]), (endings, [whole, *shorter])):
+            for name in names:
+                known[name] = _AMBIGUOUS if name in known else row
+    rows = []
+    for file in files:
+        # Two folders may each hold a 1.png, so a folder that the table names must be the file's.
+        names = _endings(file.place)
+        row = next((exact[name] for name in names if name in exact), None)
+        own = _endings(file.name)[0]
+        rows.append(endings.get(own, -1) if row is None else row)
+    return rows
+
+
+def _endings(name: str) -> list[str]:
+    """`a/B/01.jpg` gives a/b/1, b/1 and 1: a spreadsheet drops the zeros of a bare number."""
+    *folders, last = name.replace("\\", "/").casefold().split("/")
+    last = stem(last)
+    parts = [*map(stem, folders), str(int(last)) if last.isdecimal() else last]
+    return ["/".join(parts[first:]) for first in range(len(parts))]

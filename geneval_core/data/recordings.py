@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from geneval_core.data.categories import category_name
 from geneval_core.data.cells import as_numbers, as_times
 from geneval_core.data.columns import Columns, match_column
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, first_few, listed
 
 GAP_STEPS = 5
 _LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
@@ -46,7 +47,12 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     timed = columns.time is not None
     time = _joined([p.time for p in parts if p.time is not None]) if timed else None
 
-    recording, time, values = _in_order(recording, time, values)
+    origin = _in_order(recording, time)
+    if origin is None:
+        origin = np.arange(len(recording), dtype=np.int32)
+    else:
+        recording, values = recording[origin], values[origin]
+        time = None if time is None else time[origin]
     row = np.arange(len(recording)) - np.searchsorted(recording, np.arange(len(names)))[recording]
     time = row.astype(float) if time is None else time
     keep = np.isfinite(time)
@@ -66,6 +72,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     keep &= _fill_holes(values, recording, time, step)
     if not keep.all():
         recording, time, values, row = recording[keep], time[keep], values[keep], row[keep]
+        origin = origin[keep]
     if len(recording) == 0:
         raise InputError(place, "no row has a value in every column", "Leave some out: --ignore")
 
@@ -86,7 +93,8 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         groups=pd.factorize(np.array([g for part in parts for g in part.groups], object))[0],
         stretches=Stretches(recording[start], start, end),
         skipped=tuple(skipped),
-        warnings=_first_few(warnings),
+        warnings=first_few(warnings),
+        origin=origin,
     )
 
 
@@ -103,6 +111,7 @@ def thinned(recordings: Recordings, step: float) -> Recordings:
         values=recordings.values[keep],
         time=recordings.time[keep],
         row=recordings.row[keep],
+        origin=None if recordings.origin is None else recordings.origin[keep],
         step=step,
         stretches=Stretches(
             stretches.recording, position[stretches.start], position[stretches.end]
@@ -112,11 +121,6 @@ def thinned(recordings: Recordings, step: float) -> Recordings:
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-
-def _first_few(warnings: list[str], most: int = 6) -> tuple[str, ...]:
-    more = [f"{len(warnings) - most} more warnings like these."] if len(warnings) > most else []
-    return (*warnings[:most], *more)
 
 
 def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
@@ -148,7 +152,7 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
         if recording[0] < 0:
             problem = f"the first row has no {id_column!r}"
             raise InputError(table.place, problem, "Give every recording an id", "id")
-        names = [_label(label) for label in labels]
+        names = [category_name(label) for label in labels]
     else:
         recording = _restarts(time, len(frame))
         names = [str(number) for number in range(recording[-1] + 1)]
@@ -160,18 +164,13 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
     groups = [f"{table.place}/{name}" for name in names]
     if columns.group and (group_column := match_column(columns.group, frame.columns)):
         first = frame[group_column].groupby(recording).first()
-        groups = [own if pd.isna(g) else _label(g) for g, own in zip(first, groups, strict=True)]
+        pairs = zip(first, groups, strict=True)
+        groups = [own if pd.isna(given) else category_name(given) for given, own in pairs]
     return _Rows(values, time, dated, recording, names, groups, warnings)
 
 
 def _sortable(column: pd.Series) -> bool:
     return column.dtype != object or column.dropna().map(type).nunique() == 1
-
-
-def _label(value: object) -> str:
-    return (
-        str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
-    )
 
 
 def _describe_holes(place: str, name: str, column: pd.Series, holes: np.ndarray) -> str:
@@ -198,15 +197,13 @@ def _restarts(time: np.ndarray | None, rows: int) -> np.ndarray:
     return np.zeros(rows, int)
 
 
-def _in_order(
-    recording: np.ndarray, time: np.ndarray | None, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+def _in_order(recording: np.ndarray, time: np.ndarray | None) -> np.ndarray | None:
+    """The order that the rows should have; None if they have it."""
     change = np.diff(recording)
     forward = change == 0 if time is None else (change == 0) & (np.diff(time) >= 0)
     if np.all((change > 0) | forward):
-        return recording, time, values
-    order = np.argsort(recording, stable=True) if time is None else np.lexsort((time, recording))
-    return recording[order], None if time is None else time[order], values[order]
+        return None
+    return np.argsort(recording, stable=True) if time is None else np.lexsort((time, recording))
 
 
 def _fill_holes(

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import gzip
-import io
 from collections.abc import Callable
+from contextlib import suppress
+from typing import BinaryIO, cast
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
 from geneval_core.data import text
 from geneval_core.data.files import File
 from geneval_core.errors import InputError
 
+SHAPE = "geneval shape"
+
 
 def read_table(file: File) -> pd.DataFrame:
-    content = file.read()
     try:
-        if content.startswith(b"\x1f\x8b"):
-            content = gzip.decompress(content)
-        frame = _READERS.get(file.suffix, text.read_text)(content, file.place)
+        with file.open() as stream:
+            packed = stream.read(2) == b"\x1f\x8b"
+            stream.seek(0)
+            content = cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if packed else stream
+            frame = _READERS.get(file.suffix, text.read_text)(content, file.place)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each format's library has errors of its own
@@ -38,6 +43,7 @@ def tidy(frame: pd.DataFrame, place: str) -> pd.DataFrame:
     if levels:
         frame = frame.reset_index(levels)
     frame = frame.set_axis(text.column_names(list(frame.columns), frame.shape[1]), axis=1)
+    frame = _spread_vectors(frame)
     absent = frame.isna()
     empty = [name for name in frame if name.startswith("Unnamed: ") and absent[name].all()]
     blank = absent.all(axis=1)
@@ -48,26 +54,49 @@ def tidy(frame: pd.DataFrame, place: str) -> pd.DataFrame:
 
 
 def array_frame(array: np.ndarray, place: str) -> pd.DataFrame:
-    """Rows × columns, or recordings × rows × columns."""
+    """Rows × columns, recordings × rows × columns, or samples × channels × height × width.
+
+    The last has a row for each position. The frame remembers the shape.
+    """
     if array.dtype.names:
         return pd.DataFrame(array)
-    if not 1 <= array.ndim <= 3 or array.size == 0:
-        remedy = "Give rows × columns, or recordings × rows × columns"
+    if not 1 <= array.ndim <= 4 or array.size == 0:
+        remedy = "Give rows × columns, recordings × rows × columns, or feature maps"
         raise InputError(place, f"the array has the shape {array.shape}", remedy)
-    flat = array.reshape(-1, array.shape[-1] if array.ndim > 1 else 1)
+    last = np.moveaxis(array, 1, -1) if array.ndim == 4 else array
+    flat = last.reshape(-1, last.shape[-1] if array.ndim > 1 else 1)
     frame = pd.DataFrame(flat, columns=text.column_names(None, flat.shape[1]))
     if array.ndim == 3:
         frame.insert(0, "id", np.repeat(np.arange(len(array)), array.shape[1]))
+    frame.attrs[SHAPE] = array.shape
     return frame
 
 
-def _parquet(content: bytes, _place: str) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(content))
+def _parquet(content: BinaryIO, _place: str) -> pd.DataFrame:
+    from pyarrow import default_memory_pool, parquet
+
+    table = parquet.ParquetFile(content, pre_buffer=False).read(use_threads=False)
+    frame = table.to_pandas(split_blocks=True, self_destruct=True)
+    default_memory_pool().release_unused()
+    return frame
 
 
-def _spreadsheet(content: bytes, place: str) -> pd.DataFrame:
+def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
+    """A column whose cells are vectors of one length becomes a column for each entry."""
+    for name in frame.columns[frame.dtypes.map(types.is_object_dtype).to_numpy(bool)]:
+        cells = frame[name]
+        if len(cells) and isinstance(cells.iloc[0], np.ndarray | list):
+            with suppress(ValueError, TypeError):
+                vectors = np.array(cells.tolist(), float)
+                names = [f"{name}{number + 1}" for number in range(vectors.shape[1])]
+                spread = pd.DataFrame(vectors, frame.index, names)
+                frame = pd.concat([frame.drop(columns=name), spread], axis=1)
+    return frame
+
+
+def _spreadsheet(content: BinaryIO, place: str) -> pd.DataFrame:
     sheets = pd.read_excel(
-        io.BytesIO(content), sheet_name=None, header=None, engine="calamine", na_values=text.MISSING
+        content, sheet_name=None, header=None, engine="calamine", na_values=text.MISSING
     )
     sizes = {name: int(sheet.notna().to_numpy().sum()) for name, sheet in sheets.items()}
     largest = max(sizes, key=lambda name: sizes[name])
@@ -83,17 +112,21 @@ def _spreadsheet(content: bytes, place: str) -> pd.DataFrame:
     return grid.iloc[layout.data :].set_axis(names, axis=1).infer_objects()
 
 
-def _numpy(content: bytes, place: str) -> pd.DataFrame:
-    loaded = np.load(io.BytesIO(content), allow_pickle=False)
+def _numpy(content: BinaryIO, place: str) -> pd.DataFrame:
+    loaded = np.load(content, allow_pickle=False)
     if isinstance(loaded, np.ndarray):
         return array_frame(loaded, place)
     arrays = dict(loaded)
     if len(arrays) == 1:
         return array_frame(next(iter(arrays.values())), place)
+    # Such as embeddings with their labels: one matrix, and columns beside it.
+    matrices = [name for name, array in arrays.items() if array.ndim == 2]
+    if len(matrices) == 1:
+        return array_frame(arrays.pop(matrices[0]), place).assign(**arrays)
     return pd.DataFrame(arrays)
 
 
-_READERS: dict[str, Callable[[bytes, str], pd.DataFrame]] = {
+_READERS: dict[str, Callable[[BinaryIO, str], pd.DataFrame]] = {
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".xlsx", ".xls", ".ods"), _spreadsheet),
     **dict.fromkeys((".npy", ".npz"), _numpy),

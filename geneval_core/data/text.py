@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import codecs
 import csv
-import io
 import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -32,7 +32,9 @@ class Layout:
     data: int
 
 
-def read_text(content: bytes, place: str) -> pd.DataFrame:
+def read_text(stream: BinaryIO, place: str) -> pd.DataFrame:
+    content = stream.read(_HEAD_BYTES + 1)
+    stream.seek(0)
     encoding = _encoding(content)
     head = content[:_HEAD_BYTES].decode(encoding, errors="replace")
     if "\0" in head:
@@ -58,7 +60,7 @@ def read_text(content: bytes, place: str) -> pd.DataFrame:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             frame = pd.read_csv(
-                io.BytesIO(content),
+                stream,
                 sep=r"\s+" if separator == " " else separator,
                 encoding=encoding,
                 encoding_errors="replace",

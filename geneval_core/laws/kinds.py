@@ -3,25 +3,83 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from geneval_core.data.domain import Domain
 from geneval_core.errors import InputError
-from geneval_core.laws.fundus.extractor import fit_fundus
-from geneval_core.laws.laws import Source
+from geneval_core.laws.embeddings.appearance import Appearance
+from geneval_core.laws.embeddings.backbone import Backbone
+from geneval_core.laws.embeddings.extractor import fit_embeddings
+from geneval_core.laws.embeddings.images import ImageExtractor, fit_images
+from geneval_core.laws.fundus.extractor import FundusExtractor, fit_fundus
+from geneval_core.laws.fundus.likeness import are_fundus_photographs
+from geneval_core.laws.laws import Extractor, Source
+from geneval_core.laws.rows.extractor import fit_table
 from geneval_core.laws.series.extractor import fit_series
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
-_FITTERS = {"series": fit_series, "images": fit_fundus}
-KIND_WORDS = {"series": "recordings", "images": "photographs"}
+_FITTERS = {
+    "series": fit_series,
+    "images": fit_fundus,
+    "table": fit_table,
+    "embeddings": fit_embeddings,
+}
+KIND_WORDS = {
+    "series": "recordings",
+    "images": "photographs",
+    "table": "a table",
+    "embeddings": "embeddings",
+}
+# Options that would otherwise be dropped in silence.
+_ONLY_FOR = {
+    ("images",): ("backbone",),
+    ("table", "embeddings"): ("categorical", "numeric"),
+    ("series", "embeddings", "images"): ("states", "inputs", "window", "stride", "template"),
+}
 
 
 def fit_source(
     domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
 ) -> Source:
+    kind = domains[0].kind
     for domain in domains:
-        require_kind(domain, domains[0].kind)
-    return _FITTERS[domains[0].kind](domains, settings, device, progress, hold_out)
+        require_kind(domain, kind)
+    for kinds, options in _ONLY_FOR.items():
+        for option in options if kind not in kinds else ():
+            if getattr(settings, option):
+                problem = (
+                    f"it holds {KIND_WORDS[kind]}, and --{option} is for {KIND_WORDS[kinds[0]]}"
+                )
+                raise InputError(domains[0].place, problem, "Leave it out, or set --kind", option)
+    if settings.backbone:
+        backbone = Backbone.named(settings.backbone, settings.features == "maps")
+        return fit_images(backbone, domains, settings, device, progress, hold_out)
+    if settings.features and kind != "embeddings":
+        raise InputError("--features", "it needs a model", "Name one with --backbone", "features")
+    return _FITTERS[kind](domains, settings, device, progress, hold_out)
+
+
+def fit_pixels(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    """The images themselves, to set beside their embeddings."""
+    if are_fundus_photographs([file for domain in domains for file in domain.images]):
+        return fit_fundus(domains, settings, device, progress, hold_out)
+    return fit_images(Appearance(), domains, settings, device, progress, hold_out)
+
+
+def relocated(extractor: Extractor, labels: str | None, backbone: str | None) -> Extractor:
+    """A saved extractor, with the labels and the model where they are now."""
+    if isinstance(extractor, ImageExtractor | FundusExtractor):
+        extractor = replace(extractor, labels=labels)
+    if isinstance(extractor, ImageExtractor) and isinstance(old := extractor.reader, Backbone):
+        new = Backbone.named(backbone, old.as_maps) if backbone else old
+        if new.recipe != old.recipe:
+            problem = "it is not the model that the bound was fitted with"
+            raise InputError(new.name, problem, "Leave it out, or fit the bound again", "backbone")
+        extractor = replace(extractor, reader=new)
+    return extractor
 
 
 def require_kind(domain: Domain, kind: str) -> None:

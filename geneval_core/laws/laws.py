@@ -12,6 +12,10 @@ from geneval_core.data.domain import Domain, Skipped
 from geneval_core.progress import Progress
 
 RESIDUAL = "residual"
+ROWS = "rows"  # the form of the laws of tables and embeddings
+# In that form, a term is a column, and its equation is one of these aspects of it.
+MEAN, SPREAD, RELATION, GAPS = "mean", "spread", "relation", "gaps"
+NEW_CATEGORIES, SHARE, LABEL_LAW = "new categories", "share of ", "law of the label"
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,11 @@ class Samples:
     def __len__(self) -> int:
         return len(self.names)
 
+    def __getitem__(self, index: np.ndarray) -> Samples:
+        arrays = self.groups, self.item, self.fingerprint, self.start, self.end
+        names = tuple(self.names[position] for position in index.tolist())
+        return Samples(names, *(None if a is None else a[index] for a in arrays))  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True)
 class Term:
@@ -38,6 +47,7 @@ class Term:
     tested: bool = True  # may be listed as changed
     rises_only: bool = False  # a fall is no change
     proportional: bool = False  # varies between recordings in proportion to its size
+    summary: str = "typical"  # of a column's values: "mean", "rms" or "share"
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Terms:
     terms: tuple[Term, ...]
     values: np.ndarray
     evidence: np.ndarray  # what is tested: the values, but a residual net of noise
+    rows: np.ndarray | None = None  # of a table: the samples that these are; a draw, if it is large
 
     def column(self, equation: str, name: str) -> np.ndarray:
         """Zeros for a term that these samples' law does not have."""
@@ -69,6 +80,10 @@ class Laws:
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     failed: int = 0  # samples whose fit failed; their views and θ are NaN, which is never inside
+    position: np.ndarray | None = None  # a row as a point; if given, the views need no scaling
+    ways: np.ndarray | None = None  # which way each went farthest, if `reach` has only how far
+    # More views, each a number a sample that grows with how unusual it is.
+    distances: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -79,6 +94,8 @@ class Description:
     reach_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     choices: dict[str, Any] = field(default_factory=dict)  # the detected options, by name
+    # Of a table: {column: {term: coefficient}}. Its rows have no coefficients of their own.
+    equations: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 class Extractor(Protocol):

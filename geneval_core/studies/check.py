@@ -10,26 +10,33 @@ from typing import Any
 
 import numpy as np
 
-from geneval_core.conformal.bound import Bound
+from geneval_core.conformal.bound import Bound, Scores
 from geneval_core.conformal.changes import TermBaseline
+from geneval_core.conformal.column_changes import ColumnBaseline
 from geneval_core.conformal.few_groups import FEW_GROUPS
 from geneval_core.conformal.rank import conformal_rank
 from geneval_core.conformal.scores import Scorer, fit_scorer
+from geneval_core.conformal.spanning import Candidates
 from geneval_core.conformal.verdict import FarTest
+from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
+from geneval_core.data.facets import Facet
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import InputError, blaming
 from geneval_core.laws.device import pick_device
-from geneval_core.laws.kinds import fit_source, require_kind
-from geneval_core.laws.laws import Extractor, Source
+from geneval_core.laws.kinds import fit_pixels, fit_source, relocated, require_kind
+from geneval_core.laws.laws import Extractor, Laws, Source
 from geneval_core.progress import Progress, silent
-from geneval_core.settings import Settings
+from geneval_core.settings import MAX_ALPHA, Settings
 from geneval_core.studies import stored
+from geneval_core.studies.labels import LabelBaseline, facets_of, label_name, sample_table
 from geneval_core.studies.result import Result, Scored, SourceSummary
 
 # Receives each domain's content as it was read: the source first, then the targets in order.
+# A check that keeps its content is one to explore, so it also keeps columns to break it down by.
 Keep = Callable[[Any], None]
-_JUDGING_OPTIONS = ("alpha", "score", "rule", "device", "domain")
+_JUDGING_OPTIONS = ("alpha", "score", "rule", "device", "domain", "by", "labels", "backbone")
+_NO_VERDICT_ON_PIXELS = "There is no verdict on the images themselves, only on their embeddings."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,9 +46,11 @@ class FittedBound:
     settings: Settings
     extractor: Extractor
     scorer: Scorer
-    terms: TermBaseline
+    terms: TermBaseline | ColumnBaseline
     source: SourceSummary
     split_by_group: bool
+    label: LabelBaseline | None = None
+    data: FittedBound | None = None  # with a backbone: a bound around the images themselves
 
     def __repr__(self) -> str:
         scored = self.source.scored
@@ -50,7 +59,8 @@ class FittedBound:
     def check(self, target: Data, **options: Any) -> Result:
         """Judge a path, DataFrame or array, a list of them, or a dict of them by name.
 
-        `alpha`, `score`, `rule`, `device` and `domain` may differ from those of the fit.
+        `alpha`, `score`, `rule`, `device`, `domain`, `by` and `labels` may differ from those of
+        the fit, and `backbone` may say where its ONNX file is now.
         """
         return check_targets(self.with_options(options), target)
 
@@ -60,17 +70,22 @@ class FittedBound:
 
     def without_targets(self) -> Result:
         settings = self.settings
-        return Result(self.source, (), settings.alpha, settings.score, settings.rule)
+        judging = settings.alpha, settings.score, settings.rule, settings.by, settings.backbone
+        return Result(self.source, (), *judging, self.data and self.data.without_targets())
 
     def with_options(self, options: dict[str, Any]) -> FittedBound:
         given = Settings.of(**options)
         names = [name for name, value in options.items() if value is not None]
         for name in names:
-            if name not in _JUDGING_OPTIONS:
+            if name not in _JUDGING_OPTIONS or (name == "backbone" and not self.settings.backbone):
                 remedy = "Leave it out, or fit the bound again with it"
                 raise InputError(f"--{name}", "it was settled when the bound was fitted", remedy)
         changed = {name: getattr(given, name) for name in names}
-        return replace(self, settings=replace(self.settings, **changed))
+        settings = replace(self.settings, **changed)
+        extractor = relocated(self.extractor, settings.labels, given.backbone)
+        plain = options | {"backbone": None, "by": None}
+        data = self.data and self.data.with_options(plain)
+        return replace(self, settings=settings, extractor=extractor, data=data)
 
 
 def load_bound(path: Path) -> FittedBound:
@@ -90,7 +105,7 @@ def check_against_source(
     with blaming("source"):
         sources = list(load_domains(source, "source", settings))
     with blaming("target"):
-        targets = list(load_domains(target, "target", settings))
+        targets = list(load_domains(target, "target", settings, sources[0].kind))
         for domain in targets:
             require_kind(domain, sources[0].kind)
     with blaming("source"):
@@ -99,20 +114,41 @@ def check_against_source(
 
 
 def fit_bound(
-    data: Data, settings: Settings, progress: Progress = silent, keep: Keep | None = None
+    data: Data,
+    settings: Settings,
+    progress: Progress = silent,
+    keep: Keep | None = None,
+    with_pixels: bool = True,
 ) -> FittedBound:
-    device = pick_device(settings.device)
+    """With a backbone, `with_pixels` puts a second bound around the images themselves."""
+    device, progress = pick_device(settings.device), _about("the source", progress)
     domains = list(load_domains(data, "source", settings))
-    source = fit_source(domains, settings, device, _about("the source", progress), hold_out=True)
+    source = fit_source(domains, settings, device, progress, hold_out=True)
+    progress("Calibrating the bound", 0, 1)
+    bound = _with_labels(
+        _calibrated(source, domains, settings, device), source, domains, bool(keep)
+    )
+    if keep:
+        keep(source.content)
+    if settings.backbone and with_pixels:
+        plain = replace(settings, backbone=None, features=None, label=None, by=None)
+        try:
+            pixels = fit_pixels(domains, plain, device, progress, hold_out=True)
+            return replace(bound, data=_calibrated(pixels, domains, plain, device))
+        except InputError as error:
+            return _warned(bound, f"{_NO_VERDICT_ON_PIXELS} {error}")
+    return bound
+
+
+def _calibrated(
+    source: Source, domains: list[Domain], settings: Settings, device: str
+) -> FittedBound:
     laws, is_reference = source.laws, source.is_reference
     place = ", ".join(dict.fromkeys(domain.place for domain in domains))
     conformal_rank(int(np.sum(~is_reference)), settings.alpha, settings.rule, place)
-    if keep:
-        keep(source.content)
-
-    progress("Calibrating the bound", 0, 1)
     scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, device)
-    terms = TermBaseline.of(laws.terms, laws.samples, is_reference)
+    baseline = TermBaseline if laws.terms.rows is None else ColumnBaseline
+    terms = baseline.of(laws.terms, laws.samples, is_reference)
     name = " + ".join(domain.name for domain in domains)
     warnings = (*laws.warnings, *source.warnings, *_source_warnings(source, place))
     summary = SourceSummary(
@@ -125,18 +161,56 @@ def fit_bound(
     return FittedBound(settings, source.extractor, scorer, terms, summary, source.split_by_group)
 
 
+def _with_labels(
+    bound: FittedBound, source: Source, domains: list[Domain], offer_facets: bool
+) -> FittedBound:
+    settings, laws, summary = bound.settings, source.laws, bound.source
+    name = label_name(settings, summary.description)
+    if not (name or settings.by or offer_facets):
+        return bound
+    table = sample_table(domains, source.content, laws.samples, settings)
+    scored = replace(summary.scored, facets=facets_of(table, settings, (), offer_facets))
+    bound = replace(bound, source=replace(summary, scored=scored))
+    # The few numbers that describe a recording or a photograph are not what its label depends on.
+    if name is None or laws.position is None:
+        return bound
+    column = column_of(table, name)
+    label = None if column is None else LabelBaseline.of(column, laws)
+    if label is None:
+        why = "no sample has a value in" if column is None else "there is only one class in"
+        place = summary.bound.place
+        return _warned(bound, f"{place}: {why} the label {name!r}, so its law cannot be tested.")
+    return replace(bound, label=label)
+
+
+def _warned(bound: FittedBound, warning: str) -> FittedBound:
+    scored = replace(bound.source.scored, warnings=(*bound.source.scored.warnings, warning))
+    return replace(bound, source=replace(bound.source, scored=scored))
+
+
 def check_targets(
     bound: FittedBound, data: Data, progress: Progress = silent, keep: Keep | None = None
 ) -> Result:
     settings = bound.settings
     empty = bound.without_targets()  # refuses an α that is too small, before any work
     device = pick_device(settings.device)
+    scored: list[Scored] = []
+    pixels: list[Scored] = []
+    numbers: list[int | None] = []
     with blaming("target"):
-        scored = [
-            _score_target(bound, domain, device, _about(domain.name, progress), keep)
-            for domain in load_domains(data, "target", settings)
-        ]
-    return replace(empty, scored=tuple(scored))
+        for domain in load_domains(data, "target", settings, bound.source.kind):
+            about = _about(domain.name, progress)
+            scored.append(_score_target(bound, domain, device, about, keep))
+            try:
+                if bound.data:
+                    pixels.append(_score_target(bound.data, domain, device, about, None))
+                    numbers.append(len(pixels) - 1)
+            except InputError as error:
+                warnings = (*scored[-1].warnings, f"{_NO_VERDICT_ON_PIXELS} {error}")
+                scored[-1] = replace(scored[-1], warnings=warnings)
+                numbers.append(None)
+    beside = empty.data and replace(empty.data, scored=tuple(pixels))
+    return replace(empty, scored=tuple(scored), data=beside, data_of=tuple(numbers))
 
 
 def _score_target(
@@ -147,34 +221,61 @@ def _score_target(
     laws = bound.extractor.extract(content, device, progress)
     if keep:
         keep(content)
+    settings, source = bound.settings, bound.source.scored
+    facets: tuple[Facet, ...] = ()
+    concept, label_shift = None, None
+    if bound.label or settings.by or keep:
+        table = sample_table([domain], content, laws.samples, settings)
+        facets = facets_of(table, settings, source.facets, bool(keep), domain.place)
+        if bound.label and (column := column_of(table, bound.label.name)) is not None:
+            progress("Testing the law of the label", 0, 1)
+            concept, label_shift = bound.label.compare(column, laws, domain.place)
+    del content  # a large table's numbers need not outlive its points
     warnings = laws.warnings
-    shared = np.isin(laws.samples.fingerprint, bound.source.scored.samples.fingerprint).sum()
-    if shared:
+    if shared := np.isin(laws.samples.fingerprint, source.samples.fingerprint).sum():
         warnings += (
             f"{domain.place}: {shared} of its {len(laws.samples)} samples are also in the source, "
             "which makes it look more alike than new data would.",
         )
     far, limit = bound.terms.far_p_values(laws.terms), bound.terms.new_group
     decisive = limit is not None and limit.groups_differ and not bound.split_by_group
+    progress("Scoring", 0, 1)
+    scores = bound.scorer.score(laws, device)
+    shifts = bound.terms.shifts(laws.terms, laws.samples)
     return Scored(
         name=domain.name,
         samples=laws.samples,
-        scores=bound.scorer.score(laws, device),
+        scores=scores,
         terms=laws.terms,
         skipped=laws.skipped,
         warnings=warnings,
-        shifts=bound.terms.shifts(laws.terms, laws.samples),
+        shifts=(label_shift, *shifts) if label_shift else shifts,
         far=None if far is None else FarTest(far.min(1), decisive),
         parts=laws.parts,
         failed=laws.failed,
+        facets=facets,
+        concept=concept,
+        candidates=_candidates(bound, laws, scores),
     )
+
+
+def _candidates(bound: FittedBound, laws: Laws, scores: Scores) -> Candidates:
+    calibration, own = bound.source.bound.on_axis(bound.settings.score, scores)
+    drawn = Candidates.drawn(own > np.quantile(calibration.scores, 1 - MAX_ALPHA, method="lower"))
+    views = bound.scorer.views.items()
+    return Candidates.of(drawn, np.hstack([v.standard(laws.views[n][drawn]) for n, v in views]))
 
 
 def _source_warnings(source: Source, place: str) -> list[str]:
     samples = source.laws.samples
     groups = len(np.unique(samples.groups))
     warnings = []
-    if not source.split_by_group:
+    if not source.split_by_group and samples.start is None:
+        warnings.append(
+            f"{place}: with {groups} group{'s' * (groups > 1)}, the source was split by rows. "
+            "Rows of a new group can then fall outside far more often than α."
+        )
+    elif not source.split_by_group:
         warnings.append(
             f"{place}: with {groups} independent recording{'s' * (groups > 1)}, the source was "
             "split into blocks of time. Later or other recordings need not be exchangeable with "

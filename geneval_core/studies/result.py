@@ -11,13 +11,26 @@ import pandas as pd
 
 from geneval_core.conformal.bound import Bound, Scores
 from geneval_core.conformal.changes import Change, Shift
+from geneval_core.conformal.concept import CHANGED, SAME, Concept
 from geneval_core.conformal.rank import p_values
-from geneval_core.conformal.verdict import OUTSIDE, FarTest, Verdict, judge
+from geneval_core.conformal.spanning import Candidates, Pick
+from geneval_core.conformal.subgroups import Subgroup, subgroups
+from geneval_core.conformal.verdict import INSIDE, OUTSIDE, FarTest, Verdict, judge
+from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Skipped
-from geneval_core.laws.laws import Description, Samples, Terms
+from geneval_core.data.facets import Facet
+from geneval_core.laws.laws import LABEL_LAW, Description, Samples, Terms
 
 JSON_FORMAT = 1
 _MOSTLY = 0.5
+# By the verdicts on the images and on their embeddings.
+_INVARIANCE = {
+    (OUTSIDE, INSIDE): "absorbed",
+    (OUTSIDE, OUTSIDE): "not absorbed",
+    (INSIDE, INSIDE): "no shift",
+    (INSIDE, OUTSIDE): "only in the embeddings",
+}
+UNDECIDED = "undecided"
 PAPER_WARNING = (
     "--rule paper uses the published rank, which leaves only about 47% of the source's own fresh "
     "samples inside. Use it to compare with published tables, never to decide."
@@ -38,6 +51,13 @@ class Scored:
     far: FarTest | None = None
     parts: np.ndarray | None = None
     failed: int = 0
+    facets: tuple[Facet, ...] = ()
+    concept: Concept | None = None
+    candidates: Candidates | None = None
+
+    def facet(self, name: str | None) -> Facet | None:
+        known = {facet.name: facet for facet in self.facets}
+        return known.get(match_column(name, known) or "") if name else None
 
 
 @dataclass(frozen=True)
@@ -69,6 +89,12 @@ class TargetResult:
     samples_needed: int | None
     skipped_list: tuple[Skipped, ...]
     failed: int
+    shift: str | None  # with labels on both sides: none, covariate, concept, both or undecided
+    concept: Concept | None
+    by: tuple[Subgroup, ...]
+    label_first: tuple[Pick, ...]
+    data: TargetResult | None  # with a backbone: the verdict on the images themselves
+    invariance: str | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -80,6 +106,10 @@ class Result:
     alpha: float
     score: str
     rule: str
+    by: str | None = None
+    backbone: str | None = None
+    data: Result | None = None  # with a backbone: the same check on the images themselves
+    data_of: tuple[int | None, ...] = ()  # each target's number there, if they could be judged
 
     def __post_init__(self) -> None:
         self.source.bound.rank(self.alpha, self.rule)
@@ -90,11 +120,15 @@ class Result:
 
     def at(self, alpha: float) -> Result:
         """The same check at another false-alarm rate."""
-        return replace(self, alpha=alpha)
+        return replace(self, alpha=alpha, data=self.data and self.data.at(alpha))
 
     @cached_property
     def targets(self) -> tuple[TargetResult, ...]:
-        return tuple(self._target(scored) for scored in self.scored)
+        judged = self.data.targets if self.data else ()
+        beside = [
+            None if n is None else judged[n] for n in self.data_of or [None] * len(self.scored)
+        ]
+        return tuple(map(self._target, self.scored, beside))
 
     @property
     def samples(self) -> pd.DataFrame:
@@ -104,11 +138,13 @@ class Result:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was detected or chosen."""
-        return self.source.description.notes
+        beside = self.data.notes if self.data else ()
+        return tuple(dict.fromkeys(self.source.description.notes + beside))
 
     @property
     def warnings(self) -> tuple[str, ...]:
         own = [text for scored in (self.source.scored, *self.scored) for text in scored.warnings]
+        own += self.data.warnings if self.data else ()
         return tuple(dict.fromkeys([PAPER_WARNING] * (self.rule == "paper") + own))
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,6 +156,8 @@ class Result:
                 "alpha": self.alpha,
                 "score": self.score,
                 "rule": self.rule,
+                "by": self.by,
+                "backbone": self.backbone,
                 "source": source_dict(self.source, self.alpha, self.rule),
                 "targets": [asdict(target) for target in self.targets],
                 "notes": self.notes,
@@ -164,18 +202,51 @@ class Result:
             }
         )
 
+    def subgroups(self, scored: Scored, column: str | None) -> tuple[Subgroup, ...]:
+        if (facet := scored.facet(column)) is None:
+            return ()
+        source, limit = self.source, self.threshold(self.score)
+        in_source = {}
+        if known := source.scored.facet(column):
+            held = ~source.is_reference
+            outside, codes = (self.scores_of(source.scored) > limit)[held], known.codes[held]
+            in_source = {name: outside[codes == code] for code, name in enumerate(known.levels)}
+        calibration, scores = source.bound.on_axis(self.score, scored.scores)
+        rank = source.bound.rank(self.alpha, self.rule)
+        return subgroups(
+            calibration, rank, self.alpha, scores > limit, scored.samples, facet, in_source
+        )
+
+    def picks(self, scored: Scored) -> list[tuple[int, float]]:
+        """The samples to label first, each with the share of those outside that it stands for."""
+        outside = self.scores_of(scored) > self.threshold(self.score)
+        return scored.candidates.picks(outside) if scored.candidates else []
+
+    def _label_first(self, scored: Scored) -> tuple[Pick, ...]:
+        samples = scored.samples
+
+        def row(rows: np.ndarray | None, sample: int) -> int | None:
+            return None if rows is None else int(rows[sample])
+
+        return tuple(
+            Pick(samples.names[sample], row(samples.start, sample), row(samples.end, sample), share)
+            for sample, share in self.picks(scored)
+        )
+
     def _judge(self, axis: str, scored: Scored, far: FarTest | None) -> Verdict:
         calibration, scores = self.source.bound.on_axis(axis, scored.scores)
         # The published rule concerns the law; the range has no published counterpart.
         rank = self.source.bound.rank(self.alpha, "conformal" if axis == "reach" else self.rule)
         return judge(calibration, rank, self.alpha, scores, scored.samples, far)
 
-    def _target(self, scored: Scored) -> TargetResult:
+    def _target(self, scored: Scored, data: TargetResult | None) -> TargetResult:
         law, reach = self._judge(self.score, scored, scored.far), self._judge("reach", scored, None)
         # A drifting level gives few independent samples, yet where it went is a plain fact.
         if reach.inside < _MOSTLY:
             reach = replace(reach, verdict=OUTSIDE)
         _, rho = self.source.bound.on_axis("rho", scored.scores)
+        changed = tuple(shift.change for shift in scored.shifts if shift.counts)
+        invariance = _INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
         return TargetResult(
             name=scored.name,
             samples=len(scored.samples),
@@ -187,12 +258,18 @@ class Result:
             range_inside=reach.inside,
             p_value=law.p_value,
             verdict=law.verdict,
-            changed=tuple(shift.change for shift in scored.shifts if shift.counts),
+            changed=changed,
             range_verdict=reach.verdict,
             range_changed=self._ways_out(scored, reach),
             samples_needed=law.samples_needed,
             skipped_list=scored.skipped,
             failed=scored.failed,
+            shift=_kind_of_shift(scored.concept, law.verdict, changed),
+            concept=scored.concept,
+            by=self.subgroups(scored, self.by),
+            label_first=self._label_first(scored),
+            data=data,
+            invariance=invariance if self.backbone else None,
         )
 
     def _ways_out(self, scored: Scored, reach: Verdict) -> tuple[str, ...]:
@@ -205,6 +282,19 @@ class Result:
             way for way in np.argsort(-counts, stable=True) if counts[way] >= counts.max() / 3
         ]
         return tuple(self.source.description.reach_names[way] for way in common[:3])
+
+
+def _kind_of_shift(
+    concept: Concept | None, verdict: str, changed: tuple[Change, ...]
+) -> str | None:
+    if concept is None:
+        return None
+    moved = verdict == OUTSIDE or any(change.equation != LABEL_LAW for change in changed)
+    if concept.verdict == CHANGED:
+        return "both" if moved else "concept"
+    if concept.verdict == SAME and (moved or verdict == INSIDE):
+        return "covariate" if moved else "none"
+    return UNDECIDED
 
 
 def source_dict(source: SourceSummary, alpha: float, rule: str) -> dict[str, Any]:

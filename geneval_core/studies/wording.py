@@ -2,16 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from geneval_core.conformal.changes import Change
+from geneval_core.conformal.concept import CHANGED, SAME
+from geneval_core.conformal.spanning import Pick
+from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, OUTSIDE
-from geneval_core.laws.laws import RESIDUAL
+from geneval_core.laws.laws import (
+    GAPS,
+    LABEL_LAW,
+    MEAN,
+    NEW_CATEGORIES,
+    RELATION,
+    RESIDUAL,
+    ROWS,
+    SHARE,
+    SPREAD,
+)
 from geneval_core.studies.equations import left_side, number
 from geneval_core.studies.result import Result, Scored, TargetResult
 
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
 _COLOURS = {"R": "red", "G": "green", "B": "blue"}
+_ASPECTS = {
+    MEAN: "the mean of {}",
+    SPREAD: "the spread of {}",
+    RELATION: "the error of predicting {} from the other columns",
+    GAPS: "the share of gaps in {}",
+    NEW_CATEGORIES: "the share of new categories in {}",
+    LABEL_LAW: "the error of the source's law for the label {}",
+}
+_INVARIANCE = {
+    "absorbed": "The backbone absorbs this shift.",
+    "not absorbed": "The backbone does not absorb this shift.",
+    "no shift": "Neither shows a shift.",
+    "only in the embeddings": "The backbone sees a difference that the law of the images misses.",
+}
 
 
 def percent(share: float) -> str:
@@ -24,8 +51,9 @@ def percent(share: float) -> str:
 def headline(result: Result, target: TargetResult, name: Callable[[str], str] = str) -> str:
     """`name` dresses the two domains' names. The rest of the sentence needs no escaping."""
     usual = 100 * (1 - result.usual_outside)
+    seen = ", as the backbone sees it," if result.backbone else ""
     return (
-        f"{percent(target.inside).capitalize()} of {name(target.name)} obeys the laws of "
+        f"{percent(target.inside).capitalize()} of {name(target.name)}{seen} obeys the laws of "
         f"{name(result.source.scored.name)}; about {usual:.3g}% would if nothing had changed."
     )
 
@@ -65,6 +93,8 @@ def span(shares: tuple[float, float]) -> str:
 
 def situation(target: TargetResult) -> str:
     """Law against range, in a few words."""
+    if target.shift == "concept":
+        return "Same inputs, new law of the label"
     if target.verdict == INCONCLUSIVE:
         return "Too little evidence" + (", new range" if target.range_verdict == OUTSIDE else "")
     law = "New law" if target.verdict == OUTSIDE else "Same law"
@@ -79,6 +109,9 @@ def range_sentence(target: TargetResult) -> str:
 
 
 def term_label(form: str, equation: str, term: str) -> str:
+    if form == ROWS:
+        share = f"the share of {{}} = {equation.removeprefix(SHARE)}"
+        return _ASPECTS.get(equation, share).replace("{}", term, 1)
     if form == "radial":
         colours = " and ".join(_COLOURS[letter] for letter in equation.split("–"))
         return f"{term} {'of' if '–' in equation else 'in'} {colours}"
@@ -95,6 +128,8 @@ def term_label(form: str, equation: str, term: str) -> str:
 
 def term_name(form: str, equation: str, term: str) -> str:
     """As a heading, where `term_label` suits a sentence."""
+    if form == ROWS:
+        return f"{term}: {equation}"
     if form == "radial":
         return term_label(form, equation, term)
     if form == "template":
@@ -104,22 +139,94 @@ def term_name(form: str, equation: str, term: str) -> str:
 
 def change_sentence(form: str, change: Change) -> str:
     label = term_label(form, change.equation, change.term)
+    if form == ROWS and is_share(change):
+        return f"{label} moved from {percent(change.source)} to {percent(change.target)}"
     # As many digits as it takes to show the move.
     digits = next((n for n in range(3, 9) if _differ(change, n)), 3)
     before, after = number(change.source, digits), number(change.target, digits)
-    if change.source == 0:
+    if change.source == 0 and form != ROWS:
         return f"{label} is new, at {after}"
     return f"{label} moved from {before} to {after}"
 
 
+def is_share(change: Change) -> bool:
+    return change.equation in (GAPS, NEW_CATEGORIES) or change.equation.startswith(SHARE)
+
+
 def main_change(result: Result, target: TargetResult) -> str:
     if not target.changed:
-        return "No term moved in the target as a whole."
+        what = "column" if result.source.description.form == ROWS else "term"
+        return f"No {what} moved in the target as a whole."
     opening = "Inside, but moved" if target.verdict == "inside" else "The largest change"
     return f"{opening}: {change_sentence(result.source.description.form, target.changed[0])}."
 
 
+def label_sentence(target: TargetResult) -> str:
+    """Covariate shift against concept shift; empty without labels on both sides."""
+    concept = target.concept
+    if concept is None:
+        return ""
+    where = (
+        ""
+        if concept.overlap > 0.8
+        else f" in the {percent(concept.overlap)} of the target that overlaps the source"
+    )
+    if concept.verdict == CHANGED:
+        kind = "Concept and covariate shift" if target.shift == "both" else "Concept shift"
+        return f"{kind}: like samples get other labels than in the source{where}."
+    if concept.verdict == SAME:
+        kind = "Covariate shift only" if target.shift == "covariate" else "No concept shift found"
+        return f"{kind}: like samples get like labels{where}."
+    if concept.overlap < 0.5:
+        why = f"only {percent(concept.overlap)} of the target has samples like it in the source"
+        return f"Whether the law of the label changed cannot be told: {why}."
+    return "Whether the law of the label changed cannot be told from so few labelled samples."
+
+
+def invariance_sentence(target: TargetResult) -> str:
+    """The images' verdict beside their embeddings'; empty without a backbone."""
+    if target.invariance is None:
+        return ""
+    if target.data is None:
+        return "There is no verdict on the images themselves to set beside this one."
+    return (
+        f"The images are {target.data.verdict} ({percent(target.data.inside)} inside), and their "
+        f"embeddings are {target.verdict} ({percent(target.inside)}). "
+    ) + _INVARIANCE.get(target.invariance, "Whether the backbone absorbs a shift is undecided.")
+
+
+def subgroup_sentence(column: str, subgroups: Sequence[Subgroup]) -> str:
+    if len(subgroups) < 2:
+        return f"All samples have the same {column}."
+    worst = min(subgroups, key=lambda group: (not group.differs, group.inside))
+    if not worst.differs:
+        return f"No {column} differs from the rest by more than chance allows."
+    count = sum(group.samples for group in subgroups)
+    inside = sum(group.inside * group.samples for group in subgroups) - worst.inside * worst.samples
+    rest = round(inside) / (count - worst.samples)
+    return (
+        f"Where {column} is {worst.value}, {percent(worst.inside)} is inside, against "
+        f"{percent(rest)} of the rest. That is more than chance allows."
+    )
+
+
+def pick_name(pick: Pick) -> str:
+    if pick.start is None or pick.end is None:
+        return pick.sample
+    return f"{pick.sample}, rows {pick.start} to {pick.end - 1}"
+
+
 def advice(target: TargetResult) -> str:
+    if target.shift == "concept":
+        return (
+            "Do not rely on a model built on the source here, although the inputs look alike. "
+            "Check how the labels were made, and retrain on this target's."
+        )
+    if target.invariance == "absorbed":
+        return (
+            "The images changed, but the backbone hardly notices. A model built on it may hold: "
+            "confirm that on some labelled samples."
+        )
     if target.verdict == OUTSIDE:
         return (
             "Do not rely on a model built on the source here. Find the cause of the change, or "
@@ -138,7 +245,7 @@ def advice(target: TargetResult) -> str:
             "learned the law may hold; one that only interpolates needs data from this range."
         )
     if target.changed:
-        return "The samples are within the bound, but a term is on the move. Check again later."
+        return "The samples are within the bound, but something is on the move. Check again later."
     return "No change of law was found. Validate the model as you would on the source."
 
 

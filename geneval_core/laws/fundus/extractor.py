@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +11,10 @@ import torch
 
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Photographs, Skipped
+from geneval_core.data.files import File
 from geneval_core.data.photographs import to_photographs
 from geneval_core.errors import InputError
+from geneval_core.laws.cache import Measurement, remembered
 from geneval_core.laws.fundus import radial
 from geneval_core.laws.fundus.rays import Rays, stream_rays
 from geneval_core.laws.laws import Description, Laws, Samples, Source, Term, Terms
@@ -152,26 +154,34 @@ def fit_fundus(
 
 def measure(photographs: Photographs, device: str, progress: Progress) -> Measured:
     files, skipped = photographs.files, list(photographs.skipped)
-    used: list[int] = []
-    waiting: list[Rays] = []
-    parts = []
-    for index, rays in enumerate(stream_rays(files, 2 * _BATCH[device])):
-        if isinstance(rays, Skipped):
-            skipped.append(rays)
+    used, parts = [], []
+    for index, found in enumerate(remembered(files, "fundus 1", lambda new: _each(new, device))):
+        if isinstance(found, Skipped):
+            skipped.append(found)
         else:
             used.append(index)
-            waiting.append(rays)
-        if waiting and (len(waiting) == _BATCH[device] or index == len(files) - 1):
-            parts.append(_measure_batch(waiting, device))
-            waiting = []
+            parts.append(found)
         progress("Reading photographs", index + 1, len(files))
     if not used:
         reasons = Counter(item.reason for item in skipped).most_common(3)
         why = "; ".join(f"{count}: {reason}" for reason, count in reasons)
         problem = f"none of its {len(files)} photographs can be used, {files[0].name} first ({why})"
-        raise InputError(photographs.place, problem, "Give whole JPEG or PNG fundus photographs")
-    arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        remedy = "Give whole JPEG or PNG fundus photographs; other images need a --backbone"
+        raise InputError(photographs.place, problem, remedy)
+    arrays = {name: np.stack([part[name] for part in parts]) for name in parts[0]}
     return Measured(arrays, np.array(used), tuple(skipped))
+
+
+def _each(files: Sequence[File], device: str) -> Iterator[Measurement]:
+    waiting: list[Rays | Skipped] = []
+    for count, rays in enumerate(stream_rays(files, 2 * _BATCH[device]), 1):
+        waiting.append(rays)
+        if len(waiting) == _BATCH[device] or count == len(files):
+            usable = [item for item in waiting if isinstance(item, Rays)]
+            batch = _measure_batch(usable, device) if usable else {}
+            rows = (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
+            yield from (item if isinstance(item, Skipped) else next(rows) for item in waiting)
+            waiting = []
 
 
 def _measure_batch(batch: list[Rays], device: str) -> dict[str, np.ndarray]:

@@ -1,0 +1,98 @@
+"""Which columns of a table moved. Unlike a coefficient, a column has gaps, ties and rare flags."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from geneval_core.conformal.changes import SIGNIFICANCE, SMALLEST_EFFECT, Change, Shift
+from geneval_core.conformal.dependence import Dependence
+from geneval_core.conformal.few_groups import NewGroupLimit
+from geneval_core.laws.laws import Samples, Term, Terms
+
+_FEWEST_VALUES = 5
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of each term, over the rows that have it."""
+
+    value: np.ndarray  # in the user's units
+    centre: np.ndarray
+    deviation: np.ndarray
+    present: np.ndarray  # the share of the rows
+
+    @staticmethod
+    def of(terms: Terms) -> Moments:
+        summaries = np.array([term.summary for term in terms.terms])
+        known = ~np.isnan(terms.evidence)
+        count = known.sum(0)
+
+        def mean(values: np.ndarray) -> np.ndarray:
+            return values.sum(0, dtype=float, where=known) / np.maximum(count, 1)
+
+        # The outermost 1% of a number are tamed. A flag's rarest value is the very point of it.
+        ordered, columns = np.sort(terms.evidence, axis=0), np.arange(len(count))
+        cut = np.where(summaries == "share", 0, count // 100)
+        tamed = terms.evidence.clip(ordered[cut, columns], ordered[count - 1 - cut, columns])
+        centre = mean(tamed)
+        value = np.where(summaries == "rms", np.sqrt(mean(terms.values**2)), mean(terms.values))
+        return Moments(value, centre, np.sqrt(mean((tamed - centre) ** 2)), count / len(known))
+
+
+@dataclass(frozen=True)
+class ColumnBaseline:
+    """The source's columns. It does for a table what `TermBaseline` does for coefficients."""
+
+    terms: tuple[Term, ...]
+    moments: Moments
+    count: np.ndarray  # the effective number of rows behind each term
+    dependence: Dependence
+    new_group: NewGroupLimit | None = None  # a few groups say too little about a column's spread
+
+    @staticmethod
+    def of(source: Terms, samples: Samples, is_reference: np.ndarray) -> ColumnBaseline:
+        assert source.rows is not None
+        moments, samples = Moments.of(source), samples[source.rows]
+        filled = np.where(np.isnan(source.evidence), moments.centre, source.evidence)
+        dependence = Dependence.of(filled, samples, is_reference[source.rows])
+        return ColumnBaseline(
+            source.terms, moments, _count(dependence, moments, samples), dependence
+        )
+
+    def far_p_values(self, target: Terms) -> None:
+        return None
+
+    def shifts(self, target: Terms, samples: Samples) -> tuple[Shift, ...]:
+        """By falling effect."""
+        assert target.rows is not None
+        before, after = self.moments, Moments.of(target)
+        count = _count(self.dependence, after, samples[target.rows])
+        deviation = np.maximum(before.deviation, [term.resolution for term in self.terms])
+        shift = after.centre - before.centre
+        variance = deviation**2 / self.count + np.maximum(after.deviation, deviation) ** 2 / count
+        freedom = np.clip(np.minimum(self.count, 10 * count) - 1, 1, 1e6)
+        p = 2 * special.stdtr(freedom, -np.abs(shift) / np.sqrt(variance))
+        effect = np.abs(shift) / deviation
+        counts = (p * len(self.terms) < SIGNIFICANCE) & (effect >= SMALLEST_EFFECT)
+        seen = (before.present > 0) & (after.present * len(target.rows) >= _FEWEST_VALUES)
+        shifts = [
+            Shift(
+                Change(
+                    term.equation,
+                    term.name,
+                    *map(float, (before.value[index], after.value[index], effect[index])),
+                ),
+                rose=bool(shift[index] > 0),
+                counts=bool(counts[index] and (shift[index] > 0 or not term.rises_only)),
+            )
+            for index, term in enumerate(self.terms)
+            if seen[index]
+        ]
+        return tuple(sorted(shifts, key=lambda shift: -shift.change.effect))
+
+
+def _count(dependence: Dependence, moments: Moments, samples: Samples) -> np.ndarray:
+    return np.maximum(dependence.effective(samples.groups, samples.item) * moments.present, 1)

@@ -1,0 +1,165 @@
+"""Whether a table holds recordings, independent rows or embeddings.
+
+Names cannot tell: a table may have a date and an id, and a recording may have neither. Nor can
+autocorrelation, which a table gets from being sorted. What marks a recording is that a row lies
+nearer to the line through its next neighbours than to that through rows a little farther off.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.data.cells import as_numbers, as_times, holds_numbers
+from geneval_core.data.columns import (
+    NO_COLUMN,
+    detect_columns,
+    is_named_like_a_time,
+    match_column,
+)
+from geneval_core.data.domain import Table
+from geneval_core.data.row_columns import MOST_CODED_VALUES, is_named_like_an_id
+from geneval_core.errors import InputError
+from geneval_core.settings import Settings
+
+_SERIES_OPTIONS = ("time", "states", "inputs", "window", "stride", "degree", "method", "template")
+_WIDE, _FEW_SENSORS = 64, 12
+_ROWS, _ORDERED_ROWS, _COLUMNS = 4000, 200_000, 24
+_LAG, _SHORTEST = 4, 12
+# The share of rows that are nearer to their next neighbours. It is a half in any table.
+_HINTED, _CLEAR, _SMOOTH = 0.54, 0.58, 0.85
+_NUMBERED = re.compile(r"(\D*?)[ _.]?\d+")
+_EMBEDDING_STEMS = re.compile(r"|e|z|h|emb\w*|dim\w*|latent|hidden")
+
+
+def detect_kind(table: Table, settings: Settings) -> str:
+    if settings.terms or any(getattr(settings, name) is not None for name in _SERIES_OPTIONS):
+        return "series"
+    if settings.categorical or settings.numeric:
+        return "table"
+    if len(table.shape) == 3:
+        return "embeddings" if table.shape[2] >= _WIDE else "series"
+    if len(table.shape) == 4:
+        return "embeddings"
+    if holds_recordings(table, settings):
+        return "series"
+    return "embeddings" if _holds_embeddings(table) else "table"
+
+
+def holds_recordings(table: Table, settings: Settings) -> bool:
+    frame = table.frame.iloc[:_ORDERED_ROWS]
+    if settings.domain and (domain := match_column(settings.domain, frame.columns)):
+        frame = frame[frame[domain] == frame[domain].iloc[0]] if len(frame) else frame
+    wide = frame.shape[1] > _WIDE
+    if wide:  # times and ids are at the ends, and the rest is more of the same
+        frame = frame.iloc[:, np.r_[:_COLUMNS, -8:0]]
+    hints = Settings(
+        id=settings.id and (match_column(settings.id, frame.columns) or NO_COLUMN),
+        ignore=(*settings.ignore, *settings.outcomes),
+    )
+    try:
+        columns = detect_columns(replace(table, frame=frame), hints)
+        timed = columns.time is not None and not is_named_like_an_id(columns.time)
+        time = as_times(frame[columns.time], table.place)[0] if timed else None
+    except InputError:
+        # A time column that cannot be read is best reported by the reader of recordings.
+        return any(map(is_named_like_a_time, frame)) and any(holds_numbers(frame[n]) for n in frame)
+    related = [columns.id, settings.group, *filter(is_named_like_an_id, frame)]
+    owner, order = _in_order(frame, [name for name in related if name != columns.time], time)
+    if np.median(np.unique(owner, return_counts=True)[1]) < _SHORTEST:
+        # Too short to tell. Visits of patients are rows; `t` says that a recording was meant.
+        return timed and columns.time in ("t", "time") and _is_regular(time, owner, order)
+    if timed and _is_clock(frame[columns.time]) and _is_regular(time, owner, order):
+        return True
+    signals = [as_numbers(frame[name])[order] for name in columns.variables[:_COLUMNS]]
+    signals = [s for s in signals if len(np.unique(s[np.isfinite(s)])) > MOST_CODED_VALUES]
+    # What a table was sorted by moves one way, and so does whatever follows from that.
+    moving = [signal for signal in signals if not _is_sorted(signal, owner)]
+    if not signals:
+        return timed and _is_regular(time, owner, order)
+    if not moving:
+        return True
+    shares, counts = np.array([_nearer_share(signal, owner) for signal in moving]).T
+    evenly_timed = timed and _is_regular(time, owner, order)
+    doubtful = not evenly_timed and (wide or bool(settings.outcomes))
+    least = _SMOOTH if doubtful else _HINTED if evenly_timed else _CLEAR
+    dynamic = (shares > least) & ((shares - 0.5) * 2 * np.sqrt(counts) > 3)
+    plain = len(moving) == len(signals) and (evenly_timed or len(signals) <= _FEW_SENSORS)
+    if plain and not doubtful and _is_unsorted(frame, columns.time, owner):
+        # A slow signal under fast noise has no dependence at the shortest lags alone.
+        enough = 4 / np.sqrt(len(order)) + 0.1 if evenly_timed else 0.9
+        dynamic |= np.array([_autocorrelation(signal, owner) for signal in moving]) > enough
+    return bool(dynamic.mean() >= (0.2 if evenly_timed else 1 / 3))
+
+
+def _in_order(
+    frame: pd.DataFrame, related: list[str | None], time: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first rows as a recording would have them, and the recording of each."""
+    found = (match_column(name, frame.columns) for name in related if name)
+    column = next((name for name in found if name and not frame[name].is_unique), None)
+    owner = np.zeros(len(frame), int) if column is None else pd.factorize(frame[column].ffill())[0]
+    if column is None and time is not None:
+        again = (np.diff(time) < 0) & (time[1:] == np.nanmin(time))
+        if again.sum() == np.sum(np.diff(time) < 0):
+            owner = np.append(0, np.cumsum(again))
+    order = np.argsort(owner, stable=True) if time is None else np.lexsort((time, owner))
+    return owner[order[:_ROWS]], order[:_ROWS]
+
+
+def _is_clock(column: pd.Series) -> bool:
+    """Rows of a table may be dated, but they are not stamped 0, 0.1, 0.2 in a column `t`."""
+    name = str(column.name).casefold()
+    calendar = name.startswith(("year", "date", "day", "week"))
+    return is_named_like_a_time(name) and holds_numbers(column) and not calendar
+
+
+def _is_regular(time: np.ndarray | None, owner: np.ndarray, order: np.ndarray) -> bool:
+    steps = np.empty(0) if time is None else np.diff(time[order])[np.diff(owner) == 0]
+    steps = steps[np.isfinite(steps)]
+    usual = np.median(steps) if len(steps) else 0
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) < 0.5 * usual) > 0.7)
+
+
+def _is_sorted(signal: np.ndarray, owner: np.ndarray) -> bool:
+    steps = np.diff(signal)[np.diff(owner) == 0]
+    rising, falling = np.sum(steps > 0), np.sum(steps < 0)
+    return bool(min(rising, falling) <= 0.05 * (rising + falling))
+
+
+def _is_unsorted(frame: pd.DataFrame, time: str | None, owner: np.ndarray) -> bool:
+    """Whether no column of classes comes in blocks, beyond those of the recordings."""
+    head = frame.iloc[:_ROWS]
+    for name in (name for name in head if name != time):
+        blocks, values = (head[name] != head[name].shift()).sum(), head[name].nunique()
+        if 1 < values == blocks < len(head) / 3 and values != len(np.unique(owner)):
+            return False
+    return True
+
+
+def _nearer_share(signal: np.ndarray, owner: np.ndarray) -> tuple[float, int]:
+    def bend(lag: int) -> np.ndarray:
+        before, after = (np.roll(signal, shift)[_LAG:-_LAG] for shift in (lag, -lag))
+        return np.abs(before + after - 2 * signal[_LAG:-_LAG])
+
+    near, far = bend(1), bend(_LAG)
+    usable = (owner[: -2 * _LAG] == owner[2 * _LAG :]) & np.isfinite(near + far) & (near != far)
+    return (float(np.mean((near < far)[usable])) if usable.any() else 0.5), int(usable.sum())
+
+
+def _autocorrelation(signal: np.ndarray, owner: np.ndarray) -> float:
+    ranks = pd.Series(signal).rank()
+    centred = (ranks - ranks.groupby(owner).transform("mean")).fillna(0).to_numpy()
+    return float(centred[1:] @ centred[:-1] / (centred @ centred + 1e-300))
+
+
+def _holds_embeddings(table: Table) -> bool:
+    """Many columns of numbers that differ only by the number in their name."""
+    floats = table.frame.select_dtypes("floating")
+    stems = [found[1].casefold() for name in floats if (found := _NUMBERED.fullmatch(name))]
+    stem = max(set(stems), key=stems.count, default="")
+    least = _WIDE // 2 if table.shape or _EMBEDDING_STEMS.fullmatch(stem) else _WIDE
+    return stems.count(stem) >= max(least, table.frame.shape[1] - 8)

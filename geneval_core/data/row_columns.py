@@ -1,0 +1,137 @@
+"""The role of each column of a table whose rows are the samples: as named, or else detected."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers
+from geneval_core.data.columns import NO_COLUMN, match_column, require_column
+from geneval_core.data.domain import Table
+from geneval_core.errors import InputError, listed
+from geneval_core.settings import Settings
+
+MOST_CODED_VALUES = 6  # whole numbers with no more values than this are taken for categories
+_MANY_NAMES = 30
+_ID = re.compile(r"(.*[ _.])?(id|uuid|mrn)|(patient|subject|participant|person|customer|user|sample"
+                 r"|record|case)[ _]?(id|no|nr|number)?|(file|image)([ _]?name)?")  # fmt: skip
+_CODE = re.compile(r"(.*[ _])?(zip|(zip|post|postal)?[ _]?code|plz)")
+_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class RowColumns:
+    numeric: tuple[str, ...]
+    categorical: tuple[str, ...]
+    id: str | None = None
+    group: str | None = None
+    label: str | None = None
+    prediction: str | None = None
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        return self.numeric + self.categorical
+
+    @property
+    def has_others(self) -> bool:
+        return any((self.id, self.group, self.label, self.prediction, self.ignored))
+
+    def describe(self) -> str:
+        def some(names: tuple[str, ...]) -> str:
+            more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
+            return ", ".join(names[:_SHOWN]) + more
+
+        factors = {"numbers": self.numeric, "categories": self.categorical}
+        parts = [f"{role} {some(names)}" for role, names in factors.items() if names]
+        roles = ("label", "prediction", "group", "id")
+        parts += [f"{role} {getattr(self, role)}" for role in roles if getattr(self, role)]
+        parts += [f"ignored {some(self.ignored)}"] * bool(self.ignored)
+        return "Columns: " + "; ".join(parts)
+
+
+def detect_row_columns(table: Table, settings: Settings, coded: bool = True) -> RowColumns:
+    """Without `coded`, numbers are never guessed to be categories, however few their values."""
+    frame, named = table.frame, _named_columns(table, settings)
+    taken = {name for names in named.values() for name in names}
+    for field in ("label", "prediction"):
+        found = match_column(field, frame.columns)
+        if getattr(settings, field) is None and found and found not in taken:
+            named[field] = [found]
+            taken.add(found)
+    for name in frame:
+        if name not in taken:
+            role = _guess(frame[name], coded)
+            if role in ("id", "group") and (named[role] or getattr(settings, role)):
+                role = "ignore"
+            named[role].append(name)
+    if not named["numeric"] + named["categorical"]:
+        problem = f"no column is left to judge (it has {listed(frame)})"
+        raise InputError(table.place, problem, "Name some with --numeric or --categorical")
+    numeric, categorical, ignored = (
+        tuple(name for name in frame if name in chosen)
+        for chosen in map(set, (named["numeric"], named["categorical"], named["ignore"]))
+    )
+    singles = (next(iter(named[role]), None) for role in ("id", "group", "label", "prediction"))
+    return RowColumns(numeric, categorical, *singles, ignored)  # type: ignore[arg-type,call-arg]
+
+
+def is_named_like_an_id(name: str) -> bool:
+    return bool(_ID.fullmatch(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", name).casefold()))
+
+
+def _named_columns(table: Table, settings: Settings) -> dict[str, list[str]]:
+    named: dict[str, list[str]] = {}
+    roles: dict[str, str] = {}
+    optional = ("prediction", "confidence", "ignore")  # these may be in the target alone
+    for field in ("label", "group", "id", "numeric", "categorical", *optional):
+        given = getattr(settings, field) or ()
+        names = [given] if isinstance(given, str) else list(given)
+        if names == [NO_COLUMN] and NO_COLUMN not in table.frame:
+            names = []
+        if field in optional:
+            names = [name for name in names if match_column(name, table.frame.columns)]
+        named[field] = list(dict.fromkeys(require_column(name, table, field) for name in names))
+        for name in named[field]:
+            first = roles.setdefault(name, field)
+            if first != field and {first, field} & {"numeric", "categorical"}:
+                problem = f"both --{first} and --{field} name the column {name!r}"
+                raise InputError(table.place, problem, "Give it one role", field)
+    named["ignore"] += named.pop("confidence")
+    return named
+
+
+def _guess(column: pd.Series, coded: bool) -> str:
+    name = str(column.name)
+    if holds_dates(column):
+        return "ignore"
+    numbers = as_numbers(column) if holds_numbers(column) else None
+    if numbers is not None:
+        numbers = numbers[~np.isnan(numbers)]
+        if np.any(numbers[:1000] % 1) or np.any(numbers % 1):
+            return "numeric"
+    present = int(column.count())
+    distinct = len(pd.unique(column.dropna().astype(str) if numbers is None else numbers))
+    if is_named_like_an_id(name) and distinct >= min(_MANY_NAMES, present) > 0:
+        return "id" if distinct == present else "group"
+    if numbers is None:
+        return "id" if distinct > max(_MANY_NAMES, 0.9 * present) else "categorical"
+    if _numbers_the_rows(name, numbers, distinct):
+        return "ignore"
+    if types.is_bool_dtype(column) or _CODE.fullmatch(name.casefold()) or is_named_like_an_id(name):
+        return "categorical"
+    few = 2 <= distinct <= min(MOST_CODED_VALUES, present / 4)
+    return "categorical" if coded and few else "numeric"
+
+
+def _numbers_the_rows(name: str, numbers: np.ndarray, distinct: int) -> bool:
+    if name.startswith("Unnamed: ") or name.casefold() in ("index", "row", "no", "no.", "#"):
+        return distinct > 0.2 * len(numbers)  # several sources may each count from 0
+    if len(numbers) < _MANY_NAMES:
+        return False
+    shuffled = distinct == len(numbers) == np.ptp(numbers) + 1
+    return bool(shuffled or np.mean(np.diff(numbers) == 1) > 0.9)

@@ -1,0 +1,1 @@
+"""Laws of a model's representations: backbones, feature maps and hidden states."""

@@ -1,0 +1,53 @@
+"""A feature map, read along rays like a photograph: dx = f(x) dr + Σ dW on its components."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from geneval_core.laws.embeddings.projection import Projection
+from geneval_core.laws.fundus.field import ray_angles
+
+SMALLEST_SIDE = 3
+MOST_MAPS_TO_FIT = 200
+_RAYS, _RIDGE, _VARIANCE_FLOOR = 36, 0.01, 1e-4
+
+
+def radial_names(projection: Projection) -> tuple[str, ...]:
+    names = projection.names
+    pairs = zip(*np.triu_indices(len(names)), strict=True)
+    return (
+        *(f"level of {name}" for name in names),
+        *(f"{term} in d({name})/dr" for term in ("1", "r", *names) for name in names),
+        *(f"noise of {names[a]}" + f" with {names[b]}" * (a != b) for a, b in pairs),
+    )
+
+
+def radial_law(projection: Projection, feature_map: np.ndarray) -> np.ndarray:
+    """Height × width × channels, to the numbers that `radial_names` names."""
+    from scipy import ndimage
+
+    components = np.nan_to_num(projection(feature_map))
+    height, width, count = components.shape
+    radii = np.linspace(0, 1, np.clip(min(height, width) // 2 + 2, 5, 32))
+    angles = ray_angles(_RAYS)[:, None]
+    grid = [
+        (side - 1) / 2 * (1 + wave(angles) * radii)
+        for side, wave in ((height, np.sin), (width, np.cos))
+    ]
+    rays = np.stack(
+        [
+            ndimage.map_coordinates(c, grid, order=1, mode="nearest")
+            for c in components.transpose(2, 0, 1)
+        ],
+        -1,
+    )
+    level = components.mean((0, 1))
+    steps = np.diff(rays, axis=1).reshape(-1, count)
+    radius = np.tile(radii[:-1] - radii[:-1].mean(), _RAYS)
+    terms = np.column_stack([np.ones(len(steps)), radius, rays[:, :-1].reshape(-1, count) - level])
+    gram = terms.T @ terms / len(terms) + _RIDGE * np.eye(terms.shape[1])
+    drift = np.linalg.solve(gram, terms.T @ steps / len(terms))
+    errors = steps - terms @ drift
+    powers, axes = np.linalg.eigh(errors.T @ errors / len(errors))
+    noise = (axes * np.log(powers.clip(0) + _VARIANCE_FLOOR)) @ axes.T
+    return np.concatenate([level, drift.ravel(), noise[np.triu_indices(count)]])

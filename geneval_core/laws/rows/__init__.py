@@ -1,0 +1,1 @@
+"""Laws of tables and flat embeddings, whose rows are the samples."""

@@ -1,0 +1,48 @@
+"""Rows that are copies of each other, as opposed to rows that agree by chance."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+
+from geneval_core.data.domain import Rows
+
+_CHANCE = 0.01
+_MOST_COPIES = 10
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def fingerprints(numbers: np.ndarray, codes: np.ndarray, names: list[np.ndarray]) -> np.ndarray:
+    """Equal for equal rows. `names` holds a number for each level of each category."""
+    # Single precision, so that a row is still itself after a trip through a text file.
+    rounded = np.where(np.isnan(numbers), np.inf, numbers + 0.0).astype(np.float32)
+    named = [lookup[column] for lookup, column in zip(names, codes.T, strict=True)]
+    cells = np.column_stack([rounded.view(np.uint32), *named]).astype(np.uint64)
+    mixed = cells * np.cumprod(np.full(cells.shape[1], _ODD))
+    return ((mixed ^ (mixed >> np.uint64(29))) * _ODD).sum(1).view(np.int64)
+
+
+def without_ties(rows: Rows, marks: np.ndarray) -> np.ndarray:
+    """Give a mark of its own to each row whose values are common enough to recur by chance.
+
+    New data will tie with such rows too, so calibration must be allowed to.
+    """
+    expected = np.full(len(rows), np.log(len(rows)))
+    for column in (*rows.numbers.T, *rows.codes.T):
+        if expected.max() < np.log(_CHANCE):
+            break
+        _, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+        expected += np.log(counts[inverse] / len(rows))
+    _, inverse, counts = np.unique(marks, return_inverse=True, return_counts=True)
+    tied = (expected >= np.log(_CHANCE)) | (counts[inverse] > _MOST_COPIES)
+    return np.where(tied, marks + 1 + np.arange(len(rows)), marks)
+
+
+def joined_groups(groups: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Join the groups that hold copies of one row, so that copies never straddle the split."""
+    _, first, inverse = np.unique(marks, return_index=True, return_inverse=True)
+    if len(first) == len(marks):
+        return groups
+    size = int(groups.max()) + 1
+    links = sparse.coo_array((np.ones(len(groups)), (groups, groups[first[inverse]])), (size, size))
+    return sparse.csgraph.connected_components(links, directed=False)[1][groups]

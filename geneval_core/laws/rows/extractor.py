@@ -1,0 +1,239 @@
+"""Tables and flat embeddings to laws. A row is its own θ."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneval_core.data import split
+from geneval_core.data.columns import NO_COLUMN
+from geneval_core.data.domain import Domain, Rows
+from geneval_core.data.row_columns import RowColumns, detect_row_columns
+from geneval_core.data.rows import pooled_table, to_rows
+from geneval_core.errors import InputError, listed
+from geneval_core.laws.laws import ROWS, Description, Laws, Samples, Source
+from geneval_core.laws.rows import copies
+from geneval_core.laws.rows.aspects import aspects, described_rows
+from geneval_core.laws.rows.encoding import UNSEEN, Block, Encoding
+from geneval_core.laws.rows.rarity import Rarity
+from geneval_core.laws.rows.relations import DenseRelations, SparseRelations
+from geneval_core.laws.rows.tails import Tails
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+_MOST_ROWS_TO_FIT, _MOST_ROWS_TO_SCALE = 3000, 50_000
+_MOST_SPARSE_COORDINATES = 600
+_CELLS_A_BLOCK = 2**19
+_FOLDS, _FEWEST_ROWS = 4, 5
+_NEW_CATEGORY_REACH = 100.0
+Relations = SparseRelations | DenseRelations
+
+
+@dataclass(frozen=True)
+class RowExtractor:
+    columns: RowColumns
+    encoding: Encoding
+    relations: Relations
+    tails: Tails
+    rarity: Rarity
+    low: np.ndarray  # the reference's range of each number, without its outermost rows
+    high: np.ndarray
+
+    @property
+    def description(self) -> Description:
+        columns, encoding = self.columns, self.encoding
+        related = len(np.unique(encoding.owners[self.relations.targets]))
+        how = f"the relations that predict {related} of the {len(columns.factors)} columns"
+        if isinstance(self.relations, DenseRelations):
+            how = "a ridge regression of each coordinate on the others"
+        ways = [f"{name} goes {way}" for way in ("lower", "higher") for name in columns.numeric]
+        singles = ("id", "group", "label", "prediction")
+        return Description(
+            form=ROWS,
+            reach_names=(*ways, *(f"{name} has a new category" for name in columns.categorical)),
+            notes=(columns.describe(), f"Law: the nearest rows, categories and gaps, and {how}"),
+            choices={
+                "numeric": list(columns.numeric),
+                "categorical": list(columns.categorical),
+                **{role: getattr(columns, role) or NO_COLUMN for role in singles},
+            },
+            equations=self.relations.equations(encoding),
+        )
+
+    def read(self, domains: Sequence[Domain]) -> Rows:
+        return to_rows(domains, self.columns)
+
+    def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
+        return self.laws(content, np.zeros(len(content), bool), {}, progress)
+
+    def equations_of(self, rows: Rows) -> dict[str, dict[str, float]]:
+        """The source's relations, with the coefficients that these rows give them."""
+        if not isinstance(self.relations, SparseRelations):
+            return {}
+        chosen = described_rows(self.encoding, len(rows))
+        block = self.encoding.block(rows.numbers[chosen], self.encoding.recoded(rows)[chosen])
+        own = self.relations.refitted(self.encoding, self.encoding.points(block), block.gaps)
+        return own.equations(self.encoding)
+
+    def laws(
+        self,
+        rows: Rows,
+        is_reference: np.ndarray,
+        held_out: dict[int, np.ndarray],
+        progress: Progress,
+    ) -> Laws:
+        """`held_out` has the residuals of reference rows under relations fitted without them."""
+        encoding, count = self.encoding, len(rows)
+        codes = encoding.recoded(rows)
+        points = np.empty((count, encoding.width), np.float32)
+        parts: list[dict[str, np.ndarray]] = []
+        size = max(_CELLS_A_BLOCK // max(encoding.width, 1), 256)
+        for first in range(0, count, size):
+            some = slice(first, first + size)
+            block = encoding.block(rows.numbers[some], codes[some])
+            points[some] = encoding.points(block)
+            residuals = self.relations.residuals(encoding, points[some], block.gaps)
+            for row in held_out.keys() & range(first, first + size) if held_out else ():
+                residuals[row - first] = held_out[row]
+            part = self.tails.distances(residuals)
+            part["rarity"] = self.rarity(block, is_reference[some].astype(int))
+            part["reach"], part["way"] = self._reach(block)
+            part["mark"] = _fingerprints(rows, some)
+            parts.append(part)
+            progress("Encoding rows", min(first + size, count), count)
+        found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+        chosen = described_rows(encoding, count)
+        numbers = rows.numbers[chosen]
+        block = encoding.block(numbers, codes[chosen])
+        residuals = self.relations.residuals(encoding, points[chosen], block.gaps)
+        targets, fitted = self.relations.targets, is_reference[chosen]
+        return Laws(
+            samples=Samples(rows.names, rows.groups, np.arange(count), found.pop("mark")),
+            theta=points,
+            views={"row": points},
+            reach=found.pop("reach")[:, None],
+            terms=aspects(encoding, chosen, numbers, block, targets, residuals, fitted),
+            skipped=rows.skipped,
+            warnings=rows.warnings,
+            position=points,
+            ways=found.pop("way"),
+            distances=found,
+        )
+
+    def _reach(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        """How far each row goes beyond the reference's range, in deviations, and which way."""
+        beyond = np.hstack([self.low - block.numbers, block.numbers - self.high])
+        holes = block.gaps[:, : len(self.low)]
+        if holes.any():
+            beyond[np.tile(holes, 2)] = 0
+        beyond = np.hstack([beyond, np.float32(_NEW_CATEGORY_REACH) * (block.codes == UNSEEN)])
+        ways = beyond.argmax(1)
+        return beyond[np.arange(len(ways)), ways].clip(0).astype(float), ways
+
+
+def fit_table(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    columns = detect_row_columns(pooled_table(domains), settings)
+    return fit_rows(to_rows(domains, columns), columns, settings.seed, progress, hold_out)
+
+
+def fit_rows(
+    rows: Rows,
+    columns: RowColumns,
+    seed: int,
+    progress: Progress,
+    hold_out: bool,
+    dense: bool = False,
+    is_reference: np.ndarray | None = None,
+) -> Source:
+    """`dense` is for embeddings. Give `is_reference` if something was already learned from it."""
+    if len(rows) < _FEWEST_ROWS:
+        problem = f"too few samples: it has {len(rows)}"
+        raise InputError(rows.place, problem, "Give about 50 or more", "source")
+    marks = copies.without_ties(rows, _fingerprints(rows, slice(None)))
+    rows = replace(rows, groups=copies.joined_groups(rows.groups, marks))
+    by_group = len(np.unique(rows.groups)) >= split.MIN_GROUPS
+    units = rows.groups if by_group else copies.joined_groups(np.arange(len(rows)), marks)
+    if is_reference is None:
+        is_reference = np.ones(len(rows), bool)
+        if hold_out:
+            is_reference = split.split_groups(units, is_reference * 1.0, seed)
+
+    progress("Finding relations", 0, 1)
+    reference = np.random.default_rng(seed).permutation(np.flatnonzero(is_reference))
+    encoding = Encoding.of(rows, reference, share_scale=dense)
+    codes = encoding.recoded(rows)
+    whole = encoding.block(rows.numbers[reference], codes[reference])
+    fitted = reference[:_MOST_ROWS_TO_FIT]
+    block = encoding.block(rows.numbers[fitted], codes[fitted])
+    points = encoding.points(block)
+    held_out: dict[int, np.ndarray] = {}
+    relations: Relations
+    if dense or len(encoding.owners) > _MOST_SPARSE_COORDINATES:
+        relations = DenseRelations.of(encoding, points, block.gaps)
+        residuals = _cross_fitted(encoding, points, block.gaps, units[fitted])
+        held_out = dict(zip(fitted.tolist(), residuals, strict=True))
+    else:
+        relations = SparseRelations.of(encoding, points, block.gaps)
+        residuals = relations.residuals(encoding, points, block.gaps)
+    low, high = _range(whole)
+    rarity = Rarity.of(whole, encoding.gapped)
+    extractor = RowExtractor(columns, encoding, relations, Tails.of(residuals), rarity, low, high)
+    laws = extractor.laws(rows, is_reference, held_out, progress)
+    laws = replace(laws, samples=replace(laws.samples, fingerprint=marks))
+    return Source(extractor, rows, laws, is_reference, by_group, _warnings(rows, dense))
+
+
+def _cross_fitted(
+    encoding: Encoding, points: np.ndarray, gaps: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """With as many coordinates as rows, the rows that a regression was fitted to look perfect."""
+    folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
+    if not folds.any():
+        folds = np.arange(len(folds)) % _FOLDS
+    residuals = np.empty((len(points), len(encoding.owners)), np.float32)
+    for fold in np.unique(folds):
+        held = folds == fold
+        relations = DenseRelations.of(encoding, points[~held], gaps[~held])
+        residuals[held] = relations.residuals(encoding, points[held], gaps[held])
+    return residuals
+
+
+def _range(reference: Block) -> tuple[np.ndarray, np.ndarray]:
+    """A few wild rows must not vouch for all that lies between them."""
+    ordered = np.sort(reference.numbers[:_MOST_ROWS_TO_SCALE], axis=0)
+    cut = len(ordered) // 200
+    return ordered[cut], ordered[-1 - cut]
+
+
+def _fingerprints(rows: Rows, some: slice) -> np.ndarray:
+    names = [
+        np.array([*(zlib.crc32(level.encode(errors="replace")) for level in levels), 0], np.uint32)
+        for levels in rows.levels
+    ]
+    return copies.fingerprints(rows.numbers[some], rows.codes[some], names)
+
+
+def _warnings(rows: Rows, dense: bool) -> tuple[str, ...]:
+    empty = np.append(np.isnan(rows.numbers).all(0), (rows.codes < 0).all(0))
+    factors = np.array(rows.numeric + rows.categorical, object)
+    if empty.all():
+        raise InputError(rows.place, "all its columns are empty", "Give a table that holds data")
+    warnings = []
+    if empty.any():
+        warnings.append(
+            f"{rows.place}: {listed(factors[empty])} is empty. The rest is judged, and a value "
+            "there in a target counts as a change."
+        )
+    constant = np.flatnonzero(np.ptp(rows.numbers, axis=0) == 0)
+    if len(constant) and not dense:
+        warnings.append(
+            f"{rows.place}: {listed(factors[constant])} never varies, so any other value in a "
+            "target is outside. Leave it out with --ignore if it only names the site or the year."
+        )
+    return tuple(warnings)

@@ -1,0 +1,38 @@
+"""Residuals on one scale, so that a column with a heavy tail cannot drown the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_ROUNDING = 0.01  # of a column's deviation
+_ONE_IN_TEN = np.log(10)
+_MOST = 1e30
+
+
+@dataclass(frozen=True)
+class Tails:
+    """A Weibull tail for each relation, through its 90% and 99% points on the reference."""
+
+    scale: np.ndarray
+    shape: np.ndarray
+
+    @staticmethod
+    def of(residuals: np.ndarray) -> Tails:
+        sizes = [np.abs(column[~np.isnan(column)]) for column in residuals.T]
+        points = [np.quantile(s, [0.9, 0.99]) if len(s) else (1, 2) for s in sizes]
+        usual, high = np.maximum(np.reshape(points, (-1, 2)).T, _ROUNDING)
+        shape = np.log(2) / np.maximum(np.log(high / usual), 0.4)  # a Gaussian has 0.45
+        return Tails(usual.astype(np.float32), shape.astype(np.float32))
+
+    def distances(self, residuals: np.ndarray) -> dict[str, np.ndarray]:
+        """One broken relation shows in the first, and many that are strained in the second."""
+        if residuals.shape[1] == 0:
+            return {}
+        with np.errstate(over="ignore"):
+            surprises = np.float32(_ONE_IN_TEN) * (np.abs(residuals) / self.scale) ** self.shape
+        known = ~np.isnan(surprises)
+        surprises = np.where(known, np.minimum(surprises, _MOST), 0)
+        mean = surprises.sum(1, dtype=float) / np.maximum(known.sum(1), 1)
+        return {"worst relation": surprises.max(1).astype(float), "all relations": mean}
