@@ -18,6 +18,7 @@ from geneval_core.laws.series.weak_fit import (
     choose_form,
     fit_weak_law,
     held_out_shares,
+    noise_shares,
 )
 from geneval_core.laws.series.weak_form import USUAL_WIDTH
 from geneval_core.laws.series.weak_law import WeakLaw
@@ -27,6 +28,7 @@ from geneval_core.settings import Settings
 _WELL_EXPLAINED = 0.7
 _SURELY_A_STATE = 0.98
 _SURELY_NO_STATE = 0.9
+_NOISELESS = 1e-3
 _WANTED_SAMPLES = 120
 _MANY_RECORDINGS = 48  # the fewest that calibrate α = 0.05 uncut
 _LONG_RECORDING = 1000
@@ -171,8 +173,11 @@ def _settle_roles(
     form = choose_form(probe, variables, (), settings)
     shares = dict(zip(variables, held_out_shares(probe, form), strict=True))
     explained = [name for name in variables if shares[name] > _SURELY_A_STATE]
-    promoted = [name for name in inputs if name in explained]
-    doubtful = [name for name in states if shares[name] < _SURELY_NO_STATE]
+    noise = dict(zip(variables, np.median(noise_shares(probe, form), axis=0), strict=True))
+    # A command's change is explained by its own lagging response, but it has no sensor noise.
+    least_noise = _NOISELESS * min(noise[name] for name in states)
+    promoted = [name for name in inputs if name in explained and noise[name] >= least_noise]
+    doubtful = [name for name in states if shares[name] + noise[name] < _SURELY_NO_STATE]
     demoted: list[str] = []
     if explained and doubtful:
         order = (*explained, *(name for name in variables if name not in explained))

@@ -72,7 +72,8 @@ class PooledLaw:
         diagonal = gram.diagonal(dim1=1, dim2=2)
 
         # A weak pull toward the pooled law settles what a sample cannot tell by itself.
-        pull = tensor(self.noise, gram)[:, None] / (pooled.square() + 1e-12) * used + (1 - used)
+        size_of = torch.where(pooled == 0, 1, pooled.square() + 1e-12)  # an offset is left free
+        pull = tensor(self.noise, gram)[:, None] / size_of * used + (1 - used)
         damped = inner + torch.diag_embed(pull + 1e-11 * inner.diagonal(dim1=2, dim2=3))
         inverse = torch.linalg.inv_ex(damped)[0] * used[:, None, :]
         own = pooled + _apply(inverse, right - _apply(inner, pooled))

@@ -27,6 +27,7 @@ FEWEST_ROWS = 30
 _NUMERICAL_FLOOR = 1e-6  # of the signal's power: what data without noise still leaves
 _WIDTHS = (USUAL_WIDTH, 41, 81, 161, 11)
 _TOLERABLE_NOISE = 0.02
+_OFFSET_LEAVES = 0.5
 
 
 @dataclass(frozen=True)
@@ -172,6 +173,13 @@ def _fit_equation(
         coefficients = selection.solve_terms(mixed, terms)
         if terms == before:
             break
+    # An offset that differs between samples averages out when pooled, yet fills their residuals.
+    if 0 not in terms:
+        wider = [0, *terms]
+        misfit = selection.own_residuals(grams[:, wider][:, :, part], signal, wider)
+        left = max(float(np.median(misfit / np.maximum(counts - len(wider), 1))), floor)
+        if left < _OFFSET_LEAVES * noise:
+            return wider, np.append(0.0, coefficients), left
     return terms, coefficients, noise
 
 
@@ -225,17 +233,22 @@ def _noise_gain(probe: Probe, form: WeakForm, pooled: PooledLaw) -> np.ndarray:
     return np.stack(gains, axis=1)
 
 
+def noise_shares(probe: Probe, form: WeakForm) -> np.ndarray:
+    """Windows × states: the share of the change under a bump that is sensor noise."""
+    batch, raw = probe.batch(form, 32)
+    slopes = form.integrals(form.terms(raw, batch.pace), raw, batch)[:, len(form.library) :]
+    signal = slopes.square().sum(2) / form.bumps(batch)[:, None]
+    return (form.noise_power(raw, batch) * form.slope_gain() / (signal + 1e-300)).cpu().numpy()
+
+
 def _choose_width(probe: Probe, form: WeakForm) -> int:
     """The usual width, unless noise drowns the derivative there and another does better."""
     rows = int(probe.windows.lengths.min())
-    batch, raw = probe.batch(form, 32)
-    noise = form.noise_power(raw, batch)
     shares = {}
     for width in [width for width in _WIDTHS if 3.5 * width <= rows] or [11]:
-        trial = replace(form, width=width)
-        slopes = trial.integrals(trial.terms(raw, batch.pace), raw, batch)[:, len(form.library) :]
-        signal = slopes.square().sum(2) / trial.bumps(batch)[:, None]
-        shares[width] = float((noise * trial.slope_gain() / (signal + 1e-300)).median())
+        shares[width] = float(
+            np.quantile(noise_shares(probe, replace(form, width=width)), 0.5, method="lower")
+        )
         if shares[width] < _TOLERABLE_NOISE:
             return width
     first, best = next(iter(shares)), min(shares, key=lambda width: shares[width])

@@ -91,6 +91,10 @@ class WeakForm:
         gram, moments = theta @ theta.mT, slopes @ theta.mT
         return thresholded_least_squares(gram, moments, RHO_THRESHOLD, RHO_RIDGE).flatten(1)
 
+    def padded(self, values: torch.Tensor) -> torch.Tensor:
+        """With zeros to whole blocks of bumps."""
+        return torch.nn.functional.pad(values, (0, self._padded(values.shape[2]) - values.shape[2]))
+
     def _padded(self, rows: int) -> int:
         spacing = _spacing(self.width)
         blocks = -(-((rows - self.width) // spacing + 1) // _BUMPS_A_BLOCK)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -21,6 +21,8 @@ _NEW_TERM_GAIN = 0.1
 _MOST_NEW_TERMS = 3
 _RESIDUAL_RESOLUTION = 0.5  # of its logarithm
 _NOISIER = 1.5
+_BURST_BUMPS = 12
+_USUAL_BURST = 5.0  # chance alone seldom gives more
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class WeakLaw:
         return Described(
             theta=found["theta"],
             views=coefficient_views(found["coefficients"])
-            | {name: found[name] for name in ("new terms", "residual")},
+            | {name: found[name] for name in ("new terms", "residual", "burst")},
             terms=self._terms(wider or self.pooled, found),
             reach=found["reach"],
             fingerprint=found["fingerprint"],
@@ -132,11 +134,39 @@ class WeakLaw:
             "coefficients": usual.scatter.whiten(self.pooled, refit),
             "new terms": (peak - tensor(usual.evidence_peak, raw)).clamp(min=0) * certainty,
             "residual": excess.clamp(min=0) * certainty,
+            "burst": self._burst(batch, raw, terms, refit),
             "own": shown.coefficients,
             "mean square": refit.residual,
             "excess": excess.clamp(min=0),
             "noise": noise,
         }
+
+    def _burst(
+        self, batch: Batch, raw: torch.Tensor, terms: torch.Tensor, refit: Refit
+    ) -> torch.Tensor:
+        """How far the worst stretch's residual stands above that of the sample's usual stretch.
+
+        Bumps of half the width see a brief or fast disturbance, which the others smooth away or
+        take for sensor noise. A sensor that is louder throughout leaves the ratio alone.
+        """
+        narrow = replace(self.form, width=max(self.form.width // 2 + 1, 11))
+        weights = raw.new_zeros(len(raw), self.form.states, terms.shape[1])
+        index = tensor(self.pooled.terms, raw).expand(len(raw), -1, -1)
+        weights.scatter_add_(2, index, refit.coefficients * tensor(self.pooled.used, raw))
+        predicted = (weights @ terms)[:, :, : raw.shape[2]]
+        predicted, actual = narrow.integrals(narrow.padded(predicted), raw, batch).chunk(2, 1)
+        residual, signal = (
+            torch.nn.functional.avg_pool1d(side.square(), _BURST_BUMPS, _BURST_BUMPS // 4)
+            for side in (actual - predicted, actual)
+        )
+        first = torch.arange(residual.shape[2], device=raw.device) * (_BURST_BUMPS // 4)
+        whole = first <= (narrow.bumps(batch) - _BURST_BUMPS).clamp(min=0)[:, None, None]
+        usual = residual.where(whole, torch.nan).nanmedian(2, keepdim=True)[0]
+        floor = self.pooled.noise * narrow.slope_gain() / self.form.slope_gain()
+        expected = usual.clamp(min=tensor(floor, raw)[:, None])
+        expected = expected.maximum(tensor(self.baseline.misfit, raw)[:, None] * signal)
+        ratio = (residual / expected * whole).amax((1, 2))
+        return ratio.clamp(min=_USUAL_BURST).log()[:, None]
 
     def _standard_evidence(self, refit: Refit) -> torch.Tensor:
         evidence, usual = refit.evidence, self.baseline
