@@ -33,16 +33,9 @@ def load_domains(
 
     Tables are all taken to be of one `kind`: the source's, or else that of the first.
     """
-    if isinstance(data, Mapping):
-        items = [(str(name), item) for name, item in data.items()]
-    else:
-        several = list(data) if isinstance(data, list | tuple) else [data]
-        items = list(zip(_names(several, role), several, strict=True))
-    if not items:
-        raise InputError(role, "nothing was given", "Give a path, a DataFrame or an array", role)
     # With a backbone, it is images that are read, and embeddings that are judged.
     given = "images" if settings.backbone and settings.kind == "embeddings" else settings.kind
-    for name, item in items:
+    for name, item in named(data, role):
         if isinstance(item, Domain):
             yield item
             continue
@@ -51,6 +44,18 @@ def load_domains(
             kind = kind or given or detect_kind(domain.tables[0], settings)
             domain = replace(domain, kind="series" if kind == "images" else kind)
         yield from _split(domain, settings)
+
+
+def named(data: Data, role: str) -> list[tuple[str, Data]]:
+    """Each path, DataFrame or array, with the name that its domain gets."""
+    if isinstance(data, Mapping):
+        items = [(str(name), item) for name, item in data.items()]
+    else:
+        several = list(data) if isinstance(data, list | tuple) else [data]
+        items = list(zip(_names(several, role), several, strict=True))
+    if not items:
+        raise InputError(role, "nothing was given", "Give a path, a DataFrame or an array", role)
+    return items
 
 
 def _names(items: list[Data], role: str) -> list[str]:

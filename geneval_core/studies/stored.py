@@ -65,6 +65,13 @@ _MODULES = {
     "conformal.verdict": "FarTest",
     "studies.result": "Result Scored SourceSummary",
     "studies.check": "FittedBound",
+    "studies.many.accuracy": "Accuracy TargetAccuracy",
+    "studies.many.backtest": "Backtest",
+    "studies.many.category_shift": "CategoryShift DroppedClass",
+    "studies.many.distance": "Distances",
+    "studies.many.gathering": "Unusable",
+    "studies.many.matrix": "Matrix Cell",
+    "studies.many.selection": "Selection",
 }
 _RECORDS = {name: module for module, names in _MODULES.items() for name in names.split()}
 _DAMAGE = (
