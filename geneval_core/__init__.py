@@ -22,10 +22,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from geneval_core.studies.check import FittedBound
+    from geneval_core.studies.many.accuracy import Accuracy
+    from geneval_core.studies.many.backtest import Backtest
+    from geneval_core.studies.many.category_shift import CategoryShift
+    from geneval_core.studies.many.matrix import Matrix
+    from geneval_core.studies.many.selection import Selection
     from geneval_core.studies.recover import Recovery
     from geneval_core.studies.result import Result
 
-__all__ = ["InputError", "check", "fit", "load", "recover", "simulate"]
+__all__ = [
+    "InputError",
+    "accuracy",
+    "backtest",
+    "category_shift",
+    "check",
+    "fit",
+    "load",
+    "matrix",
+    "recover",
+    "select",
+    "simulate",
+]
 
 
 def fit(source: Any, **options: Any) -> FittedBound:
@@ -60,6 +77,49 @@ def recover(data: Any, **options: Any) -> Recovery:
     from geneval_core.studies.recover import recover_with_options
 
     return recover_with_options(data, options)
+
+
+def matrix(domains: Any, *, leave_one_out: bool = False, **options: Any) -> Matrix:
+    """Judge every domain against every other, or against all the others pooled.
+
+    The domains are a list, a dict by name, or one table that `domain=` splits.
+    """
+    from geneval_core.studies.many.matrix import cross_check
+
+    return cross_check(domains, _Settings.of(**options), leave_one_out)
+
+
+def select(source: Any, target: Any = None, **options: Any) -> Selection:
+    """Rank the sources, and unions of them, for the targets or else for each other."""
+    from geneval_core.studies.many.selection import select_sources
+
+    return select_sources(source, target, _Settings.of(**options))
+
+
+def accuracy(source: Any, target: Any, *, predictions: Any = None, **options: Any) -> Accuracy:
+    """Estimate the accuracy, on each target, of a model that was trained on the source.
+
+    Its answers are the column that `prediction=` names, or `predictions`: a path, DataFrame or
+    array, or a list of them.
+    """
+    from geneval_core.studies.many.accuracy import estimate_accuracy
+
+    return estimate_accuracy(source, target, predictions, _Settings.of(**options))
+
+
+def backtest(domains: Any, **options: Any) -> Backtest:
+    """Hold each labelled domain out, and compare the ranking and the estimate with the truth."""
+    from geneval_core.studies.many.backtest import back_test
+
+    return back_test(domains, _Settings.of(**options))
+
+
+def category_shift(source: Any, target: Any, *, drop: Any = None, **options: Any) -> CategoryShift:
+    """Drop a class from the source (by default, each in turn), and see if it falls outside."""
+    from geneval_core.studies.many.category_shift import drop_classes
+
+    classes = [] if drop is None else drop if isinstance(drop, list | tuple) else [drop]
+    return drop_classes(source, target, [str(name) for name in classes], _Settings.of(**options))
 
 
 def simulate(scenario: str, **options: Any) -> pd.DataFrame:

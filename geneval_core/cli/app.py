@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from geneval_core.cli import check, recover, simulate, terminal
+from geneval_core.cli import check, domains, recover, simulate, terminal
 from geneval_core.cli.options import repeat_path_flags
 from geneval_core.errors import InputError
 
@@ -62,5 +62,10 @@ def dashboard(
         serve(host, port, root, open_browser=not no_browser)
 
 
-for command in (check.check, check.fit, recover.recover, simulate.simulate):
+_COMMANDS = (
+    *(check.check, check.fit, recover.recover),
+    *(domains.matrix, domains.select, domains.accuracy, domains.backtest, domains.category_shift),
+    simulate.simulate,
+)
+for command in _COMMANDS:
     app.command()(command)

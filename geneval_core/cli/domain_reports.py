@@ -1,0 +1,84 @@
+"""The studies of many domains, as a person reads them in a terminal."""
+
+from __future__ import annotations
+
+from functools import singledispatch
+
+from rich.cells import cell_len
+
+from geneval_core.cli.reports import print_context, print_warnings
+from geneval_core.cli.terminal import say
+from geneval_core.studies.many import wording
+from geneval_core.studies.many.accuracy import Accuracy
+from geneval_core.studies.many.backtest import Backtest
+from geneval_core.studies.many.category_shift import CategoryShift
+from geneval_core.studies.many.matrix import Matrix
+from geneval_core.studies.many.selection import Selection
+
+_MOST_UNIONS = 10
+
+
+def print_study(result: Matrix | Selection | Accuracy | Backtest | CategoryShift) -> None:
+    _print_findings(result)
+    say()
+    print_context(result.kind, result.notes, ())
+    print_warnings(result.warnings)
+    for item in result.unusable:
+        say(f"Left out {item.name}. {item.reason}", "red")
+
+
+@singledispatch
+def _print_findings(matrix: Matrix) -> None:
+    say(wording.matrix_headline(matrix), "bold")
+    _print_table(wording.matrix_table(matrix))
+    say("  ".join(f"{mark} {verdict}" for verdict, mark in wording.MARKS.items()), "dim")
+    say(wording.NOT_ACCURACY, "dim")
+
+
+@_print_findings.register
+def _(selection: Selection) -> None:
+    say(wording.selection_headline(selection), "bold")
+    header, *rows = wording.selection_table(selection)
+    shown = [
+        row
+        for place, (row, union) in enumerate(zip(rows, selection.unions, strict=True))
+        if place < _MOST_UNIONS or len(union) == 1
+    ]
+    _print_table([header, *shown])
+    if len(shown) < len(rows):
+        say(f"--json lists {len(rows) - len(shown)} more unions.", "dim")
+    say(wording.DISTANCE_AND_COVERAGE, "dim")
+
+
+@_print_findings.register
+def _(accuracy: Accuracy) -> None:
+    for target in accuracy.targets:
+        say(f"{target.name}: {target.samples:,} samples", "bold")
+        say(f"  {wording.accuracy_sentence(target, accuracy.level)}")
+    for sentence in wording.measured_sentences(accuracy):
+        say(sentence)
+    say(wording.ESTIMATE_CAVEAT, "dim")
+
+
+@_print_findings.register
+def _(backtest: Backtest) -> None:
+    say(wording.backtest_headline(backtest), "bold")
+    for table in wording.backtest_tables(backtest):
+        _print_table(table)
+    say("The model is a logistic regression. A distance's correlation has its sign turned.", "dim")
+
+
+@_print_findings.register
+def _(shift: CategoryShift) -> None:
+    say(wording.category_headline(shift), "bold")
+    _print_table(wording.category_table(shift))
+
+
+def _print_table(table: wording.Table) -> None:
+    """Plain lines, which a narrow terminal wraps and never cuts."""
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+    say()
+    for number, row in enumerate(table):
+        pads = [" " * (width - cell_len(cell)) for width, cell in zip(widths, row, strict=True)]
+        cells = [row[0] + pads[0], *(p + cell for p, cell in zip(pads[1:], row[1:], strict=True))]
+        say("  " + "  ".join(cells), "bold" if number == 0 else "")

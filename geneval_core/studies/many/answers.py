@@ -1,0 +1,121 @@
+"""Labels and a model's predictions, from the user's columns to class codes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.data import categories
+from geneval_core.data.annotations import column_of
+from geneval_core.data.cells import as_numbers, holds_numbers
+from geneval_core.data.files import natural_order
+from geneval_core.errors import InputError, listed
+from geneval_core.settings import Settings
+from geneval_core.studies.many.estimate import Predictions
+from geneval_core.studies.many.space import Space
+from geneval_core.studies.many.witnesses import UNKNOWN
+
+_MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Labels:
+    column: str
+    names: tuple[str, ...]  # in order, so that of two the second is the positive one
+    classes: tuple[np.ndarray, ...]  # a domain each; UNKNOWN where there is no label
+
+
+def read_labels(space: Space, settings: Settings) -> Labels | None:
+    """None if no label is named, and no column is called so."""
+    name = settings.label or "label"
+    columns = [column_of(placed.table(settings.labels), name) for placed in space.placed]
+    place = ", ".join(dict.fromkeys(entry.domain.place for entry in space.entries))
+    if all(column is None for column in columns):
+        if settings.label is None:
+            return None
+        remedy = "Check its name; for images, give the table that holds it with --labels"
+        raise InputError(place, f"no sample has a value of the label {name!r}", remedy, "label")
+    coded = [None if column is None else categories.as_categories(column) for column in columns]
+    names: list[str] = []
+    for _, levels in filter(None, coded):
+        known = categories.positions(levels, names)
+        names += [level for level, position in zip(levels, known, strict=True) if position < 0]
+    names.sort(key=_class_order)
+    classes = tuple(
+        np.full(len(placed.samples), UNKNOWN) if own is None else _recoded(*own, names)
+        for placed, own in zip(space.placed, coded, strict=True)
+    )
+    count = sum(int(np.sum(own != UNKNOWN)) for own in classes)
+    if len(names) < 2:
+        problem = f"the label {name!r} has only one class, {listed(names)}"
+        raise InputError(place, problem, "Give samples of two or more classes", "label")
+    if len(names) > min(_MOST_CLASSES, max(count / 5, 10)):
+        problem = f"the label {name!r} has {len(names):,} different values in {count:,} samples"
+        remedy = "Accuracy is about classes: name a column of classes, or cut this one into some"
+        raise InputError(place, problem, remedy, "label")
+    return Labels(name, tuple(names), classes)
+
+
+def required_labels(space: Space, settings: Settings, purpose: str) -> Labels:
+    if (labels := read_labels(space, settings)) is None:
+        remedy = "Name their column with --label; for images, give its table with --labels"
+        raise InputError("--label", f"{purpose} needs labels", remedy, "label")
+    return labels
+
+
+def read_predictions(
+    table: pd.DataFrame, place: str, labels: Labels, settings: Settings, trained_on: bool
+) -> Predictions | None:
+    """A column of classes, or of the probability of the second of two classes."""
+    column = column_of(table, settings.prediction or "prediction")
+    if column is None:
+        return None
+    sure = column_of(table, settings.confidence or "confidence")
+    confidence = None if sure is None else _probabilities(sure, place, "confidence")
+    codes, levels = categories.as_categories(column)
+    classes = _recoded(codes, levels, labels.names)
+    strange = (classes == UNKNOWN) & (codes >= 0)
+    if not (codes >= 0).any():
+        return None
+    if strange.any() and holds_numbers(column) and np.any(np.nan_to_num(as_numbers(column)) % 1):
+        if len(labels.names) > 2:
+            problem = (
+                f"{column.name!r} holds fractions, and the label has {len(labels.names)} classes"
+            )
+            remedy = "Give the predicted class there, and its probability with --confidence"
+            raise InputError(place, problem, remedy, "prediction")
+        chance = _probabilities(column, place, "prediction")
+        classes = np.where(np.isnan(chance), UNKNOWN, chance > 0.5)
+        return Predictions(classes, np.maximum(chance, 1 - chance), trained_on)
+    if strange.sum() > 0.5 * np.sum(codes >= 0):
+        seen = listed(dict.fromkeys(levels[code] for code in codes[strange]), 5)
+        problem = (
+            f"the predictions do not line up with the labels: {column.name!r} holds {seen}, "
+            f"and {labels.column!r} holds {listed(labels.names, 5)}"
+        )
+        raise InputError(place, problem, "Name the classes alike in both", "prediction")
+    return Predictions(np.where(strange, len(labels.names), classes), confidence, trained_on)
+
+
+def _recoded(codes: np.ndarray, levels: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    return np.append(categories.positions(levels, names), UNKNOWN)[codes]
+
+
+def _class_order(name: str) -> tuple[float, list[tuple[int, int | str]]]:
+    try:
+        return float(name), []
+    except ValueError:
+        return np.inf, natural_order(name.casefold())
+
+
+def _probabilities(column: pd.Series, place: str, field: str) -> np.ndarray:
+    numbers = as_numbers(column)
+    odd = column[(numbers < 0) | (numbers > 1 + 1e-6)]
+    if len(odd) or np.isnan(numbers).all():
+        seen = (odd if len(odd) else column.dropna()).iloc[0]
+        problem = f"{column.name!r} should hold probabilities, and holds {str(seen)!r}"
+        raise InputError(place, problem, "Give numbers from 0 to 1, not scores or percent", field)
+    return numbers.clip(0, 1)

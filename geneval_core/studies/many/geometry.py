@@ -1,0 +1,56 @@
+"""Distances between samples, in the space that all domains share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_FARTHEST = 1e6  # deviations; a failed fit lies here
+_MOST_TO_SCALE = 2000
+
+
+def standardised(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """One centre and scale for all domains. Columns that never vary are dropped."""
+    pooled = np.concatenate([thinned(part, _MOST_TO_SCALE) for part in parts], dtype=float)
+    pooled = pooled[np.isfinite(pooled).all(1)]
+    if len(pooled) == 0:
+        return [np.zeros((len(part), 1), np.float32) for part in parts]
+    # One mistyped value must not flatten its column, nor a rare category fill the space.
+    tamed = np.clip(pooled, *np.quantile(pooled, [0.002, 0.998], axis=0))
+    centre, scale = tamed.mean(0), tamed.std(0)
+    kept = scale > 1e-9 * np.abs(centre) + 1e-300
+    if not kept.any():
+        return [np.zeros((len(part), 1), np.float32) for part in parts]
+    with np.errstate(all="ignore"):
+        scaled = [(part[:, kept] - centre[kept]) / scale[kept] for part in parts]
+    return [
+        np.nan_to_num(part, nan=_FARTHEST).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+        for part in scaled
+    ]
+
+
+def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    rows, others = rows.astype(float), others.astype(float)
+    squares = rows @ (-2 * others.T)
+    squares += (rows**2).sum(1)[:, None]
+    squares += (others**2).sum(1)
+    return np.maximum(squares, 0, out=squares)
+
+
+def median_square(rows: np.ndarray) -> float:
+    """The median squared distance between distinct samples: the usual width of a kernel."""
+    squares = squared_distances(rows, rows)[np.triu_indices(len(rows), 1)]
+    squares = squares[squares > 1e-9]
+    return float(np.median(squares)) if len(squares) else 1.0
+
+
+def drawn(count: int, most: int, seed: int = 0) -> np.ndarray:
+    """The positions of at most `most` of `count` samples, in order."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+
+
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[drawn(len(rows), most)]

@@ -1,0 +1,147 @@
+"""Every domain against every other."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from geneval_core.data.loading import Data
+from geneval_core.laws.cache import caching
+from geneval_core.progress import Progress, silent
+from geneval_core.settings import Settings
+from geneval_core.studies.many.crossing import Crossing, sample_names
+from geneval_core.studies.many.gathering import (
+    Entry,
+    Unusable,
+    align_columns,
+    gather,
+    require,
+    unusable,
+    usable,
+)
+from geneval_core.studies.many.space import place
+from geneval_core.studies.result import JSON_FORMAT, Result, plain
+
+OTHERS = "all the others"
+_MOST_LISTED = 200
+
+
+@dataclass(frozen=True)
+class Cell:
+    inside: float
+    inside_rho: float
+    verdict: str
+    p_value: float
+    samples: int
+    worst: tuple[str, ...]  # the names of the samples farthest outside
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Public: `domains`, `sources`, `inside`, `verdicts`, `unusable`, `notes`, `warnings` and
+    `to_dict`. Rows are sources and columns are targets; a pair that was not judged has None."""
+
+    kind: str
+    alpha: float
+    domains: tuple[str, ...]
+    sources: tuple[str, ...]
+    cells: tuple[tuple[Cell | None, ...], ...]
+    unusable: tuple[Unusable, ...]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<Matrix of {', '.join(self.domains)}>"
+
+    @property
+    def inside(self) -> list[list[float | None]]:
+        return self._field("inside")
+
+    @property
+    def verdicts(self) -> list[list[str | None]]:
+        return self._field("verdict")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON of `geneval matrix --json`."""
+        return plain(
+            {
+                "format": JSON_FORMAT,
+                "kind": self.kind,
+                "alpha": self.alpha,
+                "domains": self.domains,
+                "sources": self.sources,
+                "inside": self.inside,
+                "inside_rho": self._field("inside_rho"),
+                "verdicts": self.verdicts,
+                "p_values": self._field("p_value"),
+                "unusable": [asdict(item) for item in self.unusable],
+                "notes": self.notes,
+                "warnings": self.warnings,
+            }
+        )
+
+    def _field(self, name: str) -> list[list[Any]]:
+        return [[cell and getattr(cell, name) for cell in row] for row in self.cells]
+
+
+def cross_check(
+    data: Data, settings: Settings, leave_one_out: bool = False, progress: Progress = silent
+) -> Matrix:
+    entries = gather(data, None, settings, progress)
+    require(entries, 2, "a matrix")
+    count = len(usable(entries))
+    crossing = Crossing(settings, progress, count if leave_one_out else count * (count - 1))
+    rows: list[dict[Entry, Cell]] = []
+    with caching():
+        if leave_one_out:
+            rows.append(_left_out(entries, crossing, progress))
+        for source in entries if not leave_one_out else ():
+            bound = None if source.problem else crossing.bound([source.domain], source)
+            others = [entry for entry in usable(entries) if entry is not source]
+            judged = () if source.problem else crossing.judged(bound, others)
+            rows.append({entry: _cell(result) for entry, result in judged})
+    if not any(rows):
+        raise next(iter([*crossing.refused.values(), *crossing.failed.values()]))
+    words = "The others cannot be its source." if leave_one_out else "It cannot be a source."
+    names = tuple(entry.name for entry in entries)
+    return Matrix(
+        kind=usable(entries)[0].domain.kind,
+        alpha=settings.alpha,
+        domains=names,
+        sources=(OTHERS,) if leave_one_out else names,
+        cells=tuple(tuple(row.get(entry) for entry in entries) for row in rows),
+        unusable=unusable(entries) + crossing.unusable(words),
+        notes=tuple(crossing.notes),
+        warnings=tuple(crossing.warnings),
+    )
+
+
+def _left_out(entries: list[Entry], crossing: Crossing, progress: Progress) -> dict[Entry, Cell]:
+    def attempt() -> dict[Entry, Cell]:
+        require(entries, 2, "a matrix")
+        cells = {}
+        for target in usable(entries):
+            others = [entry.domain for entry in usable(entries) if entry is not target]
+            judged = crossing.judged(crossing.bound(others, target), [target])
+            cells |= {entry: _cell(result) for entry, result in judged}
+        return cells
+
+    crossing.warnings |= dict.fromkeys(align_columns(entries, crossing.settings))
+    cells, before = attempt(), len(usable(entries))
+    if crossing.refused:  # one domain may have spoilt every pool that it was in
+        place(entries, crossing.settings, progress)
+        if len(usable(entries)) < before:
+            crossing.refused, crossing.failed, crossing.done = {}, {}, 0
+            return attempt()
+    return cells
+
+
+def _cell(result: Result) -> Cell:
+    (target,), (scored,) = result.targets, result.scored
+    scores = result.scores_of(scored)
+    outside = np.flatnonzero(scores > result.threshold(result.score))
+    worst = outside[np.argsort(-scores[outside], stable=True)[:_MOST_LISTED]]
+    numbers = target.inside, target.inside_rho, target.verdict, target.p_value, target.samples
+    return Cell(*numbers, sample_names(scored.samples, worst))

@@ -1,0 +1,121 @@
+"""Every domain's samples as points of one space, whatever their kind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.data.annotations import sample_table
+from geneval_core.errors import InputError
+from geneval_core.laws.device import pick_device
+from geneval_core.laws.kinds import fit_source
+from geneval_core.laws.laws import Description, Extractor, Laws, Samples
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+from geneval_core.studies.many.gathering import Entry, align_columns, usable
+from geneval_core.studies.many.geometry import drawn, standardised
+
+_MOST_SAMPLES = 5000  # a share is then known to within a point or two
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A domain in the space. A large one is there as a random draw of its samples."""
+
+    entry: Entry
+    content: Any
+    everyone: Samples
+    samples: Samples  # those drawn
+
+    @property
+    def count(self) -> int:
+        return len(self.everyone)
+
+    def table(self, labels: str | None) -> pd.DataFrame:
+        """The user's own row for each sample. `labels` is the table that describes images."""
+        own = self.samples
+        return sample_table([self.entry.domain], self.content, own.item, own.start, own.end, labels)
+
+
+@dataclass(frozen=True)
+class Space:
+    description: Description
+    placed: tuple[Placed, ...]
+    positions: tuple[np.ndarray, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def kind(self) -> str:
+        return self.placed[0].entry.domain.kind
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [placed.entry for placed in self.placed]
+
+
+def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> Space:
+    """One law is fitted to all the domains together. Those that it cannot take are rejected."""
+    warnings = align_columns(entries, settings)
+    device = pick_device(settings.device)
+    extractor = _pooled_extractor(entries, settings, device, progress)
+    placed, points = [], []
+    for entry in usable(entries):
+        try:
+            content = extractor.read([entry.domain])
+            laws = extractor.extract(content, device, about(entry.name, progress))
+        except InputError as error:
+            entry.reject(error)
+            continue
+        chosen = drawn(len(laws.samples), _MOST_SAMPLES, settings.seed)
+        placed.append(Placed(entry, content, laws.samples, laws.samples[chosen]))
+        points.append(_points(laws, chosen))
+        warnings += laws.warnings
+        if laws.skipped:
+            first = laws.skipped[0]
+            warnings.append(
+                f"{entry.domain.place}: {len(laws.skipped)} skipped, such as {first.name} "
+                f"({first.reason})."
+            )
+    if not placed:
+        raise next(entry.problem for entry in entries if entry.problem)
+    return Space(extractor.description, tuple(placed), tuple(standardised(points)), tuple(warnings))
+
+
+def about(name: str, progress: Progress) -> Progress:
+    return lambda stage, done, total: progress(f"{stage}: {name}", done, total)
+
+
+def _pooled_extractor(
+    entries: Sequence[Entry], settings: Settings, device: str, progress: Progress
+) -> Extractor:
+    def fit(some: Sequence[Entry]) -> Extractor:
+        domains = [entry.domain for entry in some]
+        told = about("all domains", progress)
+        return fit_source(domains, settings, device, told, hold_out=False).extractor
+
+    if not usable(entries):
+        raise next(entry.problem for entry in entries if entry.problem)
+    try:
+        return fit(usable(entries))
+    except InputError as pooled:
+        culprits = {}
+        for entry in usable(entries):
+            try:
+                fit([entry])
+            except InputError as error:
+                culprits[entry] = error
+        if not 0 < len(culprits) < len(usable(entries)):
+            raise pooled from None
+    for entry, problem in culprits.items():
+        entry.reject(problem)
+    return fit(usable(entries))
+
+
+def _points(laws: Laws, chosen: np.ndarray) -> np.ndarray:
+    if laws.position is not None:
+        return laws.position[chosen]
+    return np.hstack([view[chosen] for view in laws.views.values()])
