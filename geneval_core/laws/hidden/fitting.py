@@ -6,28 +6,30 @@ import numpy as np
 import torch
 
 from geneval_core.laws.device import tensor
-from geneval_core.laws.hidden.marquardt import Fit, fit_parameters
+from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit, fit_parameters
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.physics import Physics
-from geneval_core.laws.hidden.problem import Problem
+from geneval_core.laws.hidden.problem import Problem, part_of
 from geneval_core.laws.hidden.quality import Quality
 from geneval_core.laws.hidden.shooting import Shooting
 from geneval_core.laws.hidden.starts import start_paths
 
 PROBLEMS: dict[str, type[Problem]] = {"template": Shooting, "ltc": Shooting, "pinn": Physics}
-_DRAWS, _MOST_SEARCHES, _SEARCH_DEVIATION = 4, 4, 0.3
+_DRAWS, _SEARCH_DEVIATION = 8, 0.3
+_TIE, _ENOUGH_TIES = 4.0, 4
 
 
 def fit_near(
     problem: Problem, q: torch.Tensor, prior: torch.Tensor | None, unexplained: float
 ) -> Fit:
     """From parameters that are about right: the likeliest start, then others for the poor fits."""
-    model, observed = problem.model, problem.observed
+    model = problem.model
     fit = best_of_starts(problem, q, prior, model.starts[:1])
     poor = torch.nonzero(Quality.of(problem, fit).is_poor(unexplained)).flatten()
     if len(poor) and model.starts[1:]:
-        again = type(problem)(model, observed[poor])
-        fit.keep_better(poor, best_of_starts(again, q[poor], prior, model.starts[1:]))
+        again = best_of_starts(part_of(problem, poor), q[poor], prior, model.starts[1:])
+        better = again.variance < fit.variance[poor]
+        fit.put(poor[better], again[better])
     return fit
 
 
@@ -41,31 +43,43 @@ def best_of_starts(
     model, observed = problem.model, problem.observed
     nodes = torch.cat([problem.nodes(path) for path in start_paths(model, observed, q, starts)])
     owner = torch.arange(len(q), device=q.device).repeat(len(starts))
-    repeated = type(problem)(model, observed[owner])
+    repeated = part_of(problem, owner)
     return _best(fit_parameters(repeated, nodes, q[owner], prior, weights), len(q))
 
 
-def search(problem: Problem, random: np.random.Generator) -> Fit:
-    """From the template's guesses, which may be far off: then from others drawn around them."""
+def search(problem: Problem, random: np.random.Generator) -> tuple[Fit, np.ndarray]:
+    """From the template's guesses, which may be far off; then from others drawn around them.
+
+    Also gives the covariance of q among rival fits that are about as good as the best.
+    """
     model, observed = problem.model, problem.observed
     guess = tensor(model.guess, observed.durations)
     fit = best_of_starts(problem, guess.repeat(len(observed), 1), guess, model.starts)
-    for attempt in range(_MOST_SEARCHES):
-        quality = Quality.of(problem, fit)
-        if not quality.is_poor().all():
-            break
-        # The most promising sample is searched: one good fit is a start for all the others.
-        sample = quality.misfit.argsort()[attempt % len(observed)].reshape(1)
+    # The most promising sample is searched: one good fit is a start for all the others.
+    sample = Quality.of(problem, fit).misfit.nan_to_num(1e300).argmin().reshape(1)
+    one, tried = part_of(problem, sample), fit[sample]
+    # Several hidden states can swap roles, so there a good fit may still have a better rival.
+    is_simple = len(model.hidden) < 3 and not Quality.of(one, tried).is_poor()
+    for _ in range(0 if is_simple else problem.searches):
         drawn = model.guess + _SEARCH_DEVIATION * random.standard_normal((_DRAWS, len(guess)))
-        again = type(problem)(model, observed[sample.repeat(_DRAWS)])
-        found = best_of_starts(again, tensor(drawn.clip(*model.limits), guess), guess, model.starts)
-        # Several starts at the best cost so far: the template, not the start, is the limit.
-        agreeing = int(((found.variance / fit.variance[sample]).log().abs() < 0.02).sum())
-        improved = bool(found.variance.min() < 0.9 * fit.variance[sample])
-        fit.keep_better(sample, _best(found, 1))
-        if agreeing >= 4 and not improved:
+        again = part_of(problem, sample.repeat(_DRAWS))
+        q = tensor(drawn.clip(*model.limits), guess)
+        tried = tried.joined(best_of_starts(again, q, guess, model.starts[1:] or model.starts))
+        if (_handicaps(one, tried, guess) < _TIE).sum() >= _ENOUGH_TIES:
             break
-    return fit
+    handicaps = _handicaps(one, tried, guess)
+    best = handicaps.argmin().reshape(1)
+    fit.put(sample, tried[best])
+    apart = (tried.q - tried.q[best]).nan_to_num(0.0) * torch.exp(-handicaps / 4)[:, None]
+    return fit, (apart.T @ apart / (handicaps < _TIE).sum()).cpu().numpy()
+
+
+def _handicaps(problem: Problem, tried: Fit, guess: torch.Tensor) -> torch.Tensor:
+    """How much worse than the best each fit of one sample is, as a χ² with the prior's."""
+    best = Quality.of(problem, tried[tried.variance.argmin().reshape(1)])
+    cost = best.count * tried.variance / best.effective_variance
+    cost = (cost + ((tried.q - guess) / PRIOR_DEVIATION).square().sum(1)).nan_to_num(1e300)
+    return cost - cost.min()
 
 
 def floats_per_row(model: Model, method: str) -> int:

@@ -23,8 +23,13 @@ class Identifiability:
     bias: np.ndarray  # which they do not: what the guesses decided, for lack of data
 
     @staticmethod
-    def of(fit: Fit, variance: torch.Tensor, unfinished: bool = False) -> Identifiability:
-        """With `unfinished`, the step that would still improve the fit counts as an error too."""
+    def of(
+        fit: Fit, variance: torch.Tensor, rivalry: np.ndarray, unfinished: bool
+    ) -> Identifiability:
+        """`rivalry` is the covariance among other optima that fit as well.
+
+        With `unfinished`, the step that would still improve the fit counts as an error too.
+        """
         covariance = posterior(fit, variance)
         from_guess = (covariance / PRIOR_DEVIATION**2).mean(0)
         noise = (covariance - covariance @ covariance / PRIOR_DEVIATION**2).mean(0)
@@ -32,7 +37,7 @@ class Identifiability:
         if unfinished:
             step = (covariance @ fit.local[:, :-1, -1:] / variance[:, None, None]).median(0)[0]
             bias += step @ step.T
-        return Identifiability(noise.cpu().numpy(), bias.cpu().numpy())
+        return Identifiability(noise.cpu().numpy(), bias.cpu().numpy() + rivalry)
 
     def of_median(self, q: np.ndarray) -> np.ndarray:
         """The covariance of the median of these samples' fits."""

@@ -13,19 +13,21 @@ from ncps.torch import LTC
 from ncps.wirings import FullyConnected
 
 from geneval_core.laws.device import tensor
-from geneval_core.laws.hidden.fitting import best_of_starts
-from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit
+from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit, wary_variance
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
 from geneval_core.laws.hidden.quality import QUIET_VARIANCE
 from geneval_core.laws.hidden.shooting import Shooting
+from geneval_core.laws.hidden.starts import start_paths
 from geneval_core.progress import Progress
 
 _UNITS, _STEPS, _UNFOLDS = 12, 24, 2
 _THRESHOLD = 0.02  # of its guess: a smaller parameter is zero
-_EPOCHS_A_WEIGHT, _LEARNING_RATE = 14, 0.02
+_EPOCHS_A_WEIGHT, _LEARNING_RATE = 25, 0.02
 _HEAD_DEVIATION = 0.3  # a prior on the head's weights; the features vary by about a tenth
+_SETTLED = 0.1  # of χ² a sample
+_NOISE_ALONE = 1.2  # times the noise: no other start of the hidden states could do better
 _SEEDING = threading.Lock()
 
 
@@ -68,20 +70,30 @@ def train_network(
     """
     signals = _signals(observed)
     centre, scale = signals.mean((0, 1)), signals.std((0, 1), correction=0) + 1e-12
-    trainer = _Trainer(model, observed, (signals - centre) / scale, seed)
-    weights = (*Shooting.weights, Shooting.weights[-1])
-    for number, weight in enumerate(weights):
-        progress("Training the network", number, len(weights))
-        if number == len(weights) - 1:
-            trainer.adopt(refine(*trainer.best_samples())[0])
+    first, *later = Shooting.weights
+    trainers = [
+        _Trainer(model, observed, (signals - centre) / scale, seed, s) for s in model.starts
+    ]
+    for number, trainer in enumerate(trainers):
+        progress("Training the network", number, len(trainers) + 1)
+        trainer.train(first)
+        if (trainer.variance / observed.noise_variance).median() < _NOISE_ALONE:
+            trainers = [trainer]
+            break
+    trainer = min(trainers, key=lambda trainer: float(trainer.variance.median()))
+    for weight in later:
         trainer.train(weight)
+    trainer.adopt(refine(*trainer.best_samples())[0])
+    trainer.train(later[-1])
     cell = {name: value.cpu().numpy() for name, value in trainer.ltc.state_dict().items()}
     arrays = (trainer.head, centre, scale, trainer.feature_centre)
     return trainer.problem.model, Network(cell, *(array.cpu().numpy() for array in arrays))
 
 
 class _Trainer:
-    def __init__(self, model: Model, observed: Observed, signals: torch.Tensor, seed: int) -> None:
+    def __init__(
+        self, model: Model, observed: Observed, signals: torch.Tensor, seed: int, start: str
+    ) -> None:
         self.problem, self.signals = Shooting(model, observed), signals
         self.ltc = _new_ltc(signals.shape[2], seed, signals)
         learned = [weights for weights in self.ltc.parameters() if weights.requires_grad]
@@ -89,9 +101,7 @@ class _Trainer:
         self.feature_centre = _features(self.ltc, signals).detach().mean(0)
         self.untrained = torch.nn.functional.pad(tensor(model.guess, signals)[:, None], (_UNITS, 0))
         self.head, self.q = self.untrained, self.untrained[:, -1].repeat(len(signals), 1)
-        self.nodes = best_of_starts(
-            self.problem, self.q, None, model.starts, weights=Shooting.weights[:1]
-        ).nodes
+        self.nodes = self.problem.nodes(start_paths(model, observed, self.q, (start,))[0])
         self.variance = torch.ones_like(self.q[:, 0])
 
     def best_samples(self) -> tuple[Problem, Fit]:
@@ -111,17 +121,18 @@ class _Trainer:
             self.variance = problem.cost(*linear, weight) / count + QUIET_VARIANCE / 100
             local, response = problem.reduce(*linear, weight, torch.full_like(weight, damping))
             local.diagonal(dim1=1, dim2=2)[:, :-1] += damping
-            local = (local / self.variance[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
+            wary = wary_variance(self.variance, problem)
+            local = (local / wary[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
             before = copy.deepcopy(self.ltc.state_dict())
             head, q = self._step(local)
             nodes = self.nodes - (response @ _with_one(q - self.q)[:, None, :, None])[..., 0]
             tried = problem.linearise(nodes, q)
             ratio = (problem.cost(*tried, weight) / count + QUIET_VARIANCE / 100) / self.variance
-            gain = -(count * ratio.nan_to_num(1e3).log()).sum()
+            gain = -(count * self.variance / wary * ratio.nan_to_num(1e3).log()).sum()
             gain += self._penalty(self.head) - self._penalty(head)
             if gain > 0:
                 self.head, self.q, self.nodes, linear = head, q, nodes, tried
-                if gain < (0.3 if gap_weight == problem.weights[-1] else 0.02 * count.sum()):
+                if damping < 1e-3 and gain < _SETTLED * len(count):
                     return
             else:
                 self.ltc.load_state_dict(before)

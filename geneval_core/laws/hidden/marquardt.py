@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 
 import torch
 
 from geneval_core.laws.device import tensor
-from geneval_core.laws.hidden.problem import Problem
+from geneval_core.laws.hidden.per_sample import PerSample
+from geneval_core.laws.hidden.problem import Problem, part_of
 
 PRIOR_DEVIATION = 0.5  # of a parameter's logarithm
-LEAST_VARIANCE = 1e-12
-LEAST_DAMPING = 1e-10
-_MOST_ROUNDS, _ROUNDS_A_WEIGHT = 60, 12
-_SLOW = 0.1  # a smaller fall of the cost moves on to the next weight
+_LEAST_VARIANCE, _LEAST_DAMPING = 1e-12, 1e-10
+_MOST_ROUNDS, _ROUNDS_A_WEIGHT = 50, 15
+_SLOW = 0.05  # a smaller fall of the cost moves on to the next weight
 _SETTLED = 0.3  # of the variance: a step that promises less moves no parameter by half its error
 _LONGEST_STEP = 1.0
 _CORRELATED = 20  # errors beyond the noise follow each other, so this many rows count as one
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(PerSample):
     """With v = [δq, 1], the cost near q is vᵀ·local·v when the nodes follow."""
 
     q: torch.Tensor
@@ -29,14 +29,25 @@ class Fit:
     variance: torch.Tensor  # the cost a measured value
     local: torch.Tensor
 
-    def __getitem__(self, index: torch.Tensor) -> Fit:
-        return Fit(*(getattr(self, field.name)[index] for field in fields(self)))
 
-    def keep_better(self, index: torch.Tensor, other: Fit) -> None:
-        """`other` fitted the samples at `index` again."""
-        better = other.variance < self.variance[index]
-        for field in fields(self):
-            getattr(self, field.name)[index[better]] = getattr(other, field.name)[better]
+@dataclass(frozen=True)
+class _Point(PerSample):
+    q: torch.Tensor
+    nodes: torch.Tensor
+    errors: torch.Tensor
+    gaps: torch.Tensor
+
+
+@dataclass(frozen=True)
+class _Course(PerSample):
+    """How each sample's search stands."""
+
+    sample: torch.Tensor
+    stage: torch.Tensor
+    waited: torch.Tensor  # rounds in this stage
+    damping: torch.Tensor
+    weight: torch.Tensor
+    stiffness: torch.Tensor  # of the prior
 
 
 def fit_parameters(
@@ -47,85 +58,108 @@ def fit_parameters(
     weights: Sequence[float] | None = None,
 ) -> Fit:
     """With no `prior`, the parameters stay as they are and only the nodes are fitted."""
-    model, schedule = problem.model, q.new_tensor(weights or problem.weights)
-    nodes, q = nodes.clone(), q.clone()
-    low, high = tensor(model.limits, q)
-    errors, gaps = problem.linearise(nodes, q)
-    size = q.shape[1] + 1
-    done = Fit(q.clone(), nodes.clone(), q.new_empty(len(q)), q.new_empty(len(q), size, size))
-    active = torch.arange(len(q), device=q.device)
-    stage, waited = torch.zeros_like(active), torch.zeros_like(active)
-    damping = torch.full_like(done.variance, 1e-2)
+    schedule, size = q.new_tensor(weights or problem.weights), q.shape[1] + 1
+    point = _Point(q, nodes, *problem.linearise(nodes, q))
+    zeros, samples = q.new_zeros(len(q)), torch.arange(len(q), device=q.device)
+    done = Fit(q.clone(), nodes.clone(), zeros.clone(), q.new_empty(len(q), size, size))
+    course = _Course(samples, 0 * samples, 0 * samples, zeros + 1e-2, zeros, zeros)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
-        weight = schedule[stage if rounds_left else torch.full_like(stage, -1)]
-        cost = problem.cost(errors, gaps, weight)
-        variance = (cost / problem.observed.count).clamp(min=LEAST_VARIANCE)
-        beyond_noise = (variance - 1.5 * problem.observed.noise_variance).clamp(min=0)
-        stiffness = (variance + _CORRELATED * beyond_noise) / PRIOR_DEVIATION**2
-        local, response = problem.reduce(errors, gaps, weight, damping)
-        offset = torch.zeros_like(q) if prior is None else q - prior
-        step = torch.zeros_like(q)
-        if prior is not None:
-            step = _step(local, offset, stiffness, damping, q <= low, q >= high)
-            step = torch.clamp(q + step, low, high) - q
-        move = torch.cat([step, torch.ones_like(q[:, :1])], 1)
-        before = cost + stiffness * offset.square().sum(1)
-        penalty = stiffness * (offset + step).square().sum(1)
-        promised = before - penalty - (move[:, None] @ local @ move[..., None]).flatten()
-        trial = nodes - (response @ move[:, None, :, None])[..., 0], q + step
-
-        last = stage == len(schedule) - 1
-        settled = (promised.abs() < _SETTLED * variance) & (damping < 1e-2)
-        stop = last & (settled | (damping > 1e6)) | (rounds_left == 0)
+        stage = course.stage if rounds_left else torch.full_like(course.stage, len(schedule) - 1)
+        cost = problem.cost(point.errors, point.gaps, schedule[stage])
+        variance = (cost / problem.observed.count).clamp(min=_LEAST_VARIANCE)
+        stiffness = wary_variance(variance, problem) / PRIOR_DEVIATION**2
+        course = replace(course, weight=schedule[stage], stiffness=stiffness)
+        q, nodes, hoped = _propose(problem, point, course, prior)
+        before = _objective(problem, point, course, prior)
+        settled = ((before - hoped).abs() < _SETTLED * variance) & (course.damping < 1e-2)
+        stop = (stage == len(schedule) - 1) & (settled | (course.damping > 1e6) | (not rounds_left))
         if stop.any():
-            index, taken = active[stop], (stop & settled)[:, None]
-            done.q[index] = torch.where(taken, trial[1], q)[stop]
-            done.nodes[index] = torch.where(taken[..., None], trial[0], nodes)[stop]
-            done.variance[index] = variance.nan_to_num(torch.inf)[stop]
-            part = type(problem)(model, problem.observed[stop])
-            least = torch.full_like(weight[stop], LEAST_DAMPING)
-            done.local[index] = part.reduce(errors[stop], gaps[stop], weight[stop], least)[0]
+            last, least = point[stop], torch.full_like(variance[stop], _LEAST_DAMPING)
+            local = part_of(problem, stop).reduce(
+                last.errors, last.gaps, course.weight[stop], least
+            )[0]
+            found = Fit(last.q, last.nodes, variance[stop].nan_to_num(torch.inf), local)
+            # A settled step is too small to need a trial.
+            found.q[settled[stop]], found.nodes[settled[stop]] = (
+                q[stop & settled],
+                nodes[stop & settled],
+            )
+            done.put(course.sample[stop], found)
             if stop.all():
                 break
-            on = ~stop
-            problem, trial = (
-                type(problem)(model, problem.observed[on]),
-                (trial[0][on], trial[1][on]),
-            )
-            active, stage, waited, damping, last = (
-                values[on] for values in (active, stage, waited, damping, last)
-            )
-            nodes, q, errors, gaps, weight, before, penalty = (
-                values[on] for values in (nodes, q, errors, gaps, weight, before, penalty)
-            )
-
-        tried = problem.linearise(*trial)
-        after = problem.cost(*tried, weight) + penalty
-        worse = ~(after <= before)
-        if worse.any():
-            for new, old in zip((*trial, *tried), (nodes, q, errors, gaps), strict=True):
-                new[worse] = old[worse]
-        (nodes, q), (errors, gaps) = trial, tried
-        damping = torch.where(worse, (damping * 10).clamp(min=1e-4), damping / 10)
-        damping.clamp_(min=LEAST_DAMPING)
-        waited += 1
-        on_to_next = ~last & (
-            (~worse & (after > (1 - _SLOW) * before)) | (waited >= _ROUNDS_A_WEIGHT)
-        )
-        stage, waited = stage + on_to_next, waited * ~on_to_next
+            problem, point, course = part_of(problem, ~stop), point[~stop], course[~stop]
+            q, nodes, before = q[~stop], nodes[~stop], before[~stop]
+        trial = _Point(q, nodes, *problem.linearise(nodes, q))
+        after = _corrected(problem, trial, course, prior, before)
+        if (worse := ~(after <= before)).any():
+            trial.put(worse, point[worse])
+        slow = ~worse & (after > (1 - _SLOW) * before)
+        point, course = trial, _onward(course, worse, slow, len(schedule))
     return done
 
 
-def _step(
-    local: torch.Tensor,
-    offset: torch.Tensor,
-    stiffness: torch.Tensor,
-    damping: torch.Tensor,
-    at_low: torch.Tensor,
-    at_high: torch.Tensor,
+def wary_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:
+    """Weighs the prior, so that parameters stay near their guesses until the states settle."""
+    return variance + _CORRELATED * (variance - 1.5 * problem.observed.noise_variance).clamp(min=0)
+
+
+def _objective(
+    problem: Problem, point: _Point, course: _Course, prior: torch.Tensor | None
 ) -> torch.Tensor:
-    gradient = local[:, :-1, -1] + stiffness[:, None] * offset
-    pinned = (at_low & (gradient > 0)) | (at_high & (gradient < 0))
-    diagonal = (stiffness + damping)[:, None] + 1e15 * pinned
-    step = -torch.linalg.solve_ex(local[:, :-1, :-1] + torch.diag_embed(diagonal), gradient)[0]
-    return step / (step.abs().amax(1, keepdim=True) / _LONGEST_STEP).clamp(min=1)
+    return problem.cost(point.errors, point.gaps, course.weight) + _penalty(point.q, course, prior)
+
+
+def _penalty(q: torch.Tensor, course: _Course, prior: torch.Tensor | None) -> torch.Tensor | float:
+    return 0.0 if prior is None else course.stiffness * (q - prior).square().sum(1)
+
+
+def _propose(
+    problem: Problem, point: _Point, course: _Course, prior: torch.Tensor | None
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The next q and nodes, and the objective that they would have if all were linear."""
+    local, response = problem.reduce(point.errors, point.gaps, course.weight, course.damping)
+    q = point.q.clone()
+    if prior is not None:
+        low, high = tensor(problem.model.limits, q)
+        gradient = local[:, :-1, -1] + course.stiffness[:, None] * (q - prior)
+        pinned = ((q <= low) & (gradient > 0)) | ((q >= high) & (gradient < 0))
+        diagonal = (course.stiffness + course.damping)[:, None] + 1e15 * pinned
+        step = torch.linalg.solve_ex(local[:, :-1, :-1] + torch.diag_embed(diagonal), gradient)[0]
+        q = (q - step / (step.abs().amax(1, keepdim=True) / _LONGEST_STEP).clamp(min=1)).clamp(
+            low, high
+        )
+    move = torch.nn.functional.pad(q - point.q, (0, 1), value=1.0)
+    hoped = (move[:, None] @ local @ move[..., None]).flatten() + _penalty(q, course, prior)
+    return q, point.nodes - (response @ move[:, None, :, None])[..., 0], hoped
+
+
+def _corrected(
+    problem: Problem,
+    trial: _Point,
+    course: _Course,
+    prior: torch.Tensor | None,
+    before: torch.Tensor,
+) -> torch.Tensor:
+    """The trial's objective, after a second step in place for those that rose.
+
+    A good step along a curved valley opens the gaps. Refusing it would make the fit crawl.
+    """
+    after = _objective(problem, trial, course, prior)
+    if (rose := after > before).any():
+        part, own = part_of(problem, rose), course[rose]
+        q, nodes, _ = _propose(part, trial[rose], replace(own, damping=10 * own.damping), prior)
+        second = _Point(q, nodes, *part.linearise(nodes, q))
+        trial.put(rose, second)
+        after[rose] = _objective(part, second, own, prior)
+    return after
+
+
+def _onward(course: _Course, worse: torch.Tensor, slow: torch.Tensor, stages: int) -> _Course:
+    damping = torch.where(worse, (course.damping * 10).clamp(min=1e-6), course.damping / 5)
+    moves = (course.stage < stages - 1) & (slow | (course.waited + 1 >= _ROUNDS_A_WEIGHT))
+    return replace(
+        course,
+        stage=course.stage + moves,
+        waited=(course.waited + 1) * ~moves,
+        damping=damping.clamp(min=_LEAST_DAMPING),
+    )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import torch
 
 from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden.model import Model
+from geneval_core.laws.hidden.per_sample import PerSample
 from geneval_core.laws.series.windows import Batch, noise_power
 
 _MOST_TRUST = 5.0  # in one sensor over the average one
@@ -15,7 +16,7 @@ _QUIET = 1e-6  # of a state's variance
 
 
 @dataclass(frozen=True)
-class Observed:
+class Observed(PerSample):
     """Samples come first, and rows last. Rows past a sample's end last no time, and weigh 0."""
 
     measured: torch.Tensor
@@ -40,9 +41,6 @@ class Observed:
 
     def __len__(self) -> int:
         return len(self.lengths)
-
-    def __getitem__(self, index: torch.Tensor | slice) -> Observed:
-        return Observed(*(getattr(self, field.name)[index] for field in fields(self)))
 
     @property
     def count(self) -> torch.Tensor:

@@ -17,6 +17,7 @@ class Physics:
     """A `Problem` whose nodes are the output weights of a network of time."""
 
     weights: tuple[float, ...] = (3.0, 10.0, 30.0)
+    searches = 0
 
     def __init__(self, model: Model, observed: Observed) -> None:
         self.model, self.observed = model, observed

@@ -23,6 +23,7 @@ class Problem(Protocol):
     model: Model
     observed: Observed
     weights: tuple[float, ...]  # of the gaps, in the order in which they are used
+    searches: int  # the most rounds of drawn starts that it can afford
 
     def __init__(self, model: Model, observed: Observed) -> None: ...
 
@@ -43,6 +44,10 @@ class Problem(Protocol):
         self, errors: torch.Tensor, gaps: torch.Tensor, weight: torch.Tensor, damping: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """Eliminate the nodes. With v = [δq, 1], the cost is vᵀ·first·v and δnodes = −second·v."""
+
+
+def part_of(problem: Problem, samples: torch.Tensor) -> Problem:
+    return type(problem)(problem.model, problem.observed[samples])
 
 
 def nudged(nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -10,6 +10,7 @@ from geneval_core.laws.hidden.marquardt import Fit
 from geneval_core.laws.hidden.problem import Problem
 
 QUIET_VARIANCE = 1e-7  # of a state's own: below this, a misfit is numerical
+_STRETCH = 8  # rows
 _CHANCE = 4  # deviations of the correlation of white errors
 
 
@@ -47,6 +48,11 @@ class Quality:
     def excess(self, unexplained: float) -> torch.Tensor:
         """The variance over what the noise, and a usual misfit of this size, account for."""
         return self.variance / (self.noise + unexplained)
+
+    def worst_stretch(self) -> torch.Tensor:
+        """The largest mean error over some rows, in deviations of the noise's: faults are often brief."""
+        means = torch.nn.functional.avg_pool1d(self.errors, _STRETCH, 1)
+        return means.abs().amax((1, 2)) * (_STRETCH / self.noise).sqrt()
 
     def is_poor(self, unexplained: float = 0.0) -> torch.Tensor:
         return ~(

@@ -17,6 +17,7 @@ class Shooting:
     """A `Problem` whose nodes are the states at the segments' first rows."""
 
     weights: tuple[float, ...] = (3.0, 10.0, 30.0)
+    searches = 3
 
     def __init__(self, model: Model, observed: Observed) -> None:
         self.model, self.observed = model, observed

@@ -43,12 +43,13 @@ def fit_template_law(
     kind, few = fitting.PROBLEMS[method], observed(_SEARCHED)
     model = _first_choices(model, few)
     many, network = observed(_LEARNED_FROM[method]), None
+    rivalry = np.zeros((len(model.guess),) * 2)
     if method == "ltc":
         model, network = train_network(model, many, settings.seed, progress, _refined)
         start, prior = network.parameters(model, many), tensor(model.guess, few.durations)
         fit = fitting.fit_near(kind(model, many), start, prior if refines else None, 0)
     else:
-        fit = fitting.search(kind(model, few), np.random.default_rng(settings.seed))
+        fit, rivalry = fitting.search(kind(model, few), np.random.default_rng(settings.seed))
         misfit = Quality.of(kind(model, few), fit).misfit.nan_to_num(1e300)
         good = torch.nonzero(misfit <= 1.5 * misfit.min()).flatten()
         model, fit = _refined(kind(model, few[good]), fit[good])
@@ -77,7 +78,7 @@ def fit_template_law(
         scatter=_scatter(q - centre),
         unexplained=quality.unexplained(),
         misfit=float(quality.misfit.median()),
-        identifiability=Identifiability.of(fit, quality.effective_variance, alone),
+        identifiability=Identifiability.of(fit, quality.effective_variance, rivalry, alone),
         network=network,
         refines=not alone,
     )

@@ -29,6 +29,7 @@ from geneval_core.laws.series.windows import Batch, column_indices, one_batch
 
 FEWEST_ROWS = 20
 _RESIDUAL_RESOLUTION = 0.5  # of its logarithm
+_USUAL_WORST = 2.5  # deviations: what noise alone gives; less is no change
 _METHODS = {
     "template": "multiple shooting",
     "ltc": "a liquid time-constant network",
@@ -85,7 +86,10 @@ class TemplateLaw:
             *(floats_per_row(self.model, self.method), tick),
         )
         failed = found["failed"]
-        views = coefficient_views(found["whitened"]) | {"residual": found["excess"]}
+        views = coefficient_views(found["whitened"]) | {
+            "residual": found["excess"],
+            "worst stretch": found["worst"],
+        }
         theta = (np.sinh(found["q"]) / np.cosh(self.centre)).astype(np.float32)
         for array in (theta, *views.values()):
             array[failed] = np.nan
@@ -127,6 +131,7 @@ class TemplateLaw:
             "q": fit.q,
             "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
             "excess": quality.excess(self.unexplained).log().clamp(0, 30)[:, None],
+            "worst": quality.worst_stretch().clamp(min=_USUAL_WORST).log()[:, None],
             "rms": torch.where(failed[:, None], swing, rms),
             "failed": failed,
         }
