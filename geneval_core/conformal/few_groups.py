@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from geneval_core.conformal.dependence import Dependence, group_means
+from geneval_core.conformal.verdict import FarTest
 from geneval_core.laws.laws import Term
 
 FEW_GROUPS = 30
@@ -29,6 +30,7 @@ class NewGroupLimit:
     freedom: np.ndarray
     rises_only: np.ndarray
     groups_differ: bool
+    groups: int = 0
 
     @staticmethod
     def of(
@@ -45,7 +47,7 @@ class NewGroupLimit:
         lend = np.array([t.proportional for t in terms]) & (relative < _WILD_RELATIVE_SPREAD**2)
         if lend.sum() > 1:
             extra = min(_BORROWED_FREEDOM, lend.sum() - 1) * lend
-            common = np.quantile(relative[lend], 0.75) * centre**2
+            common = np.quantile(relative[lend], 0.9) * centre**2
             variance = (freedom * variance + extra * common) / (freedom + extra)
             freedom += extra
         resolution = np.array([term.resolution for term in terms])
@@ -58,7 +60,13 @@ class NewGroupLimit:
             freedom=freedom,
             rises_only=np.array([term.rises_only for term in terms]),
             groups_differ=bool(dependence.within_group.max() > _GROUPS_DIFFER),
+            groups=len(sizes),
         )
+
+    def test(self, p_values: np.ndarray, split_by_group: bool) -> FarTest:
+        """From what `p_values` gave for a target."""
+        differ = self.groups_differ
+        return FarTest(p_values.min(1), differ and not split_by_group, self.groups * differ)
 
     def p_values(self, values: np.ndarray) -> np.ndarray:
         """Samples × terms, corrected for the number of terms."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from geneval_core.conformal.bound import Calibration
+from geneval_core.data.split import REFERENCE_SHARE
 from geneval_core.laws.laws import Samples
 
 INSIDE, OUTSIDE, INCONCLUSIVE = "inside", "outside", "inconclusive"
@@ -35,6 +36,7 @@ class FarTest:
 
     p_values: np.ndarray
     decisive: bool
+    groups: int = 0  # of the source, when they differ; then groups are counted, not samples
 
 
 def judge(
@@ -48,13 +50,17 @@ def judge(
     share = float(np.mean(scores > calibration.threshold(rank)))
     effective = float(calibration.dependence.effective(samples.groups, samples.item)[0])
     shape = outside_shape(calibration, rank)
-    far_p = 1.0
+    far_p, groups = 1.0, len(np.unique(samples.groups))
     if far is not None:
         far_p = float(np.quantile(far.p_values, 2 * alpha, method="higher"))
 
     def decide(size: float) -> tuple[str, float]:
-        counted = upper_tail(share, size, *shape)
-        p = far_p if far is not None and far.decisive else min(counted, far_p)
+        counted = trusted = upper_tail(share, size, *shape)
+        if far is not None and far.groups:
+            # So few groups may score alike by chance, which the scores' own correlation misses.
+            held = max(round((1 - REFERENCE_SHARE) * far.groups), 1)
+            trusted = max(counted, upper_tail(share, size * groups / effective, 1, held))
+        p = far_p if far is not None and far.decisive else min(trusted, far_p)
         if share > 2 * alpha and min(p, counted) < SIGNIFICANCE:
             return OUTSIDE if p < SIGNIFICANCE else INCONCLUSIVE, p
         too_many = upper_limit(share, size, 0.95) > alpha + TOLERATED_EXCESS
