@@ -39,9 +39,9 @@ def error(words: str) -> None:
     st.html(f'<p class="ge-note error" role="alert"><b>Problem.</b> {shown}</p>')
 
 
-def image_tag(jpeg: bytes, description: str) -> str:
-    data = base64.b64encode(jpeg).decode()
-    return f'<img alt="{escape(description)}" src="data:image/jpeg;base64,{data}">'
+def image_tag(image: bytes, description: str) -> str:
+    data, kind = base64.b64encode(image).decode(), "png" if image[1:4] == b"PNG" else "jpeg"
+    return f'<img alt="{escape(description)}" src="data:image/{kind};base64,{data}">'
 
 
 def chart(figure: Figure, key: str, **options: Any) -> Any:
@@ -70,6 +70,15 @@ def title_with_target(title: str, result: Result) -> int:
     heading.title(title)
     with picker:
         return pick_target(result, labelled=False)
+
+
+def of_images(result: Result) -> bool:
+    return result.source.kind == "images"
+
+
+def of_rows(result: Result) -> bool:
+    """Whether the samples are rows of a table or of embeddings."""
+    return result.source.description.form == "rows" and not of_images(result)
 
 
 def time_name(result: Result) -> str:

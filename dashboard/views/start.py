@@ -12,8 +12,8 @@ from .. import session, widgets
 def show() -> None:
     st.title("Does the new data obey the same laws?")
     widgets.lead(
-        "GenEval recovers an equation from each recording or fundus photograph of the source, "
-        "the data that your model was built on."
+        "GenEval recovers the laws of the source, the data that your model was built on: "
+        "recordings, images, tables or embeddings."
     )
     widgets.lead(
         "It draws a bound that holds 95% of them, and checks the new data, the target, against it."

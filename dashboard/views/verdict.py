@@ -11,6 +11,7 @@ import streamlit as st
 from geneval_core.settings import MAX_ALPHA
 
 from .. import session, widgets
+from ..next_steps import show_label_first, show_subgroups
 from ..waiting import finished_run
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def show() -> None:
     with slider:
         _alpha_slider(run, result)
     with picker:
-        scored = result.scored[widgets.pick_target(result)]
+        number = widgets.pick_target(result)
+    scored = result.scored[number]
     left, right = st.columns(2, gap="large")
     with left:
         widgets.chart(score_figure(result, scored), "scores")
@@ -51,6 +53,8 @@ def show() -> None:
         widgets.quiet(
             "The published score, with its domain conformal bound. It misses many changes."
         )
+    show_subgroups(result, number)
+    show_label_first(run, result, number)
     _details(result)
     _downloads(run, result)
     widgets.quiet(wording.CAVEAT)
@@ -67,8 +71,9 @@ def _card(result: Result, target: TargetResult) -> str:
     headline = wording.headline(result, target, lambda name: f"<b>{escape(name)}</b>")
     skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
     skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
+    beside = wording.label_sentence(target), wording.invariance_sentence(target)
     return f"""
-    <section class="ge-card {target.verdict}">
+    <section class="ge-card {target.verdict}{" concept" * (target.shift == "concept")}">
       <header>
         <span class="ge-mark">{_MARKS[target.verdict]}</span>
         <span class="ge-verdict">{target.verdict.title()}</span>
@@ -80,6 +85,7 @@ def _card(result: Result, target: TargetResult) -> str:
         Likely share {wording.span(target.inside_ci)} (line);
         with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>
       <p>{escape(wording.main_change(result, target))} {escape(wording.range_sentence(target))}</p>
+      {"".join(f"<p>{escape(sentence)}</p>" for sentence in beside if sentence)}
       <p><b>Next.</b> {escape(wording.advice(target))}</p>
     </section>"""
 

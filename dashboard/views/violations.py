@@ -25,13 +25,15 @@ def show() -> None:
     from geneval_core.figures.changes import change_map, mapped_terms
     from geneval_core.studies import wording
     from geneval_core.studies.exhibits import ranked_samples
+    from geneval_core.studies.row_exhibits import ranked_rows
 
     run, result = finished
     number = widgets.title_with_target("Violations", result)
     scored, key = result.scored[number], f"map {run.id}"
     cell = _clicked(key)
     term = mapped_terms(result)[cell["x"]] if cell and cell["y"] == number else None
-    table = ranked_samples(result, scored, term)
+    ranked = ranked_rows if result.source.description.form == "rows" else ranked_samples
+    table = ranked(result, scored, term)
     outside = int((~table["inside"]).sum())
     widgets.lead(
         f"{outside:,} of the {len(table):,} samples of {scored.name} fall outside the bound; "
@@ -50,14 +52,31 @@ def show() -> None:
         "▲ rose and ▼ fell, in standard deviations of the source; a dot did not move. "
         f"Click a cell to sort by it. The samples below are {order}."
     )
-    if result.source.description.form == "radial":
+    if widgets.of_images(result):
         show_gallery(run, result, number, table)
-        return
-    _timeline(run, result, number, table, term)
+    elif widgets.of_rows(result):
+        _samples(table, _with_cells(run, result, number, table.head(_MOST_ROWS), term))
+    else:
+        _timeline(run, result, number, table, term)
+        _samples(table, table.head(_MOST_ROWS).drop(columns="target"))
+
+
+def _with_cells(
+    run: Run, result: Result, number: int, table: pd.DataFrame, term: tuple[str, str] | None
+) -> pd.DataFrame:
+    from geneval_core.studies.row_exhibits import with_cells
+
+    first = [*(term or ())[1:], *(change.term for change in result.targets[number].changed)]
+    return with_cells(
+        table, session.bound_of(run.id), session.content_of(run.id, number + 1), first
+    )
+
+
+def _samples(table: pd.DataFrame, shown: pd.DataFrame) -> None:
     st.header("Samples", anchor=False)
     if len(table) > _MOST_ROWS:
         widgets.quiet(f"The first {_MOST_ROWS:,}. The Verdict page has them all to download.")
-    st.dataframe(table.head(_MOST_ROWS).drop(columns="target"), hide_index=True, height=300)
+    st.dataframe(shown, hide_index=True, height=300)
 
 
 def _clicked(key: str) -> dict[str, Any] | None:

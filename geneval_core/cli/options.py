@@ -45,7 +45,7 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "rule": (str, "conformal|paper", _BOUND, "paper is the published rank, which does not cover."),
 }
 _REPEATABLE = ("states", "inputs", "ignore", "terms", "categorical", "numeric")
-_SEVERAL_PATHS = ("--source", "--target")
+_SEVERAL_PATHS = ("--source", "--target", "--predictions")
 
 PATHS = "A table, a folder of tables or photographs, or a zip. One or several."
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and no more.")]

@@ -17,7 +17,7 @@ from geneval_core.conformal.changes import SIGNIFICANCE
 
 SAME, CHANGED, UNKNOWN = "same", "changed", "unknown"
 MOST_ROWS = 1500
-_SMALLEST_EFFECT, _LARGEST_MISSED = 0.2, 0.6  # in deviations of the label
+_SMALLEST_EFFECT, _LARGEST_MISSED = 0.2, 0.4  # in deviations of the label
 _OVERLAP_ODDS, _FEWEST_GROUPS = 10, 20
 _FOLDS, _TREES, _MOST_DIRECTIONS = 3, 40, 130
 Learner = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]

@@ -47,7 +47,8 @@ class Candidates:
             return []
         samples, points = self.samples[chosen], self.points[chosen]
         apart = distance.cdist(points, points, "sqeuclidean")
-        left, picked = np.full(len(points), np.inf), []
+        left = np.full(len(points), np.inf)
+        picked: list[int] = []
         while len(picked) < PICKS and left.any():
             picked.append(int(np.minimum(apart, left).sum(1).argmin()))
             left = np.minimum(left, apart[picked[-1]])

@@ -10,11 +10,11 @@ import pandas as pd
 
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Domain, Photographs, Recordings
-from geneval_core.data.photographs import labels_of
+from geneval_core.data.photographs import image_labels
 from geneval_core.data.rows import pooled_table
 
 
-def sample_table(
+def annotations_of(
     domains: Sequence[Domain],
     content: Any,
     item: np.ndarray,
@@ -24,9 +24,7 @@ def sample_table(
 ) -> pd.DataFrame:
     """A row for each sample: its own, its image's in `labels`, or its window's middle one."""
     if isinstance(content, Photographs):
-        if labels is None:
-            return pd.DataFrame(index=range(len(item)))
-        frame, rows = labels_of(content.files, labels), item
+        frame, rows = image_labels(domains, labels), item
     elif len(domains[0].tables[0].shape) == 4:  # its rows are positions in feature maps
         return pd.DataFrame(index=range(len(item)))
     else:

@@ -42,6 +42,8 @@ class Domain:
     tables: tuple[Table, ...] = ()
     images: tuple[File, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    labels: File | None = None  # the one table that lies among the images
+    is_part: bool = False  # cut out by `--domain`
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.data.categories import category_name
-from geneval_core.data.columns import require_column
+from geneval_core.data.columns import match_column, require_column
 from geneval_core.data.detection import detect_kind
 from geneval_core.data.domain import Domain, Skipped, Table
 from geneval_core.data.files import IMAGE_SUFFIXES, TABLE_SUFFIXES, File, list_files, stem
-from geneval_core.data.photographs import labels_of
+from geneval_core.data.photographs import image_labels
 from geneval_core.data.tables import SHAPE, array_frame, read_table, tidy
 from geneval_core.errors import InputError, listed
 from geneval_core.settings import Settings
@@ -27,11 +27,12 @@ Data = Any
 
 
 def load_domains(
-    data: Data, role: str, settings: Settings, kind: str | None = None
+    data: Data, role: str, settings: Settings, kind: str | None = None, must_split: bool = True
 ) -> Iterator[Domain]:
     """Each domain in turn, so that only one need be in memory. `role` names the nameless.
 
     Tables are all taken to be of one `kind`: the source's, or else that of the first.
+    Without `must_split`, data that lacks the column of `--domain` is one domain.
     """
     # With a backbone, it is images that are read, and embeddings that are judged.
     given = "images" if settings.backbone and settings.kind == "embeddings" else settings.kind
@@ -43,7 +44,7 @@ def load_domains(
         if domain.tables:
             kind = kind or given or detect_kind(domain.tables[0], settings)
             domain = replace(domain, kind="series" if kind == "images" else kind)
-        yield from _split(domain, settings)
+        yield from _split(domain, settings, must_split)
 
 
 def named(data: Data, role: str) -> list[tuple[str, Data]]:
@@ -111,7 +112,8 @@ def _load_path(path: Path, name: str, kind: str | None) -> Domain:
         and file not in tables
     )
     if kind == "images":
-        return Domain(name, place, kind, images=tuple(images), skipped=skipped)
+        labels = tables[0] if len(tables) == 1 else None
+        return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
     read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
     return Domain(name, place, kind, tables=read, skipped=skipped)
 
@@ -120,23 +122,23 @@ def _is_readme(file: File) -> bool:
     return Path(file.name).name.lower().startswith(("readme", "license", "licence"))
 
 
-def _split(domain: Domain, settings: Settings) -> Iterator[Domain]:
+def _split(domain: Domain, settings: Settings, required: bool) -> Iterator[Domain]:
     """One domain for each value of the column, in the order in which they first appear."""
-    column = settings.domain
-    if column is None or not (domain.tables or settings.labels):
+    if (column := settings.domain) is None:
+        yield domain
+        return
+    frame = domain.tables[0].frame if domain.tables else image_labels([domain], settings.labels)
+    found = match_column(column, frame.columns)
+    if found is None and not (required and frame.shape[1]):
         yield domain
     elif domain.tables:
-        yield from _split_tables(domain, column)
+        yield from _split_tables(replace(domain, is_part=True), column)
     else:
-        yield from _split_images(domain, column, str(settings.labels))
-
-
-def _split_images(domain: Domain, column: str, labels: str) -> Iterator[Domain]:
-    frame = labels_of(domain.images, labels)
-    found = require_column(column, Table("labels", labels, frame), "domain")
-    for value, rows in frame.groupby(found, sort=False, dropna=False, observed=True):
-        name, images = category_name(value), tuple(domain.images[row] for row in rows.index)
-        yield replace(domain, name=name, place=f"{domain.place} ({name})", images=images)
+        found = require_column(column, Table("", settings.labels or domain.place, frame), "domain")
+        for value, rows in frame.groupby(found, sort=False, dropna=False, observed=True):
+            name, images = category_name(value), tuple(domain.images[row] for row in rows.index)
+            place = f"{domain.place} ({name})"
+            yield replace(domain, name=name, place=place, images=images, is_part=True)
 
 
 def _split_tables(domain: Domain, column: str) -> Iterator[Domain]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -30,7 +31,7 @@ def to_photographs(domains: Sequence[Domain], group: str | None, labels: str | N
         keys += [f"{domain.name}/{_patient(file.name)}" for file in domain.images]
     how = "file names"
     if group:
-        labelled = _labelled_groups(files, group, labels)
+        labelled = _labelled_groups(domains, group, labels)
         keys = [label or key for label, key in zip(labelled, keys, strict=True)]
         how = f"the column {group!r} for {sum(map(bool, labelled))}, else by file names"
     groups = pd.factorize(np.array(keys, object))[0]
@@ -55,32 +56,57 @@ def _patient(name: str) -> str:
     return match[1] if match else name
 
 
-def _labelled_groups(files: Sequence[File], group: str, labels: str | None) -> list[str | None]:
-    if labels is None:
+def _labelled_groups(domains: Sequence[Domain], group: str, labels: str | None) -> list[str | None]:
+    frame = image_labels(domains, labels)
+    if frame.shape[1] == 0:
         remedy = "Give that table with --labels, or leave --group out to group by file name"
         raise InputError("--group", "for photographs it is a column of a table", remedy, "group")
-    frame = labels_of(files, labels)
-    column = frame[require_column(group, Table("labels", labels, frame), "group")]
+    column = frame[
+        require_column(group, Table("labels", labels or domains[0].place, frame), "group")
+    ]
     return [None if pd.isna(value) else category_name(value) for value in column]
 
 
+def image_labels(domains: Sequence[Domain], labels: str | None) -> pd.DataFrame:
+    """A row for each image, from `labels` or else from the table beside it. It may be empty."""
+    given = read_labels(labels) if labels else None
+    parts = []
+    for domain in domains:
+        part = pd.DataFrame(index=range(len(domain.images)))
+        if given is not None:
+            part = _matched(domain.images, given, str(labels))
+        elif domain.labels is not None:
+            with suppress(InputError):  # nobody said that it was one
+                part = _matched(domain.images, read_table(domain.labels), domain.labels.place)
+        parts.append(part)
+    return pd.concat(parts, ignore_index=True)
+
+
 def labels_of(files: Sequence[File], labels: str) -> pd.DataFrame:
-    """The row of the table that names each file; an empty one where none does."""
+    return _matched(files, read_labels(labels), labels)
+
+
+def read_labels(labels: str) -> pd.DataFrame:
     path = Path(labels).expanduser()
     with blaming("labels"):
         if len(found := list_files(path)) != 1:
             raise InputError(str(path), "it is not one table", "Give --labels one file")
-        frame = read_table(found[0])
-    matches = [_matching_rows(files, frame[name]) for name in frame]
+        return read_table(found[0])
+
+
+def _matched(files: Sequence[File], frame: pd.DataFrame, place: str) -> pd.DataFrame:
+    paths = [(_endings(file.place), _endings(file.name)[0]) for file in files]
+    names = [name for name in frame if frame[name].dtype.kind != "f"] or list(frame)
+    matches = [_matching_rows(paths, frame[name]) for name in names]
     rows = max(matches, key=lambda rows: len(set(rows) - {-1}))
     if _AMBIGUOUS in rows:
         problem = f"several of its rows name {files[rows.index(_AMBIGUOUS)].name}"
         remedy = "Keep one, or write each name with its folder, such as site/12.jpg"
-        raise InputError(str(path), problem, remedy, "labels")
+        raise InputError(place, problem, remedy, "labels")
     return frame.reindex(rows).reset_index(drop=True)
 
 
-def _matching_rows(files: Sequence[File], column: pd.Series) -> list[int]:
+def _matching_rows(paths: list[tuple[list[str], str]], column: pd.Series) -> list[int]:
     """For each file, the row whose name shares the longest ending with its path."""
     exact: dict[str, int] = {}
     endings: dict[str, int] = {}
@@ -90,12 +116,9 @@ def _matching_rows(files: Sequence[File], column: pd.Series) -> list[int]:
             for name in names:
                 known[name] = _AMBIGUOUS if name in known else row
     rows = []
-    for file in files:
+    for names, own in paths:
         # Two folders may each hold a 1.png, so a folder that the table names must be the file's.
-        names = _endings(file.place)
-        row = next((exact[name] for name in names if name in exact), None)
-        own = _endings(file.name)[0]
-        rows.append(endings.get(own, -1) if row is None else row)
+        rows.append(next((exact[name] for name in names if name in exact), endings.get(own, -1)))
     return rows
 
 

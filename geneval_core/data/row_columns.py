@@ -119,7 +119,7 @@ def _guess(column: pd.Series, coded: bool) -> str:
     if is_named_like_an_id(name) and distinct >= min(_MANY_NAMES, present) > 0:
         return "id" if distinct == present else "group"
     if numbers is None:
-        return "id" if distinct > max(_MANY_NAMES, 0.9 * present) else "categorical"
+        return "id" if distinct > max(_MANY_NAMES, present / 2) else "categorical"
     if _numbers_the_rows(name, numbers, distinct):
         return "ignore"
     if types.is_bool_dtype(column) or _CODE.fullmatch(name.casefold()) or is_named_like_an_id(name):

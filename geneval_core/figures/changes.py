@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import numpy as np
 import plotly.graph_objects as go
 
 from geneval_core.figures import style
+from geneval_core.laws.laws import ROWS
 from geneval_core.studies.result import Result
 
 _MOST_TERMS = 14
@@ -19,8 +22,8 @@ def mapped_terms(result: Result) -> list[tuple[str, str]]:
     shifts.sort(key=lambda shift: (not shift.counts, -shift.change.effect))
     terms = list(dict.fromkeys((s.change.equation, s.change.term) for s in shifts))[:_MOST_TERMS]
     # Long names leave room for fewer columns, if they are to stay level and apart.
-    lines = [line for equation, term in terms for line in _lines(equation, term)]
-    return terms[: _CHARACTERS_ACROSS // min(max(map(len, lines)), _LONGEST_LINE)]
+    lines = [line for equation, term in terms for line in _lines(result, equation, term)]
+    return terms[: _CHARACTERS_ACROSS // min(max(map(len, lines), default=1), _LONGEST_LINE)]
 
 
 def change_map(result: Result) -> go.Figure:
@@ -67,7 +70,7 @@ def change_map(result: Result) -> go.Figure:
     ticks = [
         f"<b>{first}</b><br>" + "<br>".join(rest)
         for first, *rest in (
-            [style.text(line, _LONGEST_LINE) for line in _lines(*t)] for t in terms
+            [style.text(line, _LONGEST_LINE) for line in _lines(result, *t)] for t in terms
         )
     ]
     names = [style.text(scored.name, 24) for scored in result.scored]
@@ -77,7 +80,9 @@ def change_map(result: Result) -> go.Figure:
         ticktext=ticks,
         tickangle=0,
         range=[-0.5, len(terms) - 0.5],
-        title="Equation and term",
+        title="Column and aspect"
+        if result.source.description.form == ROWS
+        else "Equation and term",
         **plain,
     )
     figure.update_yaxes(
@@ -86,5 +91,7 @@ def change_map(result: Result) -> go.Figure:
     return style.styled(figure, 130 + 44 * len(names)).update_layout(margin_t=4, dragmode=False)
 
 
-def _lines(equation: str, term: str) -> list[str]:
+def _lines(result: Result, equation: str, term: str) -> list[str]:
+    if result.source.description.form == ROWS:
+        return [term, *textwrap.wrap(equation, 11, break_long_words=False)[:3]]
     return [equation, *("constant" if term == "1" else term).split(" ", 1)]

@@ -32,6 +32,14 @@ def term_figure(result: Result, target: Scored, equation: str, term: str, title:
     return _histograms(values, (source.name, target.name), style.text(title, 80))
 
 
+def number_figure(
+    values: tuple[np.ndarray, np.ndarray], names: tuple[str, str], column: str
+) -> go.Figure:
+    """A table's column, without its gaps."""
+    source, target = (side[~np.isnan(side)] for side in values)
+    return _histograms((source, target), names, style.text(column, 80))
+
+
 def _histograms(
     values: tuple[np.ndarray, np.ndarray],
     names: tuple[str, str],
@@ -41,7 +49,8 @@ def _histograms(
 ) -> go.Figure:
     """The outermost 1% of each are drawn in the end bins, so that a wild one hides nothing."""
     finite = [np.nan_to_num(column).clip(-1e100, 1e100) for column in values]
-    ends = [end for column in finite for end in np.quantile(column, [0.005, 0.995])]
+    ends = [end for some in finite if len(some) for end in np.quantile(some, [0.005, 0.995])]
+    ends = ends or [0.0]
     low, high = min([*ends, *(band or ())]), max([*ends, *(band or ())])
     margin = 0.02 * (high - low) or 1e-3 * abs(high) or 1e-3
     edges = np.linspace(low - margin, high + margin, _BINS + 1)
@@ -49,7 +58,7 @@ def _histograms(
     for column, name, colour, shape in zip(
         finite, names, (style.SOURCE, style.TARGET), ("", "/"), strict=True
     ):
-        shares = np.histogram(column.clip(low, high), edges)[0] / len(column)
+        shares = np.histogram(column.clip(low, high), edges)[0] / max(len(column), 1)
         tallest = max(tallest, shares.max())
         pattern = {"shape": shape, "fillmode": "overlay", "size": 5, "solidity": 0.15}
         figure.add_bar(

@@ -25,7 +25,9 @@ def worked_examples() -> list[Example]:
     declared = tomllib.loads((folder / "examples.toml").read_text(encoding="utf-8"))
     examples = []
     for entry in declared["example"]:
-        targets = tuple(folder / name for name in entry.pop("targets"))
-        job = Job((folder / entry.pop("source"),), targets, Settings(), entry.pop("credit"))
+        sources, targets = (
+            tuple(folder / name for name in entry.pop(role)) for role in ("sources", "targets")
+        )
+        job = Job(sources, targets, Settings.of(**entry.pop("options", {})), entry.pop("credit"))
         examples.append(Example(**entry, job=job))
     return examples

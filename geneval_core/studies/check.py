@@ -17,7 +17,6 @@ from geneval_core.conformal.few_groups import FEW_GROUPS
 from geneval_core.conformal.rank import conformal_rank
 from geneval_core.conformal.scores import Scorer, fit_scorer
 from geneval_core.conformal.spanning import Candidates
-from geneval_core.conformal.verdict import FarTest
 from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.facets import Facet
@@ -50,6 +49,7 @@ class FittedBound:
     source: SourceSummary
     split_by_group: bool
     label: LabelBaseline | None = None
+    domain: str | None = None  # the column that the source was split by, which a target may lack
     data: FittedBound | None = None  # with a backbone: a bound around the images themselves
 
     def __repr__(self) -> str:
@@ -71,7 +71,7 @@ class FittedBound:
     def without_targets(self) -> Result:
         settings = self.settings
         judging = settings.alpha, settings.score, settings.rule, settings.by, settings.backbone
-        return Result(self.source, (), *judging, self.data and self.data.without_targets())
+        return Result(self.source, (), *judging, self.data.without_targets() if self.data else None)
 
     def with_options(self, options: dict[str, Any]) -> FittedBound:
         given = Settings.of(**options)
@@ -102,15 +102,24 @@ def check_against_source(
 ) -> tuple[FittedBound, Result]:
     """Every file is opened before any work is done, so a bad one is reported at once."""
     progress("Reading", 0, 1)
-    with blaming("source"):
-        sources = list(load_domains(source, "source", settings))
-    with blaming("target"):
-        targets = list(load_domains(target, "target", settings, sources[0].kind))
-        for domain in targets:
-            require_kind(domain, sources[0].kind)
+    sources, targets = load_sides(source, target, settings)
     with blaming("source"):
         bound = fit_bound(sources, settings, progress, keep)
     return bound, check_targets(bound, targets, progress, keep)
+
+
+def load_sides(source: Data, target: Data, settings: Settings) -> tuple[list[Domain], list[Domain]]:
+    """The column of `--domain` need be on one side only. A target of None is none."""
+    with blaming("source"):
+        sources = list(load_domains(source, "source", settings, must_split=target is None))
+    if target is None:
+        return sources, []
+    with blaming("target"):
+        kind, unsplit = sources[0].kind, not any(domain.is_part for domain in sources)
+        targets = list(load_domains(target, "target", settings, kind, must_split=unsplit))
+        for domain in targets:
+            require_kind(domain, kind)
+    return sources, targets
 
 
 def fit_bound(
@@ -158,7 +167,8 @@ def _calibrated(
         is_reference=is_reference,
         bound=Bound.of(place, scores, laws.samples, is_reference, source.split_by_group),
     )
-    return FittedBound(settings, source.extractor, scorer, terms, summary, source.split_by_group)
+    bound = FittedBound(settings, source.extractor, scorer, terms, summary, source.split_by_group)
+    return replace(bound, domain=settings.domain) if domains[0].is_part else bound
 
 
 def _with_labels(
@@ -166,11 +176,13 @@ def _with_labels(
 ) -> FittedBound:
     settings, laws, summary = bound.settings, source.laws, bound.source
     name = label_name(settings, summary.description)
-    if not (name or settings.by or offer_facets):
+    if not (name or settings.by or settings.backbone or offer_facets):
         return bound
     table = sample_table(domains, source.content, laws.samples, settings)
     scored = replace(summary.scored, facets=facets_of(table, settings, (), offer_facets))
     bound = replace(bound, source=replace(summary, scored=scored))
+    if settings.backbone and not settings.label and column_of(table, "label") is not None:
+        name = "label"
     # The few numbers that describe a recording or a photograph are not what its label depends on.
     if name is None or laws.position is None:
         return bound
@@ -197,8 +209,9 @@ def check_targets(
     scored: list[Scored] = []
     pixels: list[Scored] = []
     numbers: list[int | None] = []
+    must_split = settings.domain != bound.domain
     with blaming("target"):
-        for domain in load_domains(data, "target", settings, bound.source.kind):
+        for domain in load_domains(data, "target", settings, bound.source.kind, must_split):
             about = _about(domain.name, progress)
             scored.append(_score_target(bound, domain, device, about, keep))
             try:
@@ -238,7 +251,6 @@ def _score_target(
             "which makes it look more alike than new data would.",
         )
     far, limit = bound.terms.far_p_values(laws.terms), bound.terms.new_group
-    decisive = limit is not None and limit.groups_differ and not bound.split_by_group
     progress("Scoring", 0, 1)
     scores = bound.scorer.score(laws, device)
     shifts = bound.terms.shifts(laws.terms, laws.samples)
@@ -250,7 +262,7 @@ def _score_target(
         skipped=laws.skipped,
         warnings=warnings,
         shifts=(label_shift, *shifts) if label_shift else shifts,
-        far=None if far is None else FarTest(far.min(1), decisive),
+        far=None if far is None or limit is None else limit.test(far, bound.split_by_group),
         parts=laws.parts,
         failed=laws.failed,
         facets=facets,

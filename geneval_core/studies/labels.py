@@ -12,8 +12,7 @@ import pandas as pd
 from geneval_core.conformal import concept
 from geneval_core.conformal.changes import Change, Shift
 from geneval_core.conformal.concept import Concept, Labelled
-from geneval_core.data import annotations
-from geneval_core.data.annotations import column_of
+from geneval_core.data.annotations import annotations_of, column_of
 from geneval_core.data.categories import as_categories, positions
 from geneval_core.data.cells import as_numbers, holds_numbers
 from geneval_core.data.columns import NO_COLUMN, match_column, require_column
@@ -31,7 +30,7 @@ def sample_table(
     domains: Sequence[Domain], content: Any, samples: Samples, settings: Settings
 ) -> pd.DataFrame:
     """All the user's columns, with a row for each sample. `content` is what the extractor read."""
-    return annotations.sample_table(
+    return annotations_of(
         domains, content, samples.item, samples.start, samples.end, settings.labels
     )
 
@@ -126,6 +125,9 @@ def facets_of(
         raise InputError(required_in, f"there is no column {settings.by!r}", remedy, "by")
     if settings.by and (required_in or match_column(settings.by, table.columns)):
         name = require_column(settings.by, Table("", required_in or "", table), "by")
+        if required_in and column_of(table, name) is None:
+            problem = f"none of its samples has a value in the column {name!r}"
+            raise InputError(required_in, problem, "For images, check the names in --labels", "by")
         if found := facet(name):
             facets.append(found)
         elif required_in:

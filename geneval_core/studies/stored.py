@@ -37,7 +37,7 @@ _MODULES = {
     "laws.series.weak_law": "Baseline WeakLaw",
     "laws.series.windows": "Cutting",
     "laws.fundus.extractor": "FundusExtractor Whitening",
-    "laws.series.delay_law": "DelayLaw",
+    "laws.series.delay_law": "DelayLaw Delays",
     "laws.hidden.model": "Model",
     "laws.hidden.template_law": "TemplateLaw",
     "laws.hidden.identifiability": "Identifiability",

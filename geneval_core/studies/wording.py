@@ -139,18 +139,22 @@ def term_name(form: str, equation: str, term: str) -> str:
 
 def change_sentence(form: str, change: Change) -> str:
     label = term_label(form, change.equation, change.term)
-    if form == ROWS and is_share(change):
-        return f"{label} moved from {percent(change.source)} to {percent(change.target)}"
-    # As many digits as it takes to show the move.
-    digits = next((n for n in range(3, 9) if _differ(change, n)), 3)
-    before, after = number(change.source, digits), number(change.target, digits)
+    before, after = values_of(form, change)
     if change.source == 0 and form != ROWS:
         return f"{label} is new, at {after}"
     return f"{label} moved from {before} to {after}"
 
 
-def is_share(change: Change) -> bool:
-    return change.equation in (GAPS, NEW_CATEGORIES) or change.equation.startswith(SHARE)
+def values_of(form: str, change: Change) -> tuple[str, str]:
+    if form == ROWS and change.equation.startswith((GAPS, NEW_CATEGORIES, SHARE)):
+        return percent(change.source), percent(change.target)
+    # As many digits as it takes to show the move.
+    digits = next((n for n in range(3, 9) if _differ(change, n)), 3)
+    return number(change.source, digits), number(change.target, digits)
+
+
+def is_relation(change: Change) -> bool:
+    return change.equation == RELATION
 
 
 def main_change(result: Result, target: TargetResult) -> str:
@@ -173,10 +177,10 @@ def label_sentence(target: TargetResult) -> str:
     )
     if concept.verdict == CHANGED:
         kind = "Concept and covariate shift" if target.shift == "both" else "Concept shift"
-        return f"{kind}: like samples get other labels than in the source{where}."
+        return f"{kind}: similar samples get other labels than in the source{where}."
     if concept.verdict == SAME:
-        kind = "Covariate shift only" if target.shift == "covariate" else "No concept shift found"
-        return f"{kind}: like samples get like labels{where}."
+        kind = "Covariate shift, and no" if target.shift == "covariate" else "No"
+        return f"{kind} concept shift was found: similar samples get similar labels{where}."
     if concept.overlap < 0.5:
         why = f"only {percent(concept.overlap)} of the target has samples like it in the source"
         return f"Whether the law of the label changed cannot be told: {why}."
@@ -200,7 +204,7 @@ def subgroup_sentence(column: str, subgroups: Sequence[Subgroup]) -> str:
         return f"All samples have the same {column}."
     worst = min(subgroups, key=lambda group: (not group.differs, group.inside))
     if not worst.differs:
-        return f"No {column} differs from the rest by more than chance allows."
+        return "No subgroup differs from the rest by more than chance allows."
     count = sum(group.samples for group in subgroups)
     inside = sum(group.inside * group.samples for group in subgroups) - worst.inside * worst.samples
     rest = round(inside) / (count - worst.samples)

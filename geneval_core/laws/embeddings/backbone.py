@@ -80,7 +80,7 @@ def _digest(path: Path) -> str:
 @lru_cache(maxsize=4)
 def _digest_of(path: Path, *_version: int) -> str:
     with File(path.name, str(path)).open() as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _prepared(file: File, network: Network) -> np.ndarray | Skipped:

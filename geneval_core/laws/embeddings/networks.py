@@ -169,7 +169,7 @@ def _normalisation(session: Any, path: str) -> list[np.ndarray]:
 def _normalised(images: np.ndarray, channels: int, mean: Any, deviation: Any) -> np.ndarray:
     values = images / np.float32(255)
     if channels == 1:
-        values = (values @ np.float32([0.299, 0.587, 0.114]))[..., None]
+        values = (values @ np.array([0.299, 0.587, 0.114], np.float32))[..., None]
         mean, deviation = np.mean(mean), np.mean(deviation)
     return (values - np.float32(mean)) / np.float32(deviation)
 

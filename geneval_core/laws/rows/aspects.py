@@ -58,11 +58,13 @@ def _numbers(encoding: Encoding, numbers: np.ndarray, block: Block) -> Iterator[
     standard = np.where(holes, np.float32(np.nan), block.numbers)
     terms = [Term(MEAN, name, 0.1, False, summary="mean") for name in encoding.numeric]
     yield terms, numbers, standard
-    # About its own middle, so that a move is not also a spread.
-    middle = block.numbers.clip(-1e3, 1e3).sum(0) / np.maximum((~holes).sum(0), 1)
-    away = np.abs(standard - middle.astype(np.float32))
+    # About its own middle, so that a move is not also a spread. What is tested is the distance
+    # from the median, because an error in a median, unlike one in a mean, hardly changes that.
+    some = np.sort(standard[:: 1 + len(standard) // 500], axis=0)
+    median = some[(np.sum(~np.isnan(some), axis=0) - 1) // 2, np.arange(some.shape[1])]
+    mean = block.numbers.sum(0, dtype=float) / np.maximum((~holes).sum(0), 1)
     terms = [Term(SPREAD, name, 0.3, False, summary="rms") for name in encoding.numeric]
-    yield terms, away * encoding.scale, away
+    yield terms, np.abs(standard - mean) * encoding.scale, np.abs(standard - np.nan_to_num(median))
 
 
 def _categories(encoding: Encoding, block: Block, is_reference: np.ndarray) -> Iterator[_Part]:

@@ -73,10 +73,34 @@ class RowExtractor:
         """The source's relations, with the coefficients that these rows give them."""
         if not isinstance(self.relations, SparseRelations):
             return {}
-        chosen = described_rows(self.encoding, len(rows))
-        block = self.encoding.block(rows.numbers[chosen], self.encoding.recoded(rows)[chosen])
+        block = self._block(rows, described_rows(self.encoding, len(rows)))
         own = self.relations.refitted(self.encoding, self.encoding.points(block), block.gaps)
         return own.equations(self.encoding)
+
+    def residuals(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+        block = self._block(rows, chosen)
+        return self.relations.residuals(self.encoding, self.encoding.points(block), block.gaps)
+
+    def culprits(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+        """The most unusual thing about each of these rows, in words."""
+        encoding, block = self.encoding, self._block(rows, chosen)
+        never_empty = ~np.isin(np.arange(len(encoding.factors)), encoding.gapped)
+        strain = np.nan_to_num(np.abs(self.residuals(rows, chosen))) / self.tails.scale
+        related = [encoding.factors[owner] for owner in encoding.owners[self.relations.targets]]
+        # In deviations, roughly. A value that is far out also strains its relations, so it wins.
+        evidence = {
+            "{} is high": (encoding.numeric, block.numbers),
+            "{} is low": (encoding.numeric, -block.numbers),
+            "{} does not fit the other columns": (related, 6 * np.tanh(strain / 4)),
+            "{} is a new category": (encoding.categorical, 7.0 * (block.codes == UNSEEN)),
+            "{} is empty": (encoding.factors, block.gaps * np.where(never_empty, 7.0, 2.0)),
+        }
+        words = [text.replace("{}", n) for text, (names, _) in evidence.items() for n in names]
+        sizes = np.hstack([values for _, values in evidence.values()])
+        return np.where(sizes.max(1) >= 2, np.array(words)[sizes.argmax(1)], "the combination")
+
+    def _block(self, rows: Rows, chosen: np.ndarray) -> Block:
+        return self.encoding.block(rows.numbers[chosen], self.encoding.recoded(rows)[chosen])
 
     def laws(
         self,

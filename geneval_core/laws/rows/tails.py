@@ -8,7 +8,7 @@ import numpy as np
 
 _ROUNDING = 0.01  # of a column's deviation
 _ONE_IN_TEN = np.log(10)
-_MOST = 1e30
+_MOST, _MANY = 1e30, 10
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,12 @@ class Tails:
     def of(residuals: np.ndarray) -> Tails:
         sizes = [np.abs(column[~np.isnan(column)]) for column in residuals.T]
         points = [np.quantile(s, [0.9, 0.99]) if len(s) else (1, 2) for s in sizes]
-        usual, high = np.maximum(np.reshape(points, (-1, 2)).T, _ROUNDING)
+        usual, high = np.maximum(np.array(points).reshape(-1, 2).T, _ROUNDING)
         shape = np.log(2) / np.maximum(np.log(high / usual), 0.4)  # a Gaussian has 0.45
         return Tails(usual.astype(np.float32), shape.astype(np.float32))
 
     def distances(self, residuals: np.ndarray) -> dict[str, np.ndarray]:
-        """One broken relation shows in the first, and many that are strained in the second."""
+        """By the worst relation, by all of them, and by how far one stands out from the rest."""
         if residuals.shape[1] == 0:
             return {}
         with np.errstate(over="ignore"):
@@ -35,4 +35,15 @@ class Tails:
         known = ~np.isnan(surprises)
         surprises = np.where(known, np.minimum(surprises, _MOST), 0)
         mean = surprises.sum(1, dtype=float) / np.maximum(known.sum(1), 1)
-        return {"worst relation": surprises.max(1).astype(float), "all relations": mean}
+        found = {"worst relation": surprises.max(1).astype(float), "all relations": mean}
+        if residuals.shape[1] >= _MANY:
+            found["lone relation"] = self._standing_out(residuals)
+        return found
+
+    def _standing_out(self, residuals: np.ndarray) -> np.ndarray:
+        """An odd but honest row strains many relations. A wrong cell breaks a few."""
+        # Halfway between a relation's own units and its column's, as the tightest are unstable.
+        sizes = np.nan_to_num(np.abs(residuals), posinf=_MOST) / np.sqrt(self.scale)
+        rank = max(3, sizes.shape[1] // 10)
+        largest = np.partition(sizes, -rank - 1, axis=1)[:, -rank - 1 :].astype(float)
+        return largest.max(1) / (largest[:, 0] + 0.1)

@@ -1,0 +1,65 @@
+"""A target's subgroups, and the samples to label first."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from . import widgets
+from .gallery import picture
+
+if TYPE_CHECKING:
+    from geneval_core.runs.store import Run
+    from geneval_core.studies.result import Result
+
+
+def show_subgroups(result: Result, number: int) -> None:
+    from geneval_core.figures.columns import subgroup_figure
+    from geneval_core.studies import wording
+
+    scored = result.scored[number]
+    st.header("Subgroups", anchor=False)
+    if not scored.facets:
+        widgets.quiet(
+            f"{scored.name} has no column such as a grade, an age or a device to break it down by. "
+            "For images, add a table of labels on the Data page."
+        )
+        return
+    picker, words = st.columns([1, 3], vertical_alignment="bottom")
+    column = picker.selectbox("Break down by", [facet.name for facet in scored.facets])
+    subgroups = result.subgroups(scored, column)
+    with words:
+        widgets.text(f"{scored.name}: {wording.subgroup_sentence(column, subgroups)}")
+    widgets.chart(subgroup_figure(subgroups, column, 1 - result.usual_outside), "subgroups")
+    widgets.quiet(
+        "In brackets, the number of samples. The lines are 95% intervals that hold for all "
+        "subgroups at once. Trying many columns will turn up a difference by chance."
+    )
+
+
+def show_label_first(run: Run, result: Result, number: int) -> None:
+    from geneval_core.studies import wording
+
+    target = result.targets[number]
+    if target.verdict == "inside" or not target.label_first:
+        return
+    st.header("Label these first", anchor=False)
+    widgets.quiet(
+        f"Between them, they span the part of {target.name} that the source does not cover. "
+        "Each stands for the share of it that is given."
+    )
+    items = []
+    for (sample, share), pick in zip(
+        result.picks(result.scored[number]), target.label_first, strict=True
+    ):
+        image = picture(run.id, number + 1, sample, False) if widgets.of_images(result) else ""
+        name = (
+            f"Row {pick.sample}"
+            if widgets.of_rows(result) and pick.sample.isdecimal()
+            else wording.pick_name(pick)
+        )
+        caption = f"<b>{escape(name)}</b><br>{wording.percent(share)}"
+        items.append(f"<figure>{image}<figcaption>{caption}</figcaption></figure>")
+    st.html(f'<div class="ge-picks">{"".join(items)}</div>')
