@@ -59,6 +59,26 @@ def test_a_new_term_is_named_with_its_size(duffing_bound):
     assert found.changed[0].target == pytest.approx(0.2, abs=0.01)
 
 
+@pytest.mark.parametrize("fault", ["uav-gravity", "uav-gyro"])
+def test_a_small_offset_and_a_fast_disturbance_are_seen(fault):
+    source, target = (
+        geneval.simulate("uav", n=80),
+        geneval.simulate(fault, n=30, severity=0.2, seed=1),
+    )
+    result = geneval.check(source, target)
+    assert result.targets[0].inside <= 0.1
+    assert result.notes[0].endswith("inputs u_altitude, u_tilt")
+
+
+def test_windows_of_whole_numbers_are_not_taken_for_copies():
+    counts = np.random.default_rng(0).integers(90, 110, (2, 4000, 1)).astype(float)
+    assert not [
+        text
+        for text in geneval.check(*counts, kind="series").warnings
+        if "copies" in text or "also" in text
+    ]
+
+
 def test_the_reference_chooses_a_sine_for_a_pendulum():
     equations = geneval.recover(record(PLANTS["Pendulum"], 50, 0)).equations
     assert equations["rate"] == pytest.approx({"rate": -0.4, "u": 1, "sin(angle)": -2}, rel=0.02)

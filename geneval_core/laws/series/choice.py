@@ -10,6 +10,7 @@ from geneval_core.data.columns import Columns
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.errors import InputError, listed
 from geneval_core.laws.series import step_fit
+from geneval_core.laws.series.delay_fit import choose_delays
 from geneval_core.laws.series.law import SeriesLaw
 from geneval_core.laws.series.step_law import LAGS
 from geneval_core.laws.series.weak_fit import (
@@ -48,25 +49,33 @@ def choose(
 ) -> Choice:
     probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
     states, inputs, warnings = _usable_columns(probe, columns)
-    shares = np.zeros(1)
+    shares, delayed = np.zeros(1), None
     if probe.windows.lengths.min() >= FEWEST_ROWS:
         if columns.unsure and len(states + inputs) > 1:
             states, inputs, doubts = _settle_roles(probe, states, inputs, settings)
             warnings += doubts
         form = choose_form(probe, states, inputs, settings)
         shares = held_out_shares(probe, form)
+        delayed = choose_delays(probe, form, shares, settings)
+        form = delayed.form if delayed else form
     explained = float(np.quantile(shares, 0.5, method="higher"))
 
     law: SeriesLaw
-    if explained >= _WELL_EXPLAINED:
+    if delayed or explained >= _WELL_EXPLAINED:
         columns = _with_roles(columns, states, inputs)
         natural = max(
             smooth_window(recordings), 5 * form.width * (form.width > USUAL_WIDTH) // 20 * 20
         )
+        natural = max(natural, -(-delayed.rows // 20) * 20 if delayed else 0)
         cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=True)
-        cutting = replace(cutting, shortest=2 * form.width)
+        cutting = replace(
+            cutting, shortest=2 * (form.width + (delayed.delays.reach if delayed else 0))
+        )
         probe = samples_probe(probe, reference, cutting)
-        law = fit_weak_law(probe, form, explained, try_shapes=settings.degree is None)
+        shapes = settings.degree is None
+        law = (
+            delayed.fit(probe, shapes) if delayed else fit_weak_law(probe, form, explained, shapes)
+        )
     else:
         states, inputs, warnings = _usable_columns(probe, columns)
         law = step_fit.fit_step_law(probe, states, inputs, explained)

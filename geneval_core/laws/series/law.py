@@ -15,6 +15,7 @@ from geneval_core.laws.series.windows import Batch, batches
 
 Tick = Callable[[int], None]
 _MANY_COEFFICIENTS = 20
+_FINGERPRINT_ROWS = 24
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,9 @@ def map_windows(
     for chosen, batch in batches(recordings, windows, step, device, floats_per_row, history):
         own = batch.values[:, :, history:]
         low, high = own.amin(2), own.amax(2)
-        marks = torch.cat([low, high, own[:, :, 0], own[:, :, 1], own[:, :, -1]], 1).contiguous()
-        weights = 2 * torch.arange(marks.shape[1], device=marks.device) * 1_000_003 + 1
         measured = measure(batch) | {
             "reach": torch.stack([-low, high, high - low], 2).flatten(1),
-            "fingerprint": (marks.view(torch.int64) * weights).sum(1),
+            "fingerprint": _fingerprints(own, batch.lengths),
         }
         for name, values in measured.items():
             array = values.cpu().numpy()
@@ -90,6 +89,16 @@ def map_windows(
         done += len(chosen)
         tick(done)
     return results
+
+
+def _fingerprints(values: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    """A hash of some evenly spaced rows."""
+    places = torch.arange(_FINGERPRINT_ROWS, device=values.device)
+    rows = places * (lengths[:, None, None] - 1) // (_FINGERPRINT_ROWS - 1)
+    bits = values.gather(2, rows.expand(-1, values.shape[1], -1)).flatten(1).view(torch.int64)
+    weights = np.random.default_rng(0).integers(2**62, size=bits.shape[1]) * 2 + 1
+    # A sensor that gives whole numbers leaves the low bits empty.
+    return ((bits ^ (bits >> 32)) * torch.from_numpy(weights).to(bits.device)).sum(1)
 
 
 def coefficient_views(whitened: np.ndarray) -> dict[str, np.ndarray]:

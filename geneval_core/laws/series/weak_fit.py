@@ -54,17 +54,22 @@ class Probe:
 
 
 def choose_form(
-    probe: Probe, states: tuple[str, ...], inputs: tuple[str, ...], settings: Settings
+    probe: Probe,
+    states: tuple[str, ...],
+    inputs: tuple[str, ...],
+    settings: Settings,
+    filters: tuple[np.ndarray, ...] = (),
 ) -> WeakForm:
     """The library, the width of the bumps, and whether inputs are held between rows."""
     variables = states + inputs
     values = probe.values(variables)
     linear = polynomial_library(variables, values, 0, 1)
-    width = _choose_width(probe, WeakForm(linear, len(states)))
+    width = _choose_width(probe, WeakForm(linear, len(states), filters=filters))
     bumps = int(probe.windows.lengths.sum()) * 5 // (width - 1)
     library = polynomial_library(variables, values, bumps, settings.degree)
-    form = WeakForm(with_expressions(library, settings.terms, values), len(states), width)
-    if not inputs:
+    library = with_expressions(library, settings.terms, values)
+    form = WeakForm(library, len(states), width, filters=filters)
+    if filters or not inputs:  # among delay coordinates, u' makes up for half a row
         return form
     held = replace(form, held=True)
     # Only a held input can tell: a smooth one that is half a row late is just another smooth one.

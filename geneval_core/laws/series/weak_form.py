@@ -32,6 +32,7 @@ class WeakForm:
     states: int
     width: int = USUAL_WIDTH
     held: bool = False  # an input keeps its value until the next row
+    filters: tuple[np.ndarray, ...] = ()  # where the states are weighted sums of a sensor's rows
 
     def terms(self, raw: torch.Tensor, pace: torch.Tensor) -> torch.Tensor:
         """The library at every row, padded with zeros to whole blocks of bumps."""
@@ -67,7 +68,18 @@ class WeakForm:
 
     def noise_power(self, raw: torch.Tensor, batch: Batch) -> torch.Tensor:
         scale = tensor(self.library.scale[: self.states], raw)
-        return noise_power(raw[:, : self.states], batch.lengths) / scale**2
+        power = noise_power(raw[:, : self.states], batch.lengths) / scale**2
+        return power * tensor(self._colours(), raw) if self.filters else power
+
+    def _colours(self) -> np.ndarray:
+        """How much more filtered noise weighs under a bump than its sixth differences say."""
+        slope = _bump_blocks(self.width)[1][:, 0]
+        sixth = np.diff(np.eye(7), 6)[:, 0]
+
+        def gain(weights: np.ndarray, of: np.ndarray) -> float:
+            return float(np.sum(np.convolve(weights, of) ** 2) / np.sum(of**2))
+
+        return np.array([gain(weights, slope) / gain(weights, sixth) for weights in self.filters])
 
     def slope_gain(self) -> float:
         """The variance of y under a bump, for noise of variance 1."""

@@ -98,18 +98,21 @@ class WeakLaw:
         library, count = self.form.library, self.form.states
         values = recordings.values[start:end, column_indices(recordings, library.variables)]
         times = recordings.time[start:end] - recordings.time[start]
-        equation, slot = np.nonzero(self.pooled.used)
-        terms = self.pooled.terms[equation, slot]
-        weights = self.baseline.scatter.centre[equation, slot] * self._units(equation, terms)
 
         def slopes(time: float, state: np.ndarray) -> np.ndarray:
             at = time - self.step / 2 if self.form.held else time
             inputs = [np.interp(at, times, column) for column in values[:, count:].T]
-            parts = weights * library.at(np.append(state, inputs), terms)
-            return np.bincount(equation, parts, count)
+            return self.slopes_at(np.append(state, inputs))
 
         limit = 10 * float(np.abs(values[:, :count]).max())
         return integrate(slopes, values[0, :count], times, limit=limit)
+
+    def slopes_at(self, point: np.ndarray) -> np.ndarray:
+        """By the reference's median coefficients, in the user's units."""
+        equation, slot = np.nonzero(self.pooled.used)
+        terms = self.pooled.terms[equation, slot]
+        weights = self.baseline.scatter.centre[equation, slot] * self._units(equation, terms)
+        return np.bincount(equation, weights * self.form.library.at(point, terms), self.form.states)
 
     def _measure(
         self, batch: Batch, raw: torch.Tensor, wider: PooledLaw | None
