@@ -83,5 +83,12 @@ def content_of(run_id: str, number: int) -> Any:
     return stored.load(Run(run_id).content_file(number), object)
 
 
+@st.cache_resource(max_entries=16, show_spinner=False)
+def study_of(run_id: str) -> Any:
+    from geneval_core.studies import stored
+
+    return stored.load(Run(run_id).result_file, object)
+
+
 def _url() -> dict[str, str]:
     return {key: str(value) for key in ("run", "alpha") if (value := st.session_state[key])}

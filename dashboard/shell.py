@@ -9,7 +9,7 @@ import streamlit as st
 from geneval_core.errors import InputError
 
 from . import session, widgets
-from .views import data, equations, start, verdict, violations
+from .views import data, equations, model, sources, start, verdict, violations
 
 _PAGES = {
     "start": start,
@@ -17,6 +17,8 @@ _PAGES = {
     "verdict": verdict,
     "equations": equations,
     "violations": violations,
+    "choose-sources": sources,
+    "model": model,
 }
 
 
@@ -26,7 +28,12 @@ def show() -> None:
     st.logo(str(assets / "logo.svg"), size="large")
     st.html(f"<style>{(assets / 'style.css').read_text(encoding='utf-8')}</style>")
     pages = {
-        name: st.Page(view.show, title=name.title(), url_path=name, default=name == "start")
+        name: st.Page(
+            view.show,
+            title=name.replace("-", " ").capitalize(),
+            url_path=name,
+            default=name == "start",
+        )
         for name, view in _PAGES.items()
     }
     page = st.navigation(list(pages.values()), position="top")

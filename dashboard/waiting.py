@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -49,6 +49,26 @@ def finished_run(title: str) -> tuple[Run, Result] | None:
     return None
 
 
+def study_result(run: Run, name: str) -> Any:
+    """The result of a run's follow-up. Until it has one, this shows its progress or its failure."""
+    study = run.follow_up(name)
+    assert study is not None
+    status = study.status()
+    if status.state == DONE:
+        return session.study_of(study.id)
+    if status.state in (WAITING, RUNNING):
+        _progress(study)
+        return None
+    if status.state == FAILED:
+        widgets.error(status.error)
+    else:
+        widgets.lead("It was cancelled.")
+    if st.button("Run again", key=f"again {study.id}"):
+        run.start_follow_up(name, study.job())
+        st.rerun()
+    return None
+
+
 @st.fragment(run_every=0.4)
 def _progress(run: Run) -> None:
     status = run.status()
@@ -62,7 +82,7 @@ def _progress(run: Run) -> None:
     widgets.quiet(
         " ".join([*facts, "You can reload or close this tab: its address keeps the run."])
     )
-    if st.button("Cancel"):
+    if st.button("Cancel", key=f"cancel {run.id}"):
         run.cancel()
         st.rerun()
 

@@ -65,7 +65,7 @@ def _(backtest: Backtest) -> None:
     say(wording.backtest_headline(backtest), "bold")
     for table in wording.backtest_tables(backtest):
         _print_table(table)
-    say("The model is a logistic regression. A distance's correlation has its sign turned.", "dim")
+    say(wording.BACKTEST_NOTE, "dim")
 
 
 @_print_findings.register

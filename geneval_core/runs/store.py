@@ -22,6 +22,7 @@ from geneval_core.simulators.catalogue import Simulation
 
 FORMAT = 1
 WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
+CHECK = "check"
 _SECONDS_TO_START = 60
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{16}")
 
@@ -38,6 +39,8 @@ class Job:
     targets: tuple[Origin, ...]
     settings: Settings
     credit: str = ""  # where the data comes from, when the job itself cannot tell
+    study: str = CHECK  # or another key of the worker's `_STUDIES`
+    predictions: tuple[Path, ...] = ()
 
     @property
     def is_simulated(self) -> bool:
@@ -47,7 +50,8 @@ class Job:
         def plain(origins: tuple[Origin, ...]) -> list[Any]:
             return [str(o.absolute()) if isinstance(o, Path) else asdict(o) for o in origins]
 
-        return asdict(self) | {"sources": plain(self.sources), "targets": plain(self.targets)}
+        paths = ("sources", "targets", "predictions")
+        return asdict(self) | {name: plain(getattr(self, name)) for name in paths}
 
     @staticmethod
     def from_dict(stored: dict[str, Any]) -> Job:
@@ -55,7 +59,9 @@ class Job:
             tuple(Path(o) if isinstance(o, str) else Simulation(**o) for o in stored[role])
             for role in ("sources", "targets")
         )
-        return Job(sources, targets, Settings.of(**stored["settings"]), stored["credit"])
+        settings, study = Settings.of(**stored["settings"]), stored.get("study", CHECK)
+        predictions = tuple(map(Path, stored.get("predictions", ())))
+        return Job(sources, targets, settings, stored["credit"], study, predictions)
 
 
 @dataclass(frozen=True)
@@ -130,6 +136,19 @@ class Run:
 
     def job(self) -> Job:
         return Job.from_dict(self._read("job.json"))
+
+    def follow_up(self, name: str) -> Run | None:
+        """The latest run that was started from this one under that name."""
+        pointer = f"follow-up-{name}.json"
+        return Run.find(self._read(pointer)["run"]) if (self.folder / pointer).exists() else None
+
+    def start_follow_up(self, name: str, job: Job) -> Run:
+        """It takes the place of the one before, which is cancelled if it is still at work."""
+        if earlier := self.follow_up(name):
+            earlier.cancel()
+        run = Run.start(job)
+        self._write(f"follow-up-{name}.json", {"run": run.id})
+        return run
 
     def cancel(self) -> None:
         (self.folder / "cancel").touch()

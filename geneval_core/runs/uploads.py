@@ -22,7 +22,7 @@ def without_storage_paths(message: str) -> str:
     return re.sub(rf"{re.escape(str(home()))}.(uploads|runs).[\w-]+.(?=source|target)", "", message)
 
 
-def save_upload(folder: Path, name: str, content: BinaryIO) -> None:
+def save_upload(folder: Path, name: str, content: BinaryIO) -> Path:
     plain = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).lstrip(".")[-120:]
     path, copy = folder / (plain or "upload"), 1
     while path.exists():
@@ -30,6 +30,7 @@ def save_upload(folder: Path, name: str, content: BinaryIO) -> None:
         path = folder / f"({copy}) {plain}"
     with replacing(path) as temporary, temporary.open("wb") as file:
         shutil.copyfileobj(content, file)
+    return path
 
 
 def uploaded_domains(folder: Path, each_alone: bool) -> tuple[Path, ...]:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from geneval_core.errors import InputError, blaming
 from geneval_core.progress import Progress
-from geneval_core.runs.store import FAILED, RUNNING, WAITING, Origin, Run, Status, home
+from geneval_core.runs.store import CHECK, FAILED, RUNNING, WAITING, Origin, Run, Status, home
 
 _POLL_SECONDS = 0.2
 
@@ -26,30 +26,83 @@ def work(run: Run) -> None:
             run.report(Status(WAITING, "Waiting for a free core"))
             with _free_core():
                 run.report(Status(RUNNING, "Starting"))
-                _check(run)
+                _study(run)
         except InputError as error:
             run.report(Status(FAILED, error=str(error), field=error.field))
 
 
-def _check(run: Run) -> None:
+def _study(run: Run) -> None:
     # Imported late, so that a run that waits in the queue holds little memory.
+    from geneval_core.laws.cache import caching
     from geneval_core.laws.device import pick_device
     from geneval_core.studies import stored
-    from geneval_core.studies.check import check_against_source
 
-    job, numbers = run.job(), itertools.count()
+    job = run.job()
     progress = _reporter(run, pick_device(job.settings.device))
     with blaming("source"):
         sources = [_path(origin, run.folder / "source", progress) for origin in job.sources]
     with blaming("target"):
         targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
+    with caching():  # so that the studies that follow a check measure no image again
+        result = _STUDIES[job.study](run, sources, targets, progress)
+    stored.save(result, run.result_file)  # last, because it marks the run as done
+
+
+def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+    from geneval_core.studies import stored
+    from geneval_core.studies.check import check_against_source
+
+    numbers = itertools.count()
 
     def keep(content: object) -> None:
         stored.save(content, run.content_file(next(numbers)))
 
-    bound, result = check_against_source(sources, targets, job.settings, progress, keep)
+    bound, result = check_against_source(sources, targets, run.job().settings, progress, keep)
     bound.save(run.bound_file)
-    stored.save(result, run.result_file)  # last, because it marks the run as done
+    return result
+
+
+def _matrix(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+    from geneval_core.studies.many.matrix import cross_check
+
+    job = run.job()
+    return cross_check(sources + targets, job.settings, job.study == "leave-one-out", progress)
+
+
+def _select(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+    from geneval_core.studies.many.selection import select_sources
+
+    return select_sources(sources, targets or None, run.job().settings, progress)
+
+
+def _accuracy(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+    from geneval_core.studies.many.accuracy import estimate_accuracy
+
+    job = run.job()
+    return estimate_accuracy(sources, targets, job.predictions or None, job.settings, progress)
+
+
+def _backtest(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+    from geneval_core.studies.many.backtest import back_test
+
+    return back_test(sources + targets, run.job().settings, progress)
+
+
+def _categories(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+    from geneval_core.studies.many.category_shift import drop_classes
+
+    return drop_classes(sources, targets, (), run.job().settings, progress)
+
+
+_STUDIES = {
+    CHECK: _check,
+    "matrix": _matrix,
+    "leave-one-out": _matrix,
+    "select": _select,
+    "accuracy": _accuracy,
+    "backtest": _backtest,
+    "category-shift": _categories,
+}
 
 
 def _path(origin: Origin, folder: Path, progress: Progress) -> Path:

@@ -91,7 +91,7 @@ def estimate_accuracy(
     answers = []
     for placed in space.placed:
         entry = placed.entry
-        table = files[entry] if entry in files else placed.table(settings.labels)
+        table = files[entry] if entry in files else placed.table(settings)
         where = entry.domain.place
         answers.append(read_predictions(table, where, labels, settings, not entry.is_target))
     if all(answers[d] is None for d in targets):

@@ -31,7 +31,7 @@ class Labels:
 def read_labels(space: Space, settings: Settings) -> Labels | None:
     """None if no label is named, and no column is called so."""
     name = settings.label or "label"
-    columns = [column_of(placed.table(settings.labels), name) for placed in space.placed]
+    columns = [column_of(placed.table(settings), name) for placed in space.placed]
     place = ", ".join(dict.fromkeys(entry.domain.place for entry in space.entries))
     if all(column is None for column in columns):
         if settings.label is None:

@@ -16,7 +16,7 @@ from geneval_core.settings import Settings
 from geneval_core.studies.many.accuracy import estimator_of, spread_of
 from geneval_core.studies.many.answers import Labels, required_labels
 from geneval_core.studies.many.baselines import rival_distances, rival_estimates
-from geneval_core.studies.many.estimate import FEWEST_LABELS, LEVEL, Estimate
+from geneval_core.studies.many.estimate import FEWEST_LABELS, LEVEL, Estimate, Estimator
 from geneval_core.studies.many.gathering import Unusable, gather, require
 from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.selection import Selection, selection_in
@@ -59,12 +59,13 @@ def back_test(data: Data, settings: Settings, progress: Progress = silent) -> Ba
         require(entries, 3, "a back-test")
         labels = required_labels(space, settings, "a back-test")
         selection = selection_in(space, entries, settings, progress)
-    return back_test_in(space, labels, selection, Probes(space, labels), progress)
+    return back_test_of(Probes(space, labels), selection, estimator_of(space, labels), progress)
 
 
-def back_test_in(
-    space: Space, labels: Labels, selection: Selection, probes: Probes, progress: Progress
+def back_test_of(
+    probes: Probes, selection: Selection, estimator: Estimator, progress: Progress
 ) -> Backtest:
+    space, labels = probes.space, probes.labels
     names, count = selection.names, len(selection.names)
     sources, targets, left_out = _roles(space, labels, selection)
     judged = np.zeros((count, count), bool)
@@ -77,7 +78,7 @@ def back_test_in(
         grid[judged] = np.array(values, float)
         return grid
 
-    estimator, everyone = estimator_of(space, labels), frozenset(range(count))
+    everyone = frozenset(range(count))
     ours: dict[str, list[Estimate]] = {"estimate": [], "estimate_from_source": []}
     rivals = []
     for done, (source, target) in enumerate(pairs):

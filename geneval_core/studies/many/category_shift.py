@@ -13,7 +13,7 @@ from geneval_core.data import categories
 from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data
-from geneval_core.data.photographs import labels_of
+from geneval_core.data.photographs import image_labels
 from geneval_core.errors import InputError, listed
 from geneval_core.laws.cache import caching
 from geneval_core.progress import Progress, silent
@@ -142,7 +142,7 @@ def _without(domain: Domain, label: str, name: str, labels: str | None) -> Domai
         return np.flatnonzero(np.append(categories.positions(levels, [name]), 0)[codes] < 0)
 
     if domain.images:
-        rows = others(labels_of(domain.images, str(labels)))
+        rows = others(image_labels([domain], labels))
         return replace(domain, images=tuple(domain.images[row] for row in rows))
     tables = (
         replace(table, frame=table.frame.iloc[rows].reset_index(drop=True), rows=None)

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneval_core.conformal.verdict import FarTest
 from geneval_core.data.domain import Domain
 from geneval_core.errors import InputError
 from geneval_core.laws.device import pick_device
@@ -63,8 +62,7 @@ class Crossing:
                 both = " and ".join(sorted([entry.name, source.name]))
                 self.warnings[f"{both} share {shared} samples, which makes them look alike."] = None
             limit, far = bound.terms.new_group, bound.terms.far_p_values(laws.terms)
-            decisive = limit is not None and limit.groups_differ and not bound.split_by_group
-            test = None if far is None else FarTest(far.min(1), decisive)
+            test = None if far is None or limit is None else limit.test(far, bound.split_by_group)
             scores = bound.scorer.score(laws, self.device)
             scored = Scored(
                 entry.name, laws.samples, scores, laws.terms, laws.skipped, (), far=test

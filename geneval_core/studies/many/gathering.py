@@ -47,6 +47,8 @@ def gather(source: Data, target: Data, settings: Settings, progress: Progress) -
     entries = _open(source, "source", settings, progress)
     if target is not None:
         entries += _open(target, "target", settings, progress)
+    if settings.domain and usable(entries) and not any(e.domain.is_part for e in entries):
+        list(load_domains(source, "source", settings))  # says that no table has the column
     if kinds := Counter(entry.domain.kind for entry in usable(entries)):
         kind = kinds.most_common(1)[0][0]
         model = next(entry.domain for entry in usable(entries) if entry.domain.kind == kind)
@@ -130,7 +132,7 @@ def _open(data: Data, role: str, settings: Settings, progress: Progress) -> list
     for number, (name, item) in enumerate(items):
         progress(f"Reading the {role}s", number, len(items))
         try:
-            domains = list(load_domains({name: item}, role, settings))
+            domains = list(load_domains({name: item}, role, settings, must_split=False))
         except InputError as error:
             entries.append(Entry(name, role, number, Domain(name, error.place, "")))
             entries[-1].reject(error)

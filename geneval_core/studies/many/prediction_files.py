@@ -97,7 +97,8 @@ def _by_name(file: Table, placed: Sequence[Placed], space: Space) -> Rows | None
         shared = [(e, set(r[r >= 0])) for e, r in rows.items()]
         targets = {entry: own for entry, own in shared if entry.is_target}
         if sum(map(len, targets.values())) > len(set().union(*targets.values())):
-            problem = f"its {key!r} fits the samples of several targets ({listed(e.name for e in targets)})"
+            among = listed(entry.name for entry in targets)
+            problem = f"its {key!r} fits the samples of several targets ({among})"
             raise InputError(
                 file.place, problem, "Add a column of domains, or give a file a domain"
             )

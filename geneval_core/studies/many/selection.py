@@ -192,7 +192,7 @@ def _require_domains(entries: Sequence[Entry]) -> None:
 
 
 def _promising(sources: list[int], distance: Callable[[Union], float]) -> list[Union]:
-    """Every union of a few sources. Of many: those met by adding the best, or dropping the worst."""
+    """Every union of a few sources. Of many: those met by adding the best or dropping the worst."""
     if len(sources) <= _MOST_FOR_ALL_UNIONS:
         return [u for size in range(len(sources)) for u in combinations(sources, size + 1)]
     found: list[Union] = [(source,) for source in sources]

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geneval_core.data.annotations import sample_table
 from geneval_core.errors import InputError
 from geneval_core.laws.device import pick_device
 from geneval_core.laws.kinds import fit_source
 from geneval_core.laws.laws import Description, Extractor, Laws, Samples
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
+from geneval_core.studies.labels import sample_table
 from geneval_core.studies.many.gathering import Entry, align_columns, usable
 from geneval_core.studies.many.geometry import drawn, standardised
 
@@ -35,10 +35,9 @@ class Placed:
     def count(self) -> int:
         return len(self.everyone)
 
-    def table(self, labels: str | None) -> pd.DataFrame:
-        """The user's own row for each sample. `labels` is the table that describes images."""
-        own = self.samples
-        return sample_table([self.entry.domain], self.content, own.item, own.start, own.end, labels)
+    def table(self, settings: Settings) -> pd.DataFrame:
+        """The user's own row for each sample drawn."""
+        return sample_table([self.entry.domain], self.content, self.samples, settings)
 
 
 @dataclass(frozen=True)

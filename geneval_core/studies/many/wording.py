@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from geneval_core.studies.result import _INVARIANCE as INVARIANCE
+from geneval_core.studies.result import UNDECIDED, Result
 from geneval_core.studies.wording import percent, span
 
 if TYPE_CHECKING:
@@ -20,7 +22,11 @@ DISTANCE_AND_COVERAGE = (
     "The ranking is by distance: smaller is better. Coverage is the share of target samples inside "
     "at least one of the sources' bounds. It shows what is left unseen, and is not an accuracy."
 )
-ESTIMATE_CAVEAT = "An estimate assumes that the label means the same in the target. Only labels there can show it."
+ESTIMATE_CAVEAT = "An estimate assumes that the label means the same there. Only labels can tell."
+BACKTEST_NOTE = (
+    "The model is a logistic regression. A distance's correlation has its sign turned, so that "
+    "higher is better throughout. The other estimates use the source's labels only."
+)
 NAMES = {
     "distance": "GenEval's distance",
     "estimate": "GenEval's estimate",
@@ -171,6 +177,21 @@ def category_table(shift: CategoryShift) -> Table:
         for c in shift.classes
     )
     return [["Dropped class", "Samples", "Outside", "Others inside and right", "H-score"], *rows]
+
+
+def invariance_table(data: Result, embedded: Result) -> Table:
+    """Targets are paired by name, or else in order."""
+    by_name = {target.name: target for target in data.targets}
+    if not all(target.name in by_name for target in embedded.targets):
+        in_order = data.targets if len(data.targets) == len(embedded.targets) else ()
+        by_name = {new.name: old for new, old in zip(embedded.targets, in_order, strict=False)}
+    rows = [["Target", "The data", "The embeddings", "The shift"]]
+    for target in embedded.targets:
+        own = by_name.get(target.name)
+        sides = (f"{t.verdict}, {percent(t.inside)} inside" if t else _NONE for t in (own, target))
+        shift = INVARIANCE.get((own.verdict if own else "", target.verdict), UNDECIDED)
+        rows.append([own.name if own else target.name, *sides, shift])
+    return rows
 
 
 def _points(share: float | None) -> str:
