@@ -9,23 +9,41 @@ import typer
 
 from geneval_core.cli import terminal
 from geneval_core.cli.options import PATHS, JsonFlag, with_settings
-from geneval_core.settings import Settings
+from geneval_core.errors import InputError
+
+_SPARSITY = "Drop the terms that move an equation by less than this share, from 0 to 1."
 
 
-@with_settings("alpha", "score", "rule")
+@with_settings("alpha", "score", "rule", "by")
 def recover(
     options: dict[str, Any],
     path: Annotated[list[Path], typer.Argument(metavar="P…", help=PATHS)],
+    optimizer: Annotated[
+        str | None,
+        typer.Option(
+            metavar="stlsq|sr3|ensemble", help="Choose the terms with this, and show its curve."
+        ),
+    ] = None,
+    sparsity: Annotated[float | None, typer.Option(metavar="S", help=_SPARSITY)] = None,
+    export: Annotated[
+        str | None, typer.Option(metavar="latex|sympy", help="Print the equations alone, as code.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the equations of one data set."""
-    settings = Settings.of(**options)
-    from geneval_core.cli.recovery_report import print_recovery
-    from geneval_core.studies.recover import recover_equations
+    if export not in (None, "latex", "sympy"):
+        raise InputError("--export", f"{export!r} is not offered", "Choose latex or sympy")
+    if export and as_json:
+        raise InputError("--export", "it takes the output that --json needs", "Give one of the two")
+    from geneval_core.cli.recovery_report import print_export, print_recovery
+    from geneval_core.studies.recover import recover_with_options
 
     with terminal.progress() as progress:
-        recovery = recover_equations(path, settings, progress)
+        options |= {"optimizer": optimizer, "sparsity": sparsity}
+        recovery = recover_with_options(path, options, progress)
     if as_json:
         terminal.print_json(recovery.to_dict())
+    elif export:
+        print_export(recovery, export)
     else:
         print_recovery(recovery)

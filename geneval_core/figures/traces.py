@@ -51,13 +51,28 @@ def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) 
     return figure.update_layout(showlegend=True)
 
 
-def rebuilt_figure(rebuilt: Rebuilt, states: Sequence[str], time_name: str) -> go.Figure:
-    figure = _stack(states, time_name, 130)
+def rebuilt_figure(
+    rebuilt: Rebuilt,
+    states: Sequence[str],
+    time_name: str,
+    rebuilt_name: str = "By the source's law",
+) -> go.Figure:
+    titles = [
+        s if s in rebuilt.measured else f"{s[:25]} (hidden: reconstructed, not measured)"
+        for s in states
+    ]
+    figure, legend = _stack(titles, time_name, 130), set[str]()
     for row, state in enumerate(states, 1):
-        measured, values = rebuilt.measured[state], rebuilt.rebuilt[state]
-        names = ("Measured", "By the source's law") if row == 1 else ("", "")
-        figure.add_trace(_line(rebuilt.time, measured, style.TARGET, names[0]), row, 1)
-        figure.add_trace(_line(rebuilt.time, values, style.SOURCE, names[1], "dash"), row, 1)
+        values = rebuilt.rebuilt[state]
+        lines = [("Hidden, reconstructed", values, style.NEUTRAL, "dot")]
+        if state in rebuilt.measured:
+            lines = [("Measured", rebuilt.measured[state], style.TARGET, "solid")]
+            lines.append((rebuilt_name, values, style.SOURCE, "dash"))
+        for name, shown, colour, dash in lines:
+            figure.add_trace(
+                _line(rebuilt.time, shown, colour, name * (name not in legend), dash), row, 1
+            )
+            legend.add(name)
         if np.isnan(values).any():
             last = max(int(np.isnan(values).argmax()) - 1, 0)
             stop = go.Scatter(

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from geneval_core.conformal.changes import typical
 from geneval_core.laws.laws import Terms
 
 Equations = dict[str, dict[str, float]]
-_LEFT_SIDES = {"derivative": "d({})/dt", "step": "{}", "radial": "d({})/dr"}
+NO_RELATIONS = "No column follows from the others."
+UNKNOWN = "?"  # stands for a coefficient that the data cannot determine
+_LEFT_SIDES = {
+    "derivative": "d({})/dt",
+    "template": "d({})/dt",
+    "rows": "{}",
+    "step": "{}",
+    "radial": "d({})/dr",
+}
 
 
 def equations_of(terms: Terms) -> Equations:
@@ -31,9 +41,10 @@ def number(value: float, digits: int = 4) -> str:
     return "0" if value == 0 else text
 
 
-def equation_text(form: str, state: str, coefficients: dict[str, float]) -> str:
+def equation_text(form: str, state: str, coefficients: Mapping[str, float | None]) -> str:
     parts = [
-        f"{'-' if value < 0 else '+'} {number(abs(value))}" + ("" if term == "1" else f" {term}")
+        (f"+ {UNKNOWN}" if value is None else f"{'-' if value < 0 else '+'} {number(abs(value))}")
+        + ("" if term == "1" else f" {term}")
         for term, value in coefficients.items()
     ]
     right = " ".join(parts).removeprefix("+ ") or "0"

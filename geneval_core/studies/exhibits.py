@@ -33,7 +33,10 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Rebuilt:
-    """A state's rebuilt values are NaN from where an unstable law was stopped."""
+    """A state's rebuilt values are NaN from where an unstable law was stopped.
+
+    A state that is rebuilt and not measured is hidden.
+    """
 
     time: np.ndarray
     measured: dict[str, np.ndarray]
@@ -79,9 +82,8 @@ def rebuilt(bound: FittedBound, scored: Scored, recordings: Recordings, sample: 
         name: recordings.values[shown, recordings.columns.index(name)] for name in law.states
     }
     states = law.rebuild(recordings, shown.start, shown.stop)
-    return Rebuilt(
-        _times(recordings, shown), measured, dict(zip(law.states, states.T, strict=True))
-    )
+    names = law.states + law.hidden_states
+    return Rebuilt(_times(recordings, shown), measured, dict(zip(names, states.T, strict=True)))
 
 
 def photograph(scored: Scored, photographs: Photographs, sample: int, with_rays: bool) -> bytes:

@@ -62,13 +62,13 @@ def parse_template(text: str, place: str) -> Template:
         remedy = "Use it, or remove it"
         raise file.mistake("parameters", name, f"no equation uses {name!r}", remedy)
     start, positive, hold = file.numbers("start"), file.names("positive"), file.declared.get("hold")
-    for section, key, name in [
+    for part, key, name in [
         *(("start", name, name) for name in start),
         *((None, "positive", name) for name in positive),
     ]:
         if name not in equations:
             remedy = f"The states are {listed(equations, MAX_STATES)}"
-            raise file.mistake(section, key, f"{name!r} is not a state", remedy)
+            raise file.mistake(part, key, f"{name!r} is not a state", remedy)
     if not isinstance(hold, bool | None):
         raise file.mistake(None, "hold", f"hold is {hold!r}", "Write true or false")
     unit = str(file.declared.get("time_unit", "s"))

@@ -22,7 +22,7 @@ _TIE, _ENOUGH_TIES = 4.0, 4
 def fit_near(
     problem: Problem, q: torch.Tensor, prior: torch.Tensor | None, unexplained: float
 ) -> Fit:
-    """From parameters that are about right: the likeliest start, then others for the poor fits."""
+    """From the likeliest start of the hidden states, then from the others for the poor fits."""
     model = problem.model
     fit = best_of_starts(problem, q, prior, model.starts[:1])
     poor = torch.nonzero(Quality.of(problem, fit).is_poor(unexplained)).flatten()
@@ -54,7 +54,7 @@ def search(problem: Problem, random: np.random.Generator) -> tuple[Fit, np.ndarr
     """
     model, observed = problem.model, problem.observed
     guess = tensor(model.guess, observed.durations)
-    fit = best_of_starts(problem, guess.repeat(len(observed), 1), guess, model.starts)
+    fit = fit_near(problem, guess.repeat(len(observed), 1), guess, 0.0)
     # The most promising sample is searched: one good fit is a start for all the others.
     sample = Quality.of(problem, fit).misfit.nan_to_num(1e300).argmin().reshape(1)
     one, tried = part_of(problem, sample), fit[sample]

@@ -51,7 +51,7 @@ def part_of(problem: Problem, samples: torch.Tensor) -> Problem:
 
 
 def nudged(nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Copies on a new first axis: one for each state and parameter nudged, and the last as it is."""
+    """Copies on a new first axis: one for each state and parameter nudged, and a plain last."""
     states, unknowns = nodes.shape[-1], nodes.shape[-1] + q.shape[-1]
     nudges = NUDGE * torch.eye(unknowns + 1, unknowns, dtype=q.dtype, device=q.device)
     return nodes + nudges[:, None, None, :states], q + nudges[:, None, states:]

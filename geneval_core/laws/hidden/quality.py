@@ -50,7 +50,7 @@ class Quality:
         return self.variance / (self.noise + unexplained)
 
     def worst_stretch(self) -> torch.Tensor:
-        """The largest mean error over some rows, in deviations of the noise's: faults are often brief."""
+        """Faults are often brief: the largest mean error over some rows, in its deviations."""
         means = torch.nn.functional.avg_pool1d(self.errors, _STRETCH, 1)
         return means.abs().amax((1, 2)) * (_STRETCH / self.noise).sqrt()
 

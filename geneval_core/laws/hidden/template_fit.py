@@ -92,7 +92,7 @@ def _first_choices(model: Model, observed: Observed) -> Model:
     guess = tensor(model.guess, observed.durations).repeat(len(observed), 1)
     nodes = Shooting(model, observed).nodes(model.from_states(constant_start(model, observed)))
     model = _fine_enough(model, observed, nodes, guess, tolerance=1e-2, most=8)
-    if not model.hidden:
+    if model.hidden == model.logged:  # a logarithm needs no size
         return model
     return _sized(model, simulated_starts(model, observed, guess)[0], with_levels=False)
 

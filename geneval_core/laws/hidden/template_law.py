@@ -30,6 +30,10 @@ from geneval_core.laws.series.windows import Batch, column_indices, one_batch
 FEWEST_ROWS = 20
 _RESIDUAL_RESOLUTION = 0.5  # of its logarithm
 _USUAL_WORST = 2.5  # deviations: what noise alone gives; less is no change
+_WORSE_FIT = (
+    "the template fits it worse than it fits the source, whatever the parameters. Something acts "
+    "that the template lacks, and a parameter that moved may only be standing in for it."
+)
 _METHODS = {
     "template": "multiple shooting",
     "ltc": "a liquid time-constant network",
@@ -95,8 +99,10 @@ class TemplateLaw:
             array[failed] = np.nan
         # A failed fit says nothing about the parameters, so it must not move their summary.
         found["q"][failed] = self.centre if failed.all() else np.median(found["q"][~failed], axis=0)
+        worse = is_target and np.median(found["excess"]) > _RESIDUAL_RESOLUTION
+        terms, warnings = self._terms(found), (_WORSE_FIT,) * bool(worse)
         return Described(
-            theta, views, self._terms(found), found["reach"], found["fingerprint"], failed=failed
+            theta, views, terms, found["reach"], found["fingerprint"], warnings, failed
         )
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
@@ -137,7 +143,7 @@ class TemplateLaw:
         }
 
     def _terms(self, found: dict[str, np.ndarray]) -> Terms:
-        """Every parameter, in the template's order; then products that can be told; the residual."""
+        """Every parameter in the template's order, the products that can be told, the residual."""
         named, columns = [], []
         for quantity in tested_quantities(self.model, self.centre, self.identifiability):
             size = RESOLUTION * quantity.size

@@ -45,7 +45,12 @@ class LibraryChooser:
         device: str,
         progress: Progress,
     ) -> Choice:
-        return choose(recordings, reference, columns, self.settings, device)
+        choice = choose(recordings, reference, columns, self.settings, device)
+        if self.settings.method != "pinn":
+            return choice
+        from geneval_core.laws.hidden.pinn import with_pinn_law
+
+        return with_pinn_law(choice, recordings, reference, self.settings, device)
 
 
 def chooser_for(settings: Settings, hold_out: bool) -> Chooser:
