@@ -16,6 +16,7 @@ from geneval_core.laws.series.weak_fit import (
     noise_shares,
 )
 from geneval_core.laws.series.weak_form import WeakForm
+from geneval_core.laws.series.weak_library import common_shapes, with_expressions
 from geneval_core.laws.series.windows import spread_out
 from geneval_core.settings import Settings
 
@@ -49,7 +50,7 @@ def choose_delays(
     variables = form.library.variables
     states, inputs = variables[: form.states], variables[form.states :]
     probe = replace(probe, windows=spread_out(probe.windows, 64))
-    lacking = _lacking_states(probe, form, shares, settings)
+    lacking = _lacking_states(probe, form, shares)
     if lacking.mean() < 0.5:
         return None
     best, least = None, np.inf
@@ -73,14 +74,17 @@ def choose_delays(
     return best
 
 
-def _lacking_states(
-    probe: Probe, form: WeakForm, shares: np.ndarray, settings: Settings
-) -> np.ndarray:
+def _lacking_states(probe: Probe, form: WeakForm, shares: np.ndarray) -> np.ndarray:
     """Those whose change neither noise, polynomials nor a shape such as friction accounts for."""
     lacking = _beyond_noise(probe, form, 1 - shares) > _LACKING
     if lacking.mean() < 0.5 or len(form.library.variables) + lacking.sum() > _MOST_COORDINATES:
         return np.zeros_like(lacking)
-    misfit = fit_weak_law(probe, form, 0.0, try_shapes=settings.degree is None).baseline.misfit
+    # Shapes of an input under feedback would explain the change by undoing the controller.
+    variables = form.library.variables
+    values = probe.values(variables)
+    shapes = common_shapes(variables[: form.states], values[:, : form.states])
+    shaped = replace(form, library=with_expressions(form.library, shapes, values))
+    misfit = fit_weak_law(probe, shaped, 0.0, try_shapes=False).baseline.misfit
     return lacking & (_beyond_noise(probe, form, misfit) > _NEARLY_COMPLETE)
 
 
