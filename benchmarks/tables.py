@@ -17,8 +17,12 @@ from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.making import make_table
 
 GENERATORS = ("selection-bias", "confounded", "anti-causal")
+COVERAGE_HEADER = ["Source", "Runs", "Inside", "In range", "Called outside", "Any change listed"]
+SHUFFLE_HEADER = ["Table", "Shuffles", "Inside", "Called outside", "Named", "Named first"]
 RUNS = 40
-CLOSELY_TIED = 0.8  # the rank correlation with some other column
+CLOSELY_TIED = (
+    0.8  # the rank correlation with some other column, of one that is not mostly one value
+)
 
 
 def real_domains(folder):
@@ -66,8 +70,7 @@ def coverage(folder):
             pairs = ((make(600, 2 * seed), make(400, 2 * seed + 1)) for seed in range(RUNS))
             yield coverage_row(name, [judged(*pair) for pair in pairs])
 
-    header = ["Source", "Runs", "Inside", "In range", "Called outside", "Any change listed"]
-    print_table(header, rows())
+    print_table(COVERAGE_HEADER, rows())
 
 
 def shuffle_row(name, trials):
@@ -86,8 +89,9 @@ def shuffle_row(name, trials):
 def shuffles_of(frame, seed, most=8):
     source, target = halves(frame, seed)
     bound = geneval.fit(source, seed=seed)
-    ties = source.corr("spearman", min_periods=30).abs() - np.eye(frame.shape[1])
-    tied = ties.columns[ties.max() >= CLOSELY_TIED]
+    ties = source.rank().corr(min_periods=30).abs() - np.eye(frame.shape[1])
+    varied = source.apply(lambda column: column.value_counts(normalize=True).max() < 0.5)
+    tied = ties.columns[(ties.max() >= CLOSELY_TIED) & varied]
     for column in np.random.default_rng(seed).permutation(tied)[:most]:
         found = bound.check(made_tables.shuffled(target, column, seed)).targets[0]
         yield found, {column, ties[column].idxmax()}
@@ -109,7 +113,7 @@ def shuffles(folder):
                     trials.append((found, {"y", "a", "b"}))
                 yield shuffle_row(f"{name}, among {width}", trials)
 
-    print_table(["Table", "Shuffles", "Inside", "Called outside", "Named", "Named first"], rows())
+    print_table(SHUFFLE_HEADER, rows())
 
 
 def concept(_folder):

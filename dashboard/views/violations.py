@@ -8,6 +8,7 @@ import streamlit as st
 
 from .. import session, widgets
 from ..gallery import show_gallery
+from ..source_map import show_source_map
 from ..waiting import finished_run
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def show() -> None:
     else:
         _timeline(run, result, number, table, term)
         _samples(table, table.head(_MOST_ROWS).drop(columns="target"))
+    show_source_map(run)
 
 
 def _with_cells(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 
 import numpy as np
@@ -12,6 +13,7 @@ from pandas.tseries.api import guess_datetime_format
 from geneval_core.errors import InputError
 
 SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
+_NUMERIC = re.compile(rf"\d|^\s*({'|'.join(SWITCHES)})\s*$", re.IGNORECASE)
 _CLOCK = r"\d+:\d\d:\d\d([.,]\d+)?"
 
 
@@ -20,7 +22,12 @@ def as_numbers(column: pd.Series) -> np.ndarray:
     if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
         return np.full(len(column), np.nan)
     if not types.is_numeric_dtype(column):
-        column = pd.to_numeric(_plain_spelling(column), errors="coerce")
+        # Each distinct cell is read once, and words that cannot be numbers not at all.
+        codes, cells = pd.factorize(column.astype("string"))
+        if not any(map(_NUMERIC.search, cells)):
+            return np.full(len(column), np.nan)
+        read = pd.to_numeric(_plain_spelling(pd.Series(cells)), errors="coerce")
+        column = pd.Series(np.append(read.to_numpy(dtype=float, na_value=np.nan), np.nan)[codes])
     values = column.to_numpy(dtype=float, na_value=np.nan)
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values

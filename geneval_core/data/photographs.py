@@ -82,10 +82,6 @@ def image_labels(domains: Sequence[Domain], labels: str | None) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def labels_of(files: Sequence[File], labels: str) -> pd.DataFrame:
-    return _matched(files, read_labels(labels), labels)
-
-
 def read_labels(labels: str) -> pd.DataFrame:
     path = Path(labels).expanduser()
     with blaming("labels"):

@@ -35,7 +35,8 @@ KIND_WORDS = {
 _ONLY_FOR = {
     ("images",): ("backbone",),
     ("table", "embeddings"): ("categorical", "numeric"),
-    ("series", "embeddings", "images"): ("states", "inputs", "window", "stride", "template"),
+    ("series",): ("template", "method"),
+    ("series", "embeddings", "images"): ("states", "inputs", "window", "stride", "degree", "terms"),
 }
 
 
@@ -47,7 +48,7 @@ def fit_source(
         require_kind(domain, kind)
     for kinds, options in _ONLY_FOR.items():
         for option in options if kind not in kinds else ():
-            if getattr(settings, option):
+            if getattr(settings, option) not in (None, (), "sindy"):
                 problem = (
                     f"it holds {KIND_WORDS[kind]}, and --{option} is for {KIND_WORDS[kinds[0]]}"
                 )

@@ -78,12 +78,15 @@ def planned_choices(
     sources: Sequence[Path], targets: Sequence[Path], settings: Settings
 ) -> tuple[str, ...]:
     """What a run would choose for tables, or its refusal. Nothing, if that would take long."""
+    from geneval_core.laws.series.methods import chooser_for
     from geneval_core.studies.check import fit_bound, load_sides
 
     domains, others = load_sides(list(sources), list(targets) or None, settings)
     if sum(t.frame.size for domain in domains for t in domain.tables) > _MOST_CELLS_TO_FIT:
         return ()
     with blaming("source"):
+        if settings.template or settings.method:  # such a fit takes up to minutes
+            return (chooser_for(settings, True).columns(domains[0].tables[0]).describe(),)
         bound = fit_bound(domains, settings)
     with blaming("target"):
         for domain in others:

@@ -24,7 +24,7 @@ from geneval_core.laws.laws import LABEL_LAW, Description, Samples, Terms
 JSON_FORMAT = 1
 _MOSTLY = 0.5
 # By the verdicts on the images and on their embeddings.
-_INVARIANCE = {
+INVARIANCE = {
     (OUTSIDE, INSIDE): "absorbed",
     (OUTSIDE, OUTSIDE): "not absorbed",
     (INSIDE, INSIDE): "no shift",
@@ -246,7 +246,7 @@ class Result:
             reach = replace(reach, verdict=OUTSIDE)
         _, rho = self.source.bound.on_axis("rho", scored.scores)
         changed = tuple(shift.change for shift in scored.shifts if shift.counts)
-        invariance = _INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
+        invariance = INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
         return TargetResult(
             name=scored.name,
             samples=len(scored.samples),

@@ -120,9 +120,7 @@ def term_label(form: str, equation: str, term: str) -> str:
     if form == "template":
         return f"the part of {equation} that the template leaves unexplained"
     what = {RESIDUAL: "the unexplained residual", "1": "the constant"}.get(term, f"the term {term}")
-    where = (
-        f"the prediction of {equation}" if form in ("step", "delay") else left_side(form, equation)
-    )
+    where = f"the prediction of {equation}" if form == "step" else left_side(form, equation)
     return f"in {where}, {what}"
 
 

@@ -18,7 +18,7 @@ def radial_names(projection: Projection) -> tuple[str, ...]:
     return (
         *(f"level of {name}" for name in names),
         *(f"{term} in d({name})/dr" for term in ("1", "r", *names) for name in names),
-        *(f"noise of {names[a]}" + f" with {names[b]}" * (a != b) for a, b in pairs),
+        *(f"noise of {names[a]}" + (f" with {names[b]}" if a != b else "") for a, b in pairs),
     )
 
 
