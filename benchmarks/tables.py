@@ -101,6 +101,7 @@ def shuffles(folder):
     def rows():
         sets = dict(real_domains(folder))
         sets |= {name: [generated(name, seed) for seed in range(5)] for name in GENERATORS}
+        sets["20 heavy-tailed numbers, 30% gaps"] = [made_tables.riddled(1000, s) for s in range(3)]
         for name, domains in sets.items():
             trials = [t for seed, d in enumerate(domains) for t in shuffles_of(d, seed)]
             yield shuffle_row(name, trials) if trials else (name, 0, "no close ties", "", "", "")

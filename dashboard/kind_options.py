@@ -53,8 +53,9 @@ def row_options(preview: Preview, others: list[str]) -> dict[str, Any]:
         chosen = _pick_role(place, role, _listed(offered), key, getattr(found, role, None))
         if chosen != getattr(found, role, None):
             options[role] = chosen or _NONE
-    st.session_state.setdefault(key + "categorical", list(found.categorical))
-    st.session_state.setdefault(key + "ignore", list(found.ignored))
+    key += str(options)  # a column that gets a role leaves the lists
+    for name, usual in (("categorical", found.categorical), ("ignore", found.ignored)):
+        st.session_state.setdefault(key + name, [n for n in usual if n not in options.values()])
     left, right = st.columns(2)
     offered = list(dict.fromkeys([*_listed(names), *found.categorical, *found.ignored]))
     rest = "All other columns are read as numbers."

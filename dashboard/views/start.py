@@ -19,7 +19,7 @@ def show() -> None:
         "It draws a bound that holds 95% of them, and checks the new data, the target, against it."
     )
     widgets.lead(
-        "You learn which samples fall outside and which term changed. "
+        "You learn which samples fall outside and which term or column changed. "
         "Your data stays on this machine."
     )
     if st.button("Check your own data", type="primary"):

@@ -28,13 +28,19 @@ class View:
     slope: float
 
     @staticmethod
-    def of(centre: np.ndarray, scale: np.ndarray, points: np.ndarray, own: np.ndarray) -> View:
+    def of(
+        centre: np.ndarray,
+        scale: np.ndarray,
+        points: np.ndarray,
+        own: np.ndarray,
+        least_slope: float = 2,
+    ) -> View:
         """`own` are the reference's distances, each without the help of its kin."""
         own = np.sort(_log(own))
         logs, first = np.unique(own, return_index=True)
         tail = own[-max(5, len(own) // 10) :]
         # The tail's own rate of decay goes on, within limits that junk or ties cannot upset.
-        slope = float(np.clip(1 / (tail.mean() - tail[0] + 1e-9), 2, 8))
+        slope = float(np.clip(1 / (tail.mean() - tail[0] + 1e-9), least_slope, 8))
         return View(centre, scale, points, logs, -np.log((len(own) - first) / len(own)), slope)
 
     def standard(self, rows: np.ndarray) -> np.ndarray:
@@ -105,7 +111,7 @@ def fit_scorer(
     if laws.ways is not None:
         middle, scale = np.zeros(1), np.ones(1)
     tails = {
-        name: View.of(nothing, nothing, nothing, distances[members])
+        name: View.of(nothing, nothing, nothing, distances[members], least_slope=0.5)
         for name, distances in laws.distances.items()
     }
     scorer = Scorer(views, members, _unit(laws.theta[reference]).mean(0), middle, scale, tails)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from geneval_core.data.cells import SWITCHES
 from geneval_core.data.text import MISSING
 
+_MOST_TO_MERGE = 500  # more are ids
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
@@ -21,6 +23,11 @@ def as_categories(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
     except TypeError:  # cells that are lists
         codes, values = pd.factorize(column.astype(str))
     names = [category_name(value) for value in values]
+    if len(names) <= _MOST_TO_MERGE:  # `Male` and `male` are one, but the codes `A` and `a` are two
+        first = {_folded(name): name for name in reversed(names)}
+        names = [
+            name if len(name) < 2 or name in MISSING else first[_folded(name)] for name in names
+        ]
     levels = {name: None for name in names if name not in MISSING}
     position = {name: index for index, name in enumerate(levels)}
     recoded = np.array([*(position.get(name, -1) for name in names), -1], np.int32)
@@ -43,8 +50,12 @@ def positions(levels: Sequence[str], known: Sequence[str]) -> np.ndarray:
     return np.array([exact.get(name, loose.get(_loose(name), -1)) for name in levels], int)
 
 
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def _loose(name: str) -> str:
-    name = " ".join(name.casefold().split())
+    name = _folded(name)
     name = SWITCHES.get(name, name)
     is_number = len(name) < 16 and _NUMBER.fullmatch(name)
     return category_name(float(name.replace(",", "."))) if is_number else name

@@ -299,7 +299,8 @@ def _source_warnings(source: Source, place: str) -> list[str]:
             "outside more often than α. One that is only somewhat beyond is inconclusive."
         )
     if copies := len(samples) - len(np.unique(samples.fingerprint)):
-        warnings.append(f"{place}: {copies} samples are copies of others in the source.")
+        what = "1 sample is a copy" if copies == 1 else f"{copies} samples are copies"
+        warnings.append(f"{place}: {what} of others in the source.")
     return warnings
 
 

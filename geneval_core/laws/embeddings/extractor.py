@@ -59,7 +59,11 @@ class MapExtractor:
 
 
 def described_maps(rows: Description, projection: Projection | None, what: str) -> Description:
-    how = "pooled" if projection is None else f"read along rays on {projection.describe()}"
+    how = (
+        "pooled"
+        if projection is None
+        else f"pooled, and read along rays on {projection.describe()}"
+    )
     return replace(rows, notes=(f"{what}, {how}", rows.notes[-1]), choices={})
 
 
@@ -79,8 +83,8 @@ def _fit_maps(
     rows = _map_rows(domains, found, projection)
     columns = RowColumns(rows.numeric, ())
     source = fit_rows(rows, columns, settings.seed, progress, hold_out, True, is_reference)
-    assert isinstance(source.extractor, RowExtractor)
-    return replace(source, extractor=MapExtractor(projection, shape, source.extractor))
+    extractor, laws = maps.with_rays_apart(source, projection)
+    return replace(source, extractor=MapExtractor(projection, shape, extractor), laws=laws)
 
 
 def _maps(domains: Sequence[Domain], shape: tuple[int, ...]) -> np.ndarray:

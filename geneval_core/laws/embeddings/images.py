@@ -88,13 +88,11 @@ def fit_images(
     rows, used = _rows(reader, projection, photographs, stream)
     columns = RowColumns(rows.numeric, ())
     source = fit_rows(rows, columns, settings.seed, progress, hold_out, True, is_reference[used])
-    assert isinstance(source.extractor, RowExtractor)
+    of_rows, laws = maps.with_rays_apart(source, projection)
     extractor = ImageExtractor(
-        reader, projection, source.extractor, settings.group, settings.labels, photographs.notes
+        reader, projection, of_rows, settings.group, settings.labels, photographs.notes
     )
-    return Source(
-        extractor, photographs, _of_files(source.laws, used, marks), is_reference[used], True
-    )
+    return Source(extractor, photographs, _of_files(laws, used, marks), is_reference[used], True)
 
 
 def _stream(

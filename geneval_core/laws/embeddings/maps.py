@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from geneval_core.laws.embeddings.projection import Projection
 from geneval_core.laws.fundus.field import ray_angles
+from geneval_core.laws.laws import Laws, Source
+from geneval_core.laws.rows.extractor import RowExtractor
 
 SMALLEST_SIDE = 3
 MOST_MAPS_TO_FIT = 200
@@ -19,7 +23,18 @@ def radial_names(projection: Projection) -> tuple[str, ...]:
         *(f"level of {name}" for name in names),
         *(f"{term} in d({name})/dr" for term in ("1", "r", *names) for name in names),
         *(f"noise of {names[a]}" + (f" with {names[b]}" if a != b else "") for a, b in pairs),
+        *(f"channel {number + 1}" for number in range(len(projection.centre))),
     )
+
+
+def with_rays_apart(source: Source, projection: Projection | None) -> tuple[RowExtractor, Laws]:
+    """Make the law along the rays a view of its own, which the many channels cannot drown."""
+    rows, laws = source.extractor, source.laws
+    assert isinstance(rows, RowExtractor)
+    if projection is None:
+        return rows, laws
+    rows = replace(rows, apart=len(rows.encoding.numeric) - len(projection.centre))
+    return rows, replace(laws, views=rows.views(laws.theta))
 
 
 def radial_law(projection: Projection, feature_map: np.ndarray) -> np.ndarray:
@@ -50,4 +65,6 @@ def radial_law(projection: Projection, feature_map: np.ndarray) -> np.ndarray:
     errors = steps - terms @ drift
     powers, axes = np.linalg.eigh(errors.T @ errors / len(errors))
     noise = (axes * np.log(powers.clip(0) + _VARIANCE_FLOOR)) @ axes.T
-    return np.concatenate([level, drift.ravel(), noise[np.triu_indices(count)]])
+    # A shift may lie outside a few components, and must not then pass for an absorbed one.
+    pooled = feature_map.mean((0, 1)) / projection.spread
+    return np.concatenate([level, drift.ravel(), noise[np.triu_indices(count)], pooled])

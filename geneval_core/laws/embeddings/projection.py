@@ -15,6 +15,7 @@ class Projection:
     centre: np.ndarray
     axes: np.ndarray  # channels × components, scaled so that each component has deviation 1
     explained: float
+    spread: float  # of a typical channel
 
     @staticmethod
     def of(vectors: np.ndarray) -> Projection:
@@ -26,7 +27,8 @@ class Projection:
         _, sizes, axes = randomized_svd(vectors, min(COMPONENTS, *vectors.shape), random_state=0)
         kept = max(int(np.sum(sizes > 1e-3 * sizes[0])), 1)
         explained = float((sizes[:kept] ** 2).sum() / ((vectors**2).sum() + 1e-300))
-        return Projection(centre, axes[:kept].T / (sizes[:kept] + 1e-12), explained)
+        spread = float(np.sqrt((vectors**2).sum() / len(centre))) + 1e-12
+        return Projection(centre, axes[:kept].T / (sizes[:kept] + 1e-12), explained, spread)
 
     @property
     def names(self) -> tuple[str, ...]:

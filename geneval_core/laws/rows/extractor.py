@@ -27,7 +27,7 @@ from geneval_core.settings import Settings
 _MOST_ROWS_TO_FIT, _MOST_ROWS_TO_SCALE = 3000, 50_000
 _MOST_SPARSE_COORDINATES = 600
 _CELLS_A_BLOCK = 2**19
-_FOLDS, _FEWEST_ROWS = 4, 5
+_FOLDS, _FEWEST_ROWS, _FEW_ROWS = 4, 5, 500
 _NEW_CATEGORY_REACH = 100.0
 Relations = SparseRelations | DenseRelations
 
@@ -41,6 +41,7 @@ class RowExtractor:
     rarity: Rarity
     low: np.ndarray  # the reference's range of each number, without its outermost rows
     high: np.ndarray
+    apart: int = 0  # so many of the first coordinates are a view of their own
 
     @property
     def description(self) -> Description:
@@ -77,6 +78,10 @@ class RowExtractor:
         own = self.relations.refitted(self.encoding, self.encoding.points(block), block.gaps)
         return own.equations(self.encoding)
 
+    def views(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        first = {"rays": points[:, : self.apart]} if self.apart else {}
+        return {"row": points[:, self.apart :]} | first
+
     def residuals(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
         block = self._block(rows, chosen)
         return self.relations.residuals(self.encoding, self.encoding.points(block), block.gaps)
@@ -84,16 +89,22 @@ class RowExtractor:
     def culprits(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
         """The most unusual thing about each of these rows, in words."""
         encoding, block = self.encoding, self._block(rows, chosen)
-        never_empty = ~np.isin(np.arange(len(encoding.factors)), encoding.gapped)
+        rare = np.sqrt(2 * np.log(self.rarity.of_traits(block))).T
+        categories, gaps = rare[:, : block.codes.shape[1]], np.full(block.gaps.shape, 7.0)
+        gaps[:, encoding.gapped] = rare[:, block.codes.shape[1] :][:, : len(encoding.gapped)]
         strain = np.nan_to_num(np.abs(self.residuals(rows, chosen))) / self.tails.scale
         related = [encoding.factors[owner] for owner in encoding.owners[self.relations.targets]]
         # In deviations, roughly. A value that is far out also strains its relations, so it wins.
         evidence = {
             "{} is high": (encoding.numeric, block.numbers),
             "{} is low": (encoding.numeric, -block.numbers),
-            "{} does not fit the other columns": (related, 6 * np.tanh(strain / 4)),
-            "{} is a new category": (encoding.categorical, 7.0 * (block.codes == UNSEEN)),
-            "{} is empty": (encoding.factors, block.gaps * np.where(never_empty, 7.0, 2.0)),
+            "{} does not fit the other columns": (related, 6 * np.tanh(strain / 5)),
+            "{} is a new category": (
+                encoding.categorical,
+                2 * categories * (block.codes == UNSEEN),
+            ),
+            "{} is a rare category": (encoding.categorical, categories * (block.codes >= 0)),
+            "{} is empty": (encoding.factors, block.gaps * gaps),
         }
         words = [text.replace("{}", n) for text, (names, _) in evidence.items() for n in names]
         sizes = np.hstack([values for _, values in evidence.values()])
@@ -138,7 +149,7 @@ class RowExtractor:
         return Laws(
             samples=Samples(rows.names, rows.groups, np.arange(count), found.pop("mark")),
             theta=points,
-            views={"row": points},
+            views=self.views(points),
             reach=found.pop("reach")[:, None],
             terms=aspects(encoding, chosen, numbers, block, targets, residuals, fitted),
             skipped=rows.skipped,
@@ -196,14 +207,13 @@ def fit_rows(
     fitted = reference[:_MOST_ROWS_TO_FIT]
     block = encoding.block(rows.numbers[fitted], codes[fitted])
     points = encoding.points(block)
+    wide = dense or len(encoding.owners) > _MOST_SPARSE_COORDINATES
+    relations = (DenseRelations if wide else SparseRelations).of(encoding, points, block.gaps)
     held_out: dict[int, np.ndarray] = {}
-    relations: Relations
-    if dense or len(encoding.owners) > _MOST_SPARSE_COORDINATES:
-        relations = DenseRelations.of(encoding, points, block.gaps)
-        residuals = _cross_fitted(encoding, points, block.gaps, units[fitted])
+    if hold_out and (wide or len(fitted) < _FEW_ROWS):
+        residuals = _cross_fitted(relations, encoding, points, block.gaps, units[fitted])
         held_out = dict(zip(fitted.tolist(), residuals, strict=True))
     else:
-        relations = SparseRelations.of(encoding, points, block.gaps)
         residuals = relations.residuals(encoding, points, block.gaps)
     low, high = _range(whole)
     rarity = Rarity.of(whole, encoding.gapped)
@@ -214,18 +224,20 @@ def fit_rows(
 
 
 def _cross_fitted(
-    encoding: Encoding, points: np.ndarray, gaps: np.ndarray, groups: np.ndarray
+    whole: Relations, encoding: Encoding, points: np.ndarray, gaps: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """With as many coordinates as rows, the rows that a regression was fitted to look perfect."""
+    """With few rows for the terms, those that a relation was fitted to look too good."""
     folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
     if not folds.any():
         folds = np.arange(len(folds)) % _FOLDS
-    residuals = np.empty((len(points), len(encoding.owners)), np.float32)
+    residuals = np.full((len(points), len(encoding.owners)), np.nan, np.float32)
+    residuals[:, whole.targets] = whole.residuals(encoding, points, gaps)
     for fold in np.unique(folds):
         held = folds == fold
-        relations = DenseRelations.of(encoding, points[~held], gaps[~held])
-        residuals[held] = relations.residuals(encoding, points[held], gaps[held])
-    return residuals
+        relations = type(whole).of(encoding, points[~held], gaps[~held])
+        found = relations.residuals(encoding, points[held], gaps[held])
+        residuals[np.ix_(held, relations.targets)] = found
+    return residuals[:, whole.targets]
 
 
 def _range(reference: Block) -> tuple[np.ndarray, np.ndarray]:

@@ -40,8 +40,12 @@ class Rarity:
         return Rarity(tuple(Tally(*pair) for pair in counted), gapped)
 
     def __call__(self, block: Block, is_reference: np.ndarray | int = 0) -> np.ndarray:
+        return self.of_traits(block, is_reference).max(0)
+
+    def of_traits(self, block: Block, is_reference: np.ndarray | int = 0) -> np.ndarray:
+        """Traits × rows. The categories come first, and then the factors that may have gaps."""
         pairs = zip(self.tallies, _traits(block, self.gapped), strict=True)
-        return np.max([tally.rarity(trait, is_reference) for tally, trait in pairs], axis=0)
+        return np.array([tally.rarity(trait, is_reference) for tally, trait in pairs])
 
 
 def _traits(block: Block, gapped: np.ndarray) -> list[np.ndarray]:

@@ -12,6 +12,7 @@ from geneval_core.laws.rows.selection import NONE, select_terms, term_values
 
 _FAR_FROM_ZERO = 3  # deviations; such a column enters a power or a product as (x-300)
 _MOST_COMPONENTS = 512
+_MOST_DOUBT = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class SparseRelations:
     constants: np.ndarray
     origins: np.ndarray  # in the user's units: what is taken off a number in a power or a product
     shifts: np.ndarray  # the same, in the encoding's
+    fillers: np.ndarray  # each term's mean, which stands in for it in a gap
+    doubts: np.ndarray  # terms × relations: the variance that doing so adds, over the usual one
 
     @staticmethod
     def of(encoding: Encoding, points: np.ndarray, gaps: np.ndarray) -> SparseRelations:
@@ -33,42 +36,68 @@ class SparseRelations:
         rounded = [round(c, int(d)) for c, d in zip(encoding.centre.tolist(), digits, strict=True)]
         origins = np.where(np.abs(ratio) > _FAR_FROM_ZERO, rounded, 0.0)
         shifts = np.append((encoding.centre - origins) / encoding.scale, 0.0)
-        values, known = points[:, : len(owners)].astype(float), ~gaps[:, owners]
-        tame = _without_wild_rows(values)
-        found = dict(select_terms(values[tame], known[tame], owners, numeric, shifts))
+        tame = _without_wild_rows(points)
+        values, known = points[tame, : len(owners)].astype(float), ~gaps[tame][:, owners]
+        # A gap is the column's mean, so that no relation leans on where the gaps are.
+        values = np.where(known, values, _means(values, known))
+        found = dict(select_terms(values, known, owners, numeric, shifts))
         index = {term: None for own in found.values() for term in map(tuple, own.tolist())}
         position = {term: row for row, term in enumerate(index)}
         support = np.zeros((len(index), len(found)))
         for relation, own in enumerate(found.values()):
             support[[position[tuple(term)] for term in own.tolist()], relation] = 1
-        terms = np.array(list(index), int).reshape(-1, 3)
-        targets, constants = np.array(list(found), int), np.zeros(len(found))
-        draft = SparseRelations(targets, terms, support, constants, origins, shifts)
+        terms, targets = np.array(list(index), int).reshape(-1, 3), np.array(list(found), int)
+        blank = np.zeros(0)
+        draft = SparseRelations(targets, terms, support, blank, origins, shifts, blank, support)
         return draft.refitted(encoding, points, gaps)
 
     def refitted(self, encoding: Encoding, points: np.ndarray, gaps: np.ndarray) -> SparseRelations:
         """The same terms, by least squares on these rows. One that too few rows show is dropped."""
-        values = points[:, : len(encoding.owners)].astype(float)
-        usable = ~self._unknown(encoding, gaps) & _without_wild_rows(values)[:, None]
-        library = term_values(values, self.terms, self.shifts)
-        weights, constants = np.zeros_like(self.weights), np.zeros_like(self.constants)
-        kept = usable.sum(0) >= 10 + 3 * np.count_nonzero(self.weights, axis=0)
-        for relation in np.flatnonzero(kept):
-            rows, own = usable[:, relation], np.flatnonzero(self.weights[:, relation])
-            design, target = library[np.ix_(rows, own)], values[rows, self.targets[relation]]
+        tame = _without_wild_rows(points)
+        values, gaps = points[tame, : len(encoding.owners)].astype(float), gaps[tame]
+        library, holes = term_values(values, self.terms, self.shifts), self._holes(encoding, gaps)
+        fillers = _means(library, ~holes)
+        library = np.where(holes, fillers, library)
+        variances = _means((library - fillers) ** 2, ~holes)
+        weights, doubts = np.zeros_like(self.weights), np.zeros_like(self.weights)
+        constants, kept = np.zeros(len(self.targets)), np.zeros(len(self.targets), bool)
+        for relation, coordinate in enumerate(self.targets):
+            own = np.flatnonzero(self.weights[:, relation])
+            rows = ~gaps[:, encoding.owners[coordinate]]
+            complete, needed = rows & ~holes[:, own].any(1), 10 + 3 * len(own)
+            rows = complete if complete.sum() >= max(needed, rows.sum() / 4) else rows
+            if rows.sum() < needed:
+                continue
+            design, target = library[np.ix_(rows, own)], values[rows, coordinate]
             solved = np.linalg.lstsq(design - design.mean(0), target - target.mean(), 1e-7)[0]
-            weights[own, relation] = solved
-            constants[relation] = target.mean() - design.mean(0) @ solved
+            errors = target - design @ solved
+            weights[own, relation], constants[relation], kept[relation] = (
+                solved,
+                errors.mean(),
+                True,
+            )
+            doubts[own, relation] = solved**2 * variances[own] / (errors.var() + 1e-6)
         return replace(
-            self, targets=self.targets[kept], weights=weights[:, kept], constants=constants[kept]
+            self,
+            targets=self.targets[kept],
+            weights=weights[:, kept],
+            constants=constants[kept],
+            fillers=fillers,
+            doubts=doubts[:, kept],
         )
 
     def residuals(self, encoding: Encoding, points: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """Rows × relations; NaN where a gap hides what a relation needs."""
-        predicted = term_values(points, self.terms, self.shifts) @ self.weights.astype(np.float32)
-        residuals = points[:, self.targets] - predicted - self.constants.astype(np.float32)
-        if gaps.any():
-            residuals[self._unknown(encoding, gaps)] = np.nan
+        """Rows × relations, shrunk by what gaps add to them; NaN where gaps hide too much."""
+        library, single = term_values(points, self.terms, self.shifts), np.float32
+        if has_gaps := gaps.any():
+            holes = self._holes(encoding, gaps)
+            library = np.where(holes, self.fillers.astype(single), library)
+        predicted = library @ self.weights.astype(single) + self.constants.astype(single)
+        residuals = points[:, self.targets] - predicted
+        if has_gaps:
+            doubt = holes.astype(single) @ self.doubts.astype(single)
+            residuals /= np.sqrt(1 + doubt)
+            residuals[gaps[:, encoding.owners[self.targets]] | (doubt > _MOST_DOUBT)] = np.nan
         return residuals
 
     def equations(self, encoding: Encoding) -> dict[str, dict[str, float]]:
@@ -102,13 +131,11 @@ class SparseRelations:
         )
         return f"{first}^{len(factors)}" if factors[0] == factors[1] else f"{first}*{second}"
 
-    def _unknown(self, encoding: Encoding, gaps: np.ndarray) -> np.ndarray:
-        needs = np.zeros((len(encoding.factors), len(self.targets)), np.float32)
-        needs[encoding.owners[self.targets], np.arange(len(self.targets))] = 1
-        rows, relations = np.nonzero(self.weights)
-        for index in self.terms[rows].T:
-            needs[encoding.owners[index[index != NONE]], relations[index != NONE]] = 1
-        return gaps.astype(np.float32) @ needs > 0
+    def _holes(self, encoding: Encoding, gaps: np.ndarray) -> np.ndarray:
+        """Rows × terms: whether a gap hides the term."""
+        factors = np.where(self.terms == NONE, self.terms[:, :1], self.terms)
+        first, second, _ = encoding.owners[factors].T  # a third factor repeats the first
+        return gaps[:, first] | gaps[:, second]
 
 
 @dataclass(frozen=True)
@@ -159,3 +186,7 @@ def _without_wild_rows(values: np.ndarray) -> np.ndarray:
     """A typing error of a few digits would bend every least-squares fit that it enters."""
     farthest = np.abs(values).max(1, initial=0)
     return farthest <= max(12, np.quantile(farthest, 0.95))
+
+
+def _means(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return values.sum(0, where=known) / np.maximum(known.sum(0), 1)

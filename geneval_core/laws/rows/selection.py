@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 NONE = -1
-MOST_TERMS = 12
+MOST_TERMS, _ROWS_A_TERM = 12, 15
 SMALLEST_EXPLAINED = 0.15
 _SMALLEST_GAIN, _EXACT = 0.02, 1e-6
 _MOST_FOR_PRODUCTS, _SHORTLIST = 150, 6
@@ -37,7 +37,8 @@ def select_terms(
         own = centred if count == rows else values[present] - values[present].mean(0)
         own_gram = gram if count == rows else own.T @ own
         allowed = owners != owners[target]
-        chosen = _forward(own_gram, target, allowed, gain)
+        most = min(MOST_TERMS, count // _ROWS_A_TERM)
+        chosen = _forward(own_gram, target, allowed, gain, most)
         weights = np.linalg.lstsq(own_gram[np.ix_(chosen, chosen)], own_gram[chosen, target])[0]
         residual = np.zeros(rows)
         residual[present] = own[:, target] - own[:, chosen] @ weights
@@ -49,7 +50,7 @@ def select_terms(
             own_gram = np.block([[own_gram, across], [across.T, extra.T @ extra]])
             allowed = np.append(allowed, np.ones(len(curved), bool))
             terms = np.vstack([linear, curved])
-            chosen = _forward(own_gram, target, allowed, gain)
+            chosen = _forward(own_gram, target, allowed, gain, most)
         if chosen:
             yield target, terms[sorted(_backward(own_gram, target, chosen, gain))]
 
@@ -102,13 +103,15 @@ def _best(gains: np.ndarray, least: float) -> list[int]:
     return above[np.argsort(-gains[above], stable=True)[:_SHORTLIST]].tolist()
 
 
-def _forward(gram: np.ndarray, target: int, allowed: np.ndarray, gain: float) -> list[int]:
+def _forward(
+    gram: np.ndarray, target: int, allowed: np.ndarray, gain: float, most: int
+) -> list[int]:
     """Orthogonal least squares: add the term that explains most, while it explains enough."""
     sizes, moments = gram.diagonal().copy(), gram[target].copy()
     total = left = gram[target, target]
     chosen: list[int] = []
     basis = np.zeros((MOST_TERMS, len(gram)))
-    while len(chosen) < MOST_TERMS:
+    while len(chosen) < most:
         usable = allowed & (sizes > 1e-9 * gram.diagonal() + 1e-12)
         gains = np.where(usable, moments**2 / np.maximum(sizes, 1e-12), 0)
         best = int(gains.argmax())
