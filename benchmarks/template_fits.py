@@ -1,0 +1,122 @@
+"""A template that is not built in; and the speed of `template` beside scipy. (Simulated.)
+
+Usage: python -m benchmarks.template_fits [unseen|speed]
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.integrate import solve_ivp
+from scipy.optimize import least_squares
+
+import geneval_core as geneval
+from benchmarks.plants import Plant, record
+from benchmarks.table import print_table
+from benchmarks.templates import TANK, mard, template_text, wrong_guesses
+from geneval_core.data.loading import load_domains
+from geneval_core.laws.kinds import fit_source
+from geneval_core.progress import silent
+from geneval_core.settings import Settings
+from geneval_core.systems.template import builtin_template
+
+TANK_TRUTH = {"leak": 0.5, "gain": 1.0, "lag": 2.0}
+SAMPLES, PEER_SAMPLES = 500, 20
+
+
+def tank(count, seed, **changes):
+    def slopes(level, flow, u, leak, gain, lag):
+        return flow - leak * np.sqrt(level), (gain * u - flow) / lag
+
+    starts = (1, 4), (0.3, 1.2)
+    plant = Plant(("level", "flow"), TANK_TRUTH, slopes, starts, 0.2, 0.6, (0.1, 1.2), level=1.0)
+    return record(plant, count, seed, **changes).drop(columns="flow")
+
+
+def unseen(folder, repeats=40):
+    errors, covered, flagged = [], [], []
+    for seed in range(repeats):
+        guesses = wrong_guesses(TANK_TRUTH, np.random.default_rng(seed))
+        text, data = TANK.format(**guesses), tank(1, seed, spread=0)
+        (folder / "tank.toml").write_text(text)
+        found = geneval.recover(data, template=folder / "tank.toml").parameters
+        errors.append(mard({name: p.value for name, p in found.items()}, TANK_TRUTH))
+        covered += [
+            p.identifiable and p.interval[0] <= TANK_TRUTH[n] <= p.interval[1]
+            for n, p in found.items()
+        ]
+        (folder / "product.toml").write_text(
+            text.replace("gain * u", "gain * pump * u") + "pump = 1.3"
+        )
+        found = geneval.recover(data, template=folder / "product.toml").parameters
+        flagged.append(
+            [name for name, p in found.items() if not p.identifiable] == ["gain", "pump"]
+        )
+    header = [
+        "Recordings",
+        "Mean MARD",
+        "Worst",
+        "Intervals that cover",
+        "Exactly the product flagged",
+    ]
+    row = repeats, f"{np.mean(errors):.2%}", f"{max(errors):.2%}", f"{np.mean(covered):.0%}"
+    print_table(header, [(*row, f"{sum(flagged)} of {repeats}")])
+
+
+def scipy_fit(times, prey, drive, guesses, tolerance):
+    """Single shooting, with the parameters and the start in logarithms."""
+
+    def slopes(now, state, growth, predation, death, conversion):
+        x1, x2 = state
+        released = np.interp(now, times, drive)
+        return growth * x1 - predation * x1 * x2, -death * x2 + conversion * x1 * x2 + released
+
+    def errors(logs):
+        start, parameters = np.exp(logs[4:]), tuple(np.exp(logs[:4]))
+        span = times[0], times[-1]
+        path = solve_ivp(slopes, span, start, "LSODA", times, args=parameters, rtol=tolerance)
+        return path.y[0] - prey if path.success else np.full(len(prey), 1e3)
+
+    first = np.log([*guesses.values(), prey[0], 20])
+    found = least_squares(errors, first, diff_step=tolerance**0.5 / 10, max_nfev=60)
+    return np.exp(found.x[:4])
+
+
+def speed(folder):
+    template = builtin_template("lotka")
+    truth = np.array(list(template.parameters.values()))
+    guesses = wrong_guesses(template.parameters, np.random.default_rng(0))
+    (folder / "guess.toml").write_text(template_text(template, guesses))
+    data = geneval.simulate("lotka", n=SAMPLES, spread=0, measured="x1")
+    settings = Settings.of(template=folder / "guess.toml")
+
+    def ours(frame):
+        domains = list(load_domains(frame, "data", settings))
+        return fit_source(domains, settings, "cpu", silent, hold_out=False).laws.terms.values[:, :4]
+
+    def loop(tolerance):
+        runs = [run for _, run in data.groupby("id")][:PEER_SAMPLES]
+        columns = ([run[name].to_numpy() for name in ("t", "x1", "u")] for run in runs)
+        return np.array([scipy_fit(*run, guesses, tolerance) for run in columns])
+
+    ours(data[:400])  # imports
+    rows, first = [], None
+    works = {f"scipy, rtol {rtol:g}": lambda rtol=rtol: loop(rtol) for rtol in (1e-4, 1e-6)}
+    for name, work in ({"`template`": lambda: ours(data)} | works).items():
+        began = time.process_time()
+        each = np.abs(work() / truth - 1).mean(1)
+        seconds = (time.process_time() - began) / len(each)
+        first = first or seconds
+        accuracy = f"{np.median(each[:PEER_SAMPLES]):.3%}", f"{np.sum(each > 0.02)} of {len(each)}"
+        rows.append((name, f"{1000 * seconds:.1f} ms", f"{seconds / first:.0f}×", *accuracy))
+    header = ["Fit", "CPU time a sample", "Ratio", f"Median MARD, first {PEER_SAMPLES}", "Over 2%"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    for part in (unseen, speed):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            with tempfile.TemporaryDirectory() as scratch:
+                part(Path(scratch))
