@@ -206,3 +206,8 @@ def test_cuda_agrees_with_the_cpu(kind, duffing, eyes):
     }[kind]
     cpu, cuda = (geneval.check(*data, device=device).samples for device in ("cpu", "cuda"))
     np.testing.assert_allclose(cuda[["score", "rho"]], cpu[["score", "rho"]], rtol=1e-3, atol=1e-3)
+
+
+def test_a_level_near_a_balance_is_not_taken_for_an_offset():
+    equations = geneval.recover(geneval.simulate("lotka", n=3, spread=0)).equations
+    assert set(equations["x1"]) == {"x1", "x1*x2"} and set(equations["x2"]) == {"x2", "x1*x2", "u"}

@@ -18,6 +18,7 @@ from geneval_core.laws.series.weak_library import (
     common_shapes,
     polynomial_library,
     with_expressions,
+    without_small_offsets,
 )
 from geneval_core.laws.series.windows import Batch, column_indices, one_batch, spread_out
 from geneval_core.settings import Settings
@@ -28,6 +29,7 @@ _NUMERICAL_FLOOR = 1e-6  # of the signal's power: what data without noise still 
 _WIDTHS = (USUAL_WIDTH, 41, 81, 161, 11)
 _TOLERABLE_NOISE = 0.02
 _OFFSET_LEAVES = 0.5
+_TIE = 0.1  # of a log residual
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,22 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
 
 def fit_weak_law(
     probe: Probe, form: WeakForm, explained: float, try_shapes: bool, price: float = TERM_PRICE
+) -> WeakLaw:
+    """Where powers can be told apart with and without an offset, the better law of the two."""
+    plain = without_small_offsets(form.library)
+    libraries = [form.library] if plain is None else [plain, form.library]
+    forms = (replace(form, library=library) for library in libraries)
+    laws = [_fit_in_library(probe, each, explained, try_shapes, price) for each in forms]
+    return laws[-1] if _cost(laws[-1]) < _cost(laws[0]) - _TIE else laws[0]
+
+
+def _cost(law: WeakLaw) -> float:
+    residual = law.pooled.noise * law.form.library.scale[: law.form.states] ** 2
+    return float(np.log(residual).sum() + 2 * _TIE * law.pooled.used.sum())
+
+
+def _fit_in_library(
+    probe: Probe, form: WeakForm, explained: float, try_shapes: bool, price: float
 ) -> WeakLaw:
     base = form.library
     values = probe.values(base.variables)

@@ -14,7 +14,7 @@ from geneval_core.systems.expressions import parse_expression
 MAX_TERMS = 5000
 _COMFORTABLE_TERMS = 300
 _BUMPS_A_TERM = 4
-_LARGE_OFFSET = 10
+_LARGE_OFFSET, _HUGE_OFFSET = 10, 100  # in deviations
 _MOST_VARIABLES_FOR_SHAPES = 8
 
 
@@ -38,6 +38,15 @@ def polynomial_library(
     degree = highest_degree(count, room)
     powers = 3 if monomial_count(count, degree) + (3 - degree) * count <= room else 0
     return Library(tuple(variables), offset, scale, degree, powers)
+
+
+def without_small_offsets(library: Library) -> Library | None:
+    """A level near a balance is no offset: (x − 20)·y takes two terms for the law's x·y."""
+    small = (library.offset != 0) & (np.abs(library.offset) < _HUGE_OFFSET * library.scale)
+    if not small.any():
+        return None
+    scale = np.where(small, np.hypot(library.offset, library.scale), library.scale)
+    return replace(library, offset=np.where(small, 0.0, library.offset), scale=scale)
 
 
 def with_expressions(library: Library, texts: Sequence[str], values: np.ndarray) -> Library:
