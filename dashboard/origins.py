@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -12,13 +11,12 @@ from geneval_core.errors import listed
 from geneval_core.runs.access import permitted_path
 from geneval_core.runs.store import Origin
 from geneval_core.runs.uploads import new_upload_folder, save_upload, uploaded_domains
-from geneval_core.simulators.catalogue import SCENARIOS, Simulation
 
 from . import widgets
 from .session import KEPT
+from .simulator_form import pick_simulations
 
 _UPLOAD, _FOLDER, _SIMULATOR = "Upload", "Local path", "Simulator"
-_NO_PARAMETER = "None"
 
 
 def pick_origins(role: str) -> tuple[Origin, ...]:
@@ -77,40 +75,5 @@ def _local(role: str) -> tuple[Origin, ...]:
 
 
 def _simulated(role: str) -> tuple[Origin, ...]:
-    state, key = st.session_state, f"{KEPT}{role} "
-    is_source = role == "source"
-    defaults = {"n": 200 if is_source else 100, "noise": 1.0, "severity": 1.0, "factor": 1.3}
-    for name, value in defaults.items():
-        state.setdefault(key + name, value)
-    names = list(SCENARIOS)
-    if not is_source and state.get(f"{KEPT}source way") == _SIMULATOR:
-        system = Simulation(state[f"{KEPT}source scenario"]).system
-        names = [name for name in names if Simulation(name).system == system]
-    if state.get(key + "scenario") not in names:
-        state[key + "scenario"] = names[0]
-    scenario = st.selectbox(
-        f"Scenario of the {role}",
-        names,
-        key=key + "scenario",
-        format_func=lambda n: f"{n}: {SCENARIOS[n]}",
-    )
-    left, right = st.columns(2)
-    simulation = Simulation(
-        scenario,
-        n=left.slider("Samples", 20, 2000, step=20, key=key + "n"),
-        seed=0 if is_source else 1,
-        noise=right.slider("Sensor noise, %", 0.0, 5.0, step=0.5, key=key + "noise") / 100,
-    )
-    if simulation.has_severity:
-        severity = left.slider("Severity", 0.0, 2.0, step=0.1, key=key + "severity")
-        return (replace(simulation, severity=severity),)
-    if is_source or simulation.is_photographs:
-        return (simulation,)
-    from geneval_core.systems.template import builtin_template
-
-    parameters = [_NO_PARAMETER, *builtin_template(simulation.system).parameters]
-    parameter = left.selectbox("Change a parameter", parameters, key=f"{key}{simulation.system}")
-    if parameter == _NO_PARAMETER:
-        return (simulation,)
-    factor = right.slider("By the factor", 0.5, 1.5, step=0.05, key=key + "factor")
-    return (replace(simulation, scale={parameter: factor}),)
+    follows_source = role == "target" and st.session_state.get(f"{KEPT}source way") == _SIMULATOR
+    return pick_simulations(role, follows_source)
