@@ -51,7 +51,7 @@ def opened(name, arguments, scratch):
 
 
 def back_tests(data, options, nannyml, scratch):
-    """What `geneval backtest` computes, for its own model and for a forest."""
+    """What `geneval backtest` computes, for its own model and, less CBPE, for a forest."""
     settings = Settings.of(**options)
     entries = gather(data, None, settings, silent)
     with caching():
@@ -62,7 +62,7 @@ def back_tests(data, options, nannyml, scratch):
     for model, train in (("logistic regression", train_logistic), ("random forest", train_forest)):
         probes = Probes(space, labels, train)
         test = back_test_of(probes, selection, estimator, silent)
-        test.estimates.update(more_rivals(test, probes, nannyml, scratch))
+        test.estimates.update(more_rivals(test, probes, None if found else nannyml, scratch))
         found[model] = test
     return found
 

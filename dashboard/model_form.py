@@ -95,7 +95,8 @@ def _saved(files: list, role: str) -> tuple[Path, ...]:
 def _columns(run_id: str) -> tuple[str, ...]:
     from geneval_core.studies.preview import label_columns, preview_paths, preview_simulation
 
-    job, names = Run(run_id).job(), []
+    job = Run(run_id).job()
+    names: list[str] = []
     try:
         if job.settings.labels:
             return label_columns(Path(job.settings.labels))

@@ -123,8 +123,8 @@ def _show_candidate(selection: Selection, ticked: Union, source: int, key: str) 
     if without:
         farther = selection.distance(with_it) - selection.distance(without)
         wider = selection.coverage(with_it) - selection.coverage(without)
-        verb = "Adds" if source in ticked else "Would add"
-        adds = f"{verb} {farther:+.3f} to the distance, {100 * wider:+.0f} points of coverage"
+        way = "farther" if farther > 0 else "nearer"
+        adds = f"With it: {abs(farther):.3f} {way}, coverage {100 * wider:+.0f} points"
     else:
         adds = f"Alone: distance {selection.distance(with_it):.3f}, "
         adds += f"coverage {selection.coverage(with_it):.0%}"

@@ -28,7 +28,12 @@ def print_study(result: Matrix | Selection | Accuracy | Backtest | CategoryShift
 
 
 @singledispatch
-def _print_findings(matrix: Matrix) -> None:
+def _print_findings(result: object) -> None:
+    raise TypeError(result)
+
+
+@_print_findings.register
+def _(matrix: Matrix) -> None:
     say(wording.matrix_headline(matrix), "bold")
     _print_table(wording.matrix_table(matrix))
     say("  ".join(f"{mark} {verdict}" for verdict, mark in wording.MARKS.items()), "dim")

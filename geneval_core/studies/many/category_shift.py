@@ -68,7 +68,8 @@ def drop_classes(
         codes = _droppable(space, labels, drop)
         targets = [entry for entry in space.entries if entry.is_target]
         crossing = Crossing(settings, progress, len(codes) * len(targets))
-        found, left_out = [], []
+        found: list[DroppedClass] = []
+        left_out: list[Unusable] = []
         for code in codes:
             try:
                 found.append(_dropped(space, labels, code, crossing, targets))

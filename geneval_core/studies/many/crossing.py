@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from geneval_core.data.domain import Domain
+from geneval_core.data.domain import Domain, Rows
 from geneval_core.errors import InputError
 from geneval_core.laws.device import pick_device
 from geneval_core.laws.laws import Samples
@@ -29,6 +30,7 @@ class Crossing:
         self.progress, self.pairs, self.done = progress, pairs, 0
         self.refused: dict[Entry, InputError] = {}  # as a source
         self.failed: dict[Entry, InputError] = {}  # as a target
+        self._rows: dict[Entry, tuple[dict[str, Any], Rows]] = {}
         self.notes: dict[str, None] = {}
         self.warnings: dict[str, None] = dict.fromkeys([PAPER_WARNING] * (settings.rule == "paper"))
 
@@ -51,8 +53,7 @@ class Crossing:
             if bound is None:
                 continue
             try:
-                content = bound.extractor.read([entry.domain])
-                laws = bound.extractor.extract(content, self.device, self._told)
+                laws = bound.extractor.extract(self._read(bound, entry), self.device, self._told)
             except InputError as error:
                 self.failed.setdefault(entry, error)
                 continue
@@ -76,6 +77,16 @@ class Crossing:
             for words, errors in both
             for entry, error in errors.items()
         )
+
+    def _read(self, bound: FittedBound, entry: Entry) -> Any:
+        """A table's cells depend only on its columns' roles, which most sources agree on."""
+        roles = bound.source.description.choices
+        if entry in self._rows and self._rows[entry][0] == roles:
+            return self._rows[entry][1]
+        content = bound.extractor.read([entry.domain])
+        if isinstance(content, Rows):
+            self._rows[entry] = roles, content
+        return content
 
     def _told(self, stage: str, done: int, total: int) -> None:
         # Images are slow only when first met, and then deserve a bar of their own.

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from geneval_core.data.columns import match_column
+from geneval_core.data.columns import NO_COLUMN, match_column, require_column
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains, named
+from geneval_core.data.row_columns import is_named_like_an_id
 from geneval_core.errors import InputError, listed
 from geneval_core.laws.kinds import require_kind
 from geneval_core.progress import Progress
@@ -49,6 +50,10 @@ def gather(source: Data, target: Data, settings: Settings, progress: Progress) -
         entries += _open(target, "target", settings, progress)
     if settings.domain and usable(entries) and not any(e.domain.is_part for e in entries):
         list(load_domains(source, "source", settings))  # says that no table has the column
+    tables = [table for entry in usable(entries) for table in entry.domain.tables]
+    label = settings.label or NO_COLUMN
+    if tables and label != NO_COLUMN and not any(match_column(label, t.frame) for t in tables):
+        require_column(label, tables[0], "label")
     if kinds := Counter(entry.domain.kind for entry in usable(entries)):
         kind = kinds.most_common(1)[0][0]
         model = next(entry.domain for entry in usable(entries) if entry.domain.kind == kind)
@@ -94,12 +99,12 @@ def align_columns(entries: Sequence[Entry], settings: Settings) -> list[str]:
         ]
         for entry in tabled
     }
-    if not tabled:
+    if not tabled or settings.states:
         return []
 
     def lacking(names: list[str], entry: Entry) -> list[str]:
         present = entry.domain.tables[0].frame.columns
-        return [name for name in names if not match_column(name, present) and not _is_index(name)]
+        return [name for name in names if not match_column(name, present) and not _is_name(name)]
 
     def agreeing(entry: Entry) -> int:
         return sum(not lacking(columns[entry], e) + lacking(columns[e], entry) for e in tabled)
@@ -123,16 +128,19 @@ def align_columns(entries: Sequence[Entry], settings: Settings) -> list[str]:
     return warnings
 
 
-def _is_index(name: str) -> bool:
-    return name.startswith("Unnamed: ")
+def _is_name(column: str) -> bool:
+    return column.startswith("Unnamed: ") or is_named_like_an_id(column)
 
 
 def _open(data: Data, role: str, settings: Settings, progress: Progress) -> list[Entry]:
-    entries, items = [], named(data, role)
+    entries: list[Entry] = []
+    items = named(data, role)
     for number, (name, item) in enumerate(items):
         progress(f"Reading the {role}s", number, len(items))
+        seen = [entry.domain.kind for entry in usable(entries)]
+        kind = seen[0] if len(seen) > 1 and seen[0] == seen[1] else None  # detection takes time
         try:
-            domains = list(load_domains({name: item}, role, settings, must_split=False))
+            domains = list(load_domains({name: item}, role, settings, kind, must_split=False))
         except InputError as error:
             entries.append(Entry(name, role, number, Domain(name, error.place, "")))
             entries[-1].reject(error)

@@ -8,10 +8,15 @@ import numpy as np
 
 _FARTHEST = 1e6  # deviations; a failed fit lies here
 _MOST_TO_SCALE = 2000
+_ROUNDING = 0.1  # views come in units near 1
 
 
-def standardised(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """One centre and scale for all domains. Columns that never vary are dropped."""
+def standardised(parts: Sequence[np.ndarray], are_laws: bool = False) -> list[np.ndarray]:
+    """One centre and scale for all domains. Columns that never vary are dropped.
+
+    A law's coefficient is measured against its spread within a domain, as a moved one is many
+    such spreads away. A table's column may have none there, so its unit is its whole spread.
+    """
     pooled = np.concatenate([thinned(part, _MOST_TO_SCALE) for part in parts], dtype=float)
     pooled = pooled[np.isfinite(pooled).all(1)]
     if len(pooled) == 0:
@@ -19,6 +24,10 @@ def standardised(parts: Sequence[np.ndarray]) -> list[np.ndarray]:
     # One mistyped value must not flatten its column, nor a rare category fill the space.
     tamed = np.clip(pooled, *np.quantile(pooled, [0.002, 0.998], axis=0))
     centre, scale = tamed.mean(0), tamed.std(0)
+    if are_laws:
+        whole = (part[np.isfinite(part).all(1)] for part in parts)
+        spreads = [part.clip(tamed.min(0), tamed.max(0)).std(0) for part in whole if len(part)]
+        scale = np.maximum(np.median(spreads, axis=0), _ROUNDING)
     kept = scale > 1e-9 * np.abs(centre) + 1e-300
     if not kept.any():
         return [np.zeros((len(part), 1), np.float32) for part in parts]

@@ -121,7 +121,7 @@ def cross_check(
 def _left_out(entries: list[Entry], crossing: Crossing, progress: Progress) -> dict[Entry, Cell]:
     def attempt() -> dict[Entry, Cell]:
         require(entries, 2, "a matrix")
-        cells = {}
+        cells: dict[Entry, Cell] = {}
         for target in usable(entries):
             others = [entry.domain for entry in usable(entries) if entry is not target]
             judged = crossing.judged(crossing.bound(others, target), [target])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 
 from geneval_core.data import categories
 from geneval_core.data.cells import as_numbers, holds_numbers
-from geneval_core.data.columns import match_column
+from geneval_core.data.columns import NO_COLUMN, match_column
 from geneval_core.data.domain import Table
 from geneval_core.data.loading import Data, load_domains, named
 from geneval_core.data.rows import pooled_table
@@ -42,7 +43,7 @@ def lined_up(
             remedy = "Give one for each target, one for each source and target, or one for all"
             raise InputError("--predictions", problem, remedy)
         owners = paths if len(files) == len(paths) else targets
-        found = {}
+        found: dict[Entry, pd.DataFrame] = {}
         for number, file in enumerate(files):
             own = paths if len(files) == 1 else [owners[number]]
             placed = [p for p in space.placed if (p.entry.role, p.entry.item) in own]
@@ -68,42 +69,24 @@ Rows = tuple[dict[Entry, np.ndarray], list[str]]  # each sample's row or −1, a
 
 def _by_name(file: Table, placed: Sequence[Placed], space: Space) -> Rows | None:
     """By a column that holds the samples' ids or file names, with the domain's name if need be."""
-    frame = file.frame
-    names = {p.entry: [_plain(name) for name in p.samples.names] for p in placed}
-    id_column = space.description.choices.get("id")
-    texts = {name: frame[name].map(categories.category_name).map(_plain) for name in frame}
-    wanted = {name for own in names.values() for name in own}
-    shares = {name: len(wanted & set(text)) / len(wanted) for name, text in texts.items()}
-    key = match_column(id_column, frame.columns) if id_column else None
-    numbered = id_column is not None and all(name.isdecimal() for name in wanted)
+    frame, id_column = file.frame, space.description.choices.get("id", NO_COLUMN)
+    if frame.shape[1] == 1 or (_are_rows(placed[0]) and id_column == NO_COLUMN):
+        return None
+    cells = {name: frame[name].map(categories.category_name).tolist() for name in frame}
+    key = match_column(id_column, frame.columns)
     if key is None:
-        key = max(shares, key=lambda name: shares[name])
-        # Row numbers are no names: classes and counters are small whole numbers too.
-        if numbered or len(texts) == 1 or shares[key] * len(wanted) <= min(2, len(wanted) - 1):
+        wanted = {_parts(name)[-1] for p in placed for name in p.samples.names}
+        found = {name: len(wanted & {_parts(c)[-1] for c in cells[name]}) for name in frame}
+        key = max(found, key=lambda name: found[name])
+        if found[key] < min(len(wanted), len(frame)) / 2:  # classes can be small numbers too
             return None
-    site = next((n for n in frame if n != key and _names_domains(frame[n], placed)), None)
-    rows = {}
-    for entry, own in names.items():
-        here = texts[key]
-        if site:
-            here = here[frame[site].map(categories.category_name) == entry.name]
-        if len(twice := here[here.duplicated() & here.isin(own)]):
-            problem = f"several of its rows are for {frame[key][twice.index[0]]} of {entry.name}"
-            remedy = "Keep one, or add a column with each row's domain, or give a file a domain"
-            raise InputError(file.place, problem, remedy)
-        row_of = dict(zip(here, here.index, strict=True))
-        rows[entry] = np.array([row_of.get(name, -1) for name in own])
-    if not site and len(wanted) < sum(len(set(own)) for own in names.values()):
-        shared = [(e, set(r[r >= 0])) for e, r in rows.items()]
-        targets = {entry: own for entry, own in shared if entry.is_target}
-        if sum(map(len, targets.values())) > len(set().union(*targets.values())):
-            among = listed(entry.name for entry in targets)
-            problem = f"its {key!r} fits the samples of several targets ({among})"
-            raise InputError(
-                file.place, problem, "Add a column of domains, or give a file a domain"
-            )
-        taken = set().union(*targets.values())
-        rows = {e: rows[e] for e, own in shared if e.is_target or not own & taken}
+    domains = {p.entry.name for p in placed if p.entry.is_target} or {placed[0].entry.name}
+    words = (name for name in frame if name != key and not holds_numbers(frame[name]))
+    site = next((name for name in words if domains <= set(cells[name])), None)
+    paths = [_parts(cell) for cell in cells[key]]
+    if site:
+        paths = [_parts(name) + path for name, path in zip(cells[site], paths, strict=True)]
+    rows = _rows_named(paths, placed, file.place)
     if all((own < 0).all() for own in rows.values()):
         first = placed[-1].samples.names[0]
         problem = f"its rows do not line up with the samples: {key!r} names none, such as {first!r}"
@@ -111,22 +94,50 @@ def _by_name(file: Table, placed: Sequence[Placed], space: Space) -> Rows | None
     return rows, [key, *([site] if site else [])]
 
 
-def _names_domains(column: pd.Series, placed: Sequence[Placed]) -> bool:
-    values = set(column.map(categories.category_name))
-    names = {p.entry.name for p in placed if p.entry.is_target} or {placed[0].entry.name}
-    return names <= values and not holds_numbers(column)
+def _rows_named(
+    paths: list[tuple[str, ...]], placed: Sequence[Placed], place: str
+) -> dict[Entry, np.ndarray]:
+    """A path that ends with a domain's name and a sample's is that sample's alone."""
+    ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for row, path in enumerate(paths):
+        for first in range(len(path)):
+            ending[path[first:]].append(row)
+    whole = {
+        p.entry: [ending.get(_parts(f"{p.entry.name}/{name}"), []) for name in p.samples.names]
+        for p in placed
+    }
+    claimed = {row for own in whole.values() for found in own for row in found}
+    rows, taken = {}, set[int]()
+    for p in sorted(placed, key=lambda p: not p.entry.is_target):
+        own = []
+        for name, found in zip(p.samples.names, whole[p.entry], strict=True):
+            path = _parts(name)
+            loose = ending.get(path) or [r for r in ending.get(path[-1:], []) if len(paths[r]) == 1]
+            found = found or [row for row in loose if row not in claimed]
+            if len(found) > 1 or (found and found[0] in taken and p.entry.is_target):
+                problem = f"it is not clear which of its rows is for {name} of {p.entry.name}"
+                remedy = "Name each sample once, add a column of domains, or give a file a domain"
+                raise InputError(place, problem, remedy)
+            own.append(found[0] if found and found[0] not in taken else -1)
+        rows[p.entry] = np.array(own)
+        taken.update(own)
+    return rows
 
 
-def _plain(name: str) -> str:
-    """Without folders and an image's ending, which two programs seldom write alike."""
-    last = re.split(r"[/\\]", name.casefold())[-1]
-    return re.sub(r"\.(jpe?g|png|tiff?|bmp|webp|dcm)$", "", last)
+def _parts(name: str) -> tuple[str, ...]:
+    """Without an image's ending, which two programs seldom write alike."""
+    plain = re.sub(r"\.(jpe?g|png|tiff?|bmp|webp|dcm)$", "", name.casefold())
+    return tuple(re.split(r"[/\\]", plain))
+
+
+def _are_rows(placed: Placed) -> bool:
+    return not placed.entry.domain.images and placed.samples.start is None
 
 
 def _by_order(file: Table, placed: Sequence[Placed]) -> Rows:
     """A row for each row of the tables, in the order given. Images have no order to rely on."""
     first = placed[-1]
-    if first.entry.domain.images or first.samples.start is not None:
+    if not _are_rows(first):
         problem = f"no column of it names the samples, such as {first.samples.names[0]!r}"
         raise InputError(file.place, problem, "Add a column of their file names or ids")
     for chosen in ([p for p in placed if p.entry.is_target], placed):

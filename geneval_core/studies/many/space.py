@@ -81,7 +81,8 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
             )
     if not placed:
         raise next(entry.problem for entry in entries if entry.problem)
-    return Space(extractor.description, tuple(placed), tuple(standardised(points)), tuple(warnings))
+    positions = standardised(points, are_laws=laws.position is None)
+    return Space(extractor.description, tuple(placed), tuple(positions), tuple(warnings))
 
 
 def about(name: str, progress: Progress) -> Progress:

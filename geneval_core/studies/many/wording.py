@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from geneval_core.studies.result import _INVARIANCE as INVARIANCE
-from geneval_core.studies.result import UNDECIDED, Result
+from geneval_core.studies.result import INVARIANCE, UNDECIDED, Result
 from geneval_core.studies.wording import percent, span
 
 if TYPE_CHECKING:
@@ -66,12 +65,11 @@ def matrix_table(matrix: Matrix) -> Table:
 
 def selection_headline(selection: Selection) -> str:
     best = selection.ranking[0]
-    aim = ", ".join(selection.names[target] for target in selection.targets)
-    opening = f"For {aim}" if selection.has_targets else "For a new domain like these"
+    *first, last = (selection.names[target] for target in selection.targets)
+    aim = f"{', '.join(first)} and {last}" if first else last
     return (
-        f"{opening}, train on {' + '.join(best.sources)}. That leaves "
-        f"{percent(1 - best.coverage)} of {'its' if len(selection.targets) == 1 else 'the'} "
-        "samples unlike anything in training."
+        f"For {aim if selection.has_targets else 'a new domain like these'}, train on "
+        f"{' + '.join(best.sources)}. That covers {percent(best.coverage)} of the samples."
     )
 
 

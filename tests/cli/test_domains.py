@@ -1,0 +1,63 @@
+import json
+import shlex
+import sys
+
+import pytest
+
+import geneval_core
+from geneval_core.cli.app import main
+
+
+@pytest.fixture
+def geneval(tmp_path, monkeypatch, capsys):
+    """Runs a command line among A.csv to C.csv, new.csv (no labels) and answers.csv."""
+    monkeypatch.chdir(tmp_path)
+    table = geneval_core.simulate("anti-causal", n=80, domains="A,B,C,D")
+    for name, rows in table.groupby("domain"):
+        rows.drop(columns="domain").to_csv(f"{name}.csv", index=False)
+    rows.drop(columns=["domain", "label"]).to_csv("new.csv", index=False)
+    rows["label"].rename("answer").to_csv("answers.csv", index=False)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["geneval", *shlex.split(line)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_the_json_has_the_promised_keys_in_the_arguments_order(geneval):
+    matrix = json.loads(geneval("matrix B.csv A.csv new.csv --json")[1])
+    assert matrix["domains"] == ["B", "A", "new"] and matrix["inside"][0][0] is None
+    assert len(json.loads(geneval("matrix B.csv A.csv --leave-one-out --json")[1])["inside"]) == 1
+    ranking = json.loads(geneval("select --source A.csv B.csv --target new.csv --json")[1])[
+        "ranking"
+    ]
+    assert sorted(choice["sources"] for choice in ranking) == [["A"], ["A", "B"], ["B"]]
+    assert all(choice["distance"] > 0 and 0 <= choice["coverage"] <= 1 for choice in ranking)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("matrix A.csv B.csv gone.csv", "Left out gone. gone.csv: there is no such file"),
+        ("select --source A.csv B.csv C.csv", "For a new domain like these, train on"),
+        (
+            "accuracy --source A.csv B.csv --target new.csv --predictions answers.csv",
+            "90% interval",
+        ),
+        ("backtest A.csv B.csv C.csv", "Domain classifier"),
+        ("category-shift --source A.csv B.csv --target C.csv --drop 1", "H-score"),
+    ],
+)
+def test_each_study_prints_its_findings(geneval, line, words):
+    code, out, err = geneval(line)
+    assert (code, err) == (0, "") and words in out
+
+
+def test_predictions_that_do_not_line_up_exit_2(geneval):
+    code, out, err = geneval(
+        "accuracy --source A.csv --target new.csv B.csv --predictions answers.csv"
+    )
+    assert (code, out) == (2, "") and "answers.csv: its 80 rows do not line up" in err
