@@ -100,13 +100,31 @@ def test_simulate_then_recover(geneval):
     assert equations["x1"] == pytest.approx({"x1": 0.5, "x1*x2": -0.025}, rel=0.02)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/cli.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/cli.md", "docs/templates.md"])
 def test_the_manuals_commands_run(geneval, page):
     lines = re.findall(
         r"^geneval ((?:check|fit|recover|simulate) .*)$", (ROOT / page).read_text("utf-8"), re.M
     )
     assert lines
     assert [geneval(line)[0] for line in lines] == [0] * len(lines)
+
+
+def test_the_manuals_python_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.S)
+    exec(code, {})
+    assert (tmp_path / "lotka.bound").exists()
+
+
+def test_what_cannot_be_determined_gets_no_number(geneval):
+    Path("spring.toml").write_text(
+        'inputs = ["u"]\n[equations]\nx = "speed"\nspeed = "-k*x - c*speed - b*x^3 + g*h*u"\n'
+        "[parameters]\nk = 1.3\nc = 0.2\nb = 0.7\ng = 1.3\nh = 1.0"
+    )
+    code, out, _ = geneval("recover fresh.csv --template spring.toml")
+    assert code == 0 and "(hidden)" in out
+    assert re.search(r"^g  cannot be determined\nh  cannot be determined$", out, re.M)
+    assert float(re.search(r"^c  (\S+) ± ", out, re.M)[1]) == pytest.approx(0.3, abs=0.01)
 
 
 def test_help_does_not_wait_for_heavy_imports():
