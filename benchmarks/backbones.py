@@ -22,6 +22,7 @@ from geneval_core.simulators.files import write_simulation
 
 SCENARIOS = ("digits-rotated", "digits-coloured")
 DOMAINS, COUNT, SPLITS = "ABCDEF", 290, 4
+TIED = 0.7  # hardly any two of a ResNet's coordinates reach 0.8
 
 
 def halves(folder, into, seed):
@@ -48,14 +49,20 @@ def coverage(root, backbone):
 
 def shuffles(root, backbone):
     for scenario in SCENARIOS:
-        trials = []
-        for seed, domain in enumerate(DOMAINS):
+        frames = []
+        for domain in DOMAINS:
             found = Backbone.named(backbone, False).measure(
                 list_files(root / scenario / domain), "cpu"
             )
-            frame = pd.DataFrame([one["values"] for one in found]).add_prefix("e")
-            trials += tables.shuffles_of(frame, seed, most=4)
-        yield tables.shuffle_row(scenario, trials)
+            frames.append(pd.DataFrame([one["values"] for one in found]).add_prefix("e"))
+        each = [
+            t for seed, frame in enumerate(frames) for t in tables.shuffles_of(frame, seed, 4, TIED)
+        ]
+        yield tables.shuffle_row(f"{scenario}, each domain", each)
+        pooled = pd.concat(frames, ignore_index=True)
+        yield tables.shuffle_row(
+            f"{scenario}, all pooled", list(tables.shuffles_of(pooled, 0, 12, TIED))
+        )
 
 
 def shifts(root, backbone):

@@ -86,12 +86,12 @@ def shuffle_row(name, trials):
     )
 
 
-def shuffles_of(frame, seed, most=8):
+def shuffles_of(frame, seed, most=8, least=CLOSELY_TIED):
     source, target = halves(frame, seed)
     bound = geneval.fit(source, seed=seed)
     ties = source.rank().corr(min_periods=30).abs() - np.eye(frame.shape[1])
     varied = source.apply(lambda column: column.value_counts(normalize=True).max() < 0.5)
-    tied = ties.columns[(ties.max() >= CLOSELY_TIED) & varied]
+    tied = ties.columns[(ties.max() >= least) & varied]
     for column in np.random.default_rng(seed).permutation(tied)[:most]:
         found = bound.check(made_tables.shuffled(target, column, seed)).targets[0]
         yield found, {column, ties[column].idxmax()}

@@ -8,7 +8,7 @@ import numpy as np
 
 _ROUNDING = 0.01  # of a column's deviation
 _ONE_IN_TEN = np.log(10)
-_MOST, _MANY = 1e30, 10
+_MOST, _MANY, _TIGHTEST = 1e30, 10, 5
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,21 @@ class Tails:
 
     scale: np.ndarray
     shape: np.ndarray
+    tightness: np.ndarray  # a coordinate's deviation over its residual's; empty for a table
 
     @staticmethod
-    def of(residuals: np.ndarray) -> Tails:
+    def of(residuals: np.ndarray, coordinates: np.ndarray | None) -> Tails:
+        """`coordinates` are what the relations of an embedding predict."""
         sizes = [np.abs(column[~np.isnan(column)]) for column in residuals.T]
         points = [np.quantile(s, [0.9, 0.99]) if len(s) else (1, 2) for s in sizes]
         usual, high = np.maximum(np.array(points).reshape(-1, 2).T, _ROUNDING)
         shape = np.log(2) / np.maximum(np.log(high / usual), 0.4)  # a Gaussian has 0.45
-        return Tails(usual.astype(np.float32), shape.astype(np.float32))
+        tightness = np.zeros(0)
+        if coordinates is not None:
+            # A unit that seldom fires has a small residual, and no relation at all.
+            fires = np.mean(coordinates == np.median(coordinates, axis=0), axis=0) < 0.5
+            tightness = fires * np.minimum(1.645 * coordinates.std(0) / usual, _TIGHTEST)
+        return Tails(*(array.astype(np.float32) for array in (usual, shape, tightness)))
 
     def distances(self, residuals: np.ndarray) -> dict[str, np.ndarray]:
         """By the worst relation, by all of them, and by how far one stands out from the rest."""
@@ -36,9 +43,16 @@ class Tails:
         surprises = np.where(known, np.minimum(surprises, _MOST), 0)
         mean = surprises.sum(1, dtype=float) / np.maximum(known.sum(1), 1)
         found = {"worst relation": surprises.max(1).astype(float), "all relations": mean}
-        if residuals.shape[1] >= _MANY:
+        if len(self.tightness):
+            found["tight relation"] = self._tightest(residuals)
+        elif residuals.shape[1] >= _MANY:
             found["lone relation"] = self._standing_out(residuals)
         return found
+
+    def _tightest(self, residuals: np.ndarray) -> np.ndarray:
+        """Of hundreds of relations, most are too loose to be broken, and only add false alarms."""
+        sizes = np.nan_to_num(np.abs(residuals), posinf=_MOST).astype(float) / self.scale
+        return (sizes * self.tightness).max(1) / (np.quantile(sizes, 0.75, axis=1) + 0.3)
 
     def _standing_out(self, residuals: np.ndarray) -> np.ndarray:
         """An odd but honest row strains many relations. A wrong cell breaks a few."""
