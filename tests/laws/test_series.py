@@ -211,3 +211,9 @@ def test_cuda_agrees_with_the_cpu(kind, duffing, eyes):
 def test_a_level_near_a_balance_is_not_taken_for_an_offset():
     equations = geneval.recover(geneval.simulate("lotka", n=3, spread=0)).equations
     assert set(equations["x1"]) == {"x1", "x1*x2"} and set(equations["x2"]) == {"x2", "x1*x2", "u"}
+
+
+def test_one_clean_recording_of_five_states_gives_their_terms():
+    equations = geneval.recover(geneval.simulate("pathogen", n=1, noise=0, spread=0)).equations
+    assert [len(terms) for terms in equations.values()] == [4, 5, 3, 2, 2]
+    assert equations["x3"]["x1*x2*x3"] == pytest.approx(0.06, rel=0.01)

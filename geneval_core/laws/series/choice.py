@@ -16,13 +16,15 @@ from geneval_core.laws.series.step_law import LAGS
 from geneval_core.laws.series.weak_fit import (
     FEWEST_ROWS,
     Probe,
+    bump_count,
     choose_form,
     fit_weak_law,
     held_out_shares,
     noise_shares,
 )
-from geneval_core.laws.series.weak_form import USUAL_WIDTH
+from geneval_core.laws.series.weak_form import USUAL_WIDTH, WeakForm
 from geneval_core.laws.series.weak_law import WeakLaw
+from geneval_core.laws.series.weak_library import utmost_degree
 from geneval_core.laws.series.windows import Cutting, spread_out
 from geneval_core.settings import Settings
 
@@ -54,8 +56,7 @@ def choose(
         if columns.unsure and len(states + inputs) > 1:
             states, inputs, doubts = _settle_roles(probe, states, inputs, settings)
             warnings += doubts
-        form = choose_form(probe, states, inputs, settings)
-        shares = held_out_shares(probe, form)
+        form, shares = _form_and_shares(probe, states, inputs, settings)
         delayed = choose_delays(probe, form, shares, settings)
         form = delayed.form if delayed else form
     explained = float(np.quantile(shares, 0.5, method="higher"))
@@ -87,6 +88,21 @@ def choose(
         if settings.terms or settings.degree:
             warnings.append("--terms and --degree were not used: the step law is linear.")
     return settled(recordings, Choice(columns, law, cutting, tuple(warnings)))
+
+
+def _form_and_shares(
+    probe: Probe, states: tuple[str, ...], inputs: tuple[str, ...], settings: Settings
+) -> tuple[WeakForm, np.ndarray]:
+    """Few rows get a low degree, unless the highest that they can hold predicts far better."""
+    form = choose_form(probe, states, inputs, settings)
+    shares = held_out_shares(probe, form)
+    degree = utmost_degree(len(states + inputs), bump_count(probe, form.width))
+    if settings.degree is None and degree > form.library.degree:
+        richer = choose_form(probe, states, inputs, replace(settings, degree=degree))
+        better = held_out_shares(probe, richer)
+        if better.min() > _SURELY_A_STATE and (1 - better).max() < (1 - shares).max() / 3:
+            return richer, better
+    return form, shares
 
 
 def settled(recordings: Recordings, choice: Choice) -> Choice:

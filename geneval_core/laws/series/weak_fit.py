@@ -29,6 +29,7 @@ _NUMERICAL_FLOOR = 1e-6  # of the signal's power: what data without noise still 
 _WIDTHS = (USUAL_WIDTH, 41, 81, 161, 11)
 _TOLERABLE_NOISE = 0.02
 _OFFSET_LEAVES = 0.5
+_BUMPS_FOR_A_DENSE_FIT = 20  # for each term
 _TIE = 0.1  # of a log residual
 
 
@@ -67,8 +68,7 @@ def choose_form(
     values = probe.values(variables)
     linear = polynomial_library(variables, values, 0, 1)
     width = _choose_width(probe, WeakForm(linear, len(states), filters=filters))
-    bumps = int(probe.windows.lengths.sum()) * 5 // (width - 1)
-    library = polynomial_library(variables, values, bumps, settings.degree)
+    library = polynomial_library(variables, values, bump_count(probe, width), settings.degree)
     library = with_expressions(library, settings.terms, values)
     form = WeakForm(library, len(states), width, filters=filters)
     if filters or not inputs:  # among delay coordinates, u' makes up for half a row
@@ -79,14 +79,18 @@ def choose_form(
     return held if gain.sum() > 0.02 * np.abs(gain).size ** 0.5 else form
 
 
+def bump_count(probe: Probe, width: int) -> int:
+    return int(probe.windows.lengths.sum()) * 5 // (width - 1)
+
+
 def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
     """For each state, the share of its change that a fit on other rows predicts.
 
     It is the better of one fit on other windows, and of each window's own fit on its first half,
     which allows for parameters that differ between recordings.
     """
-    grams = _tamed(probe.moments(form).gram.cpu().numpy())
-    size = len(form.library)
+    moments, size = probe.moments(form), len(form.library)
+    grams = _tamed(moments.gram.cpu().numpy())
     folds = [grams[0::2].sum(0), grams[1::2].sum(0)] if len(grams) > 1 else [grams[0]] * 2
     errors = np.zeros(form.states)
     for learn, test in (folds, folds[::-1]):
@@ -94,7 +98,11 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
         ridged = inner + np.diag(1e-6 * np.diag(inner) + 1e-200)
         weights = np.vstack([-np.linalg.solve(ridged, learn[:size, size:]), np.eye(form.states)])
         errors += np.einsum("ie,ij,je->e", weights, test, weights, optimize=True)
-    shares = 1 - errors / (np.diag(sum(folds))[size:] + 1e-300)
+    signal = np.diag(sum(folds))[size:] + 1e-300
+    if moments.count.sum() < _BUMPS_FOR_A_DENSE_FIT * size:
+        for state in np.flatnonzero(errors > 0.01 * signal):
+            errors[state] = min(errors[state], _sparse_error(folds, size, size + state))
+    shares = 1 - errors / signal
 
     windows = probe.windows
     half = windows.lengths // 2
@@ -116,6 +124,14 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
         left = selection.held_out_residuals(learn, test) / (test[:, -1, -1] + 1e-300)
         shares[state] = max(shares[state], 1 - np.median(left))
     return shares
+
+
+def _sparse_error(folds: list[np.ndarray], size: int, target: int) -> float:
+    """Of the main terms alone: on a recording or two, the whole library fits only by heart."""
+    part = np.append(np.arange(size), target)
+    chosen = [*_main_terms(sum(folds)[np.ix_(part, part)]), target]
+    both = np.stack([fold[np.ix_(chosen, chosen)] for fold in folds])
+    return float(selection.held_out_residuals(both, both[::-1]).sum())
 
 
 def fit_weak_law(

@@ -40,6 +40,11 @@ def polynomial_library(
     return Library(tuple(variables), offset, scale, degree, powers)
 
 
+def utmost_degree(variables: int, bumps: int) -> int:
+    """With a bump for each term, which is enough only where the law is sparse and clear."""
+    return highest_degree(variables, min(_COMFORTABLE_TERMS, bumps))
+
+
 def without_small_offsets(library: Library) -> Library | None:
     """A level near a balance is no offset: (x − 20)·y takes two terms for the law's x·y."""
     small = (library.offset != 0) & (np.abs(library.offset) < _HUGE_OFFSET * library.scale)
