@@ -14,7 +14,7 @@ from geneval_core.laws.laws import RESIDUAL, Samples, Term, Terms
 SIGNIFICANCE = 0.01
 SMALLEST_EFFECT = 0.5
 _TRIMMED = 0.05
-_FAR_SHARE = 0.1
+FAR_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class TermBaseline:
         p = 2 * special.stdtr(freedom, -np.abs(shift) / np.sqrt(variance + 1e-300))
         significant = p * len(terms) < SIGNIFICANCE
         if (far := self.far_p_values(target)) is not None:
-            significant[: len(known)] |= (far < SIGNIFICANCE).mean(0) > _FAR_SHARE
+            significant[: len(known)] |= (far < SIGNIFICANCE).mean(0) > FAR_SHARE
         effect = np.minimum(np.abs(shift) / deviation, 1e12)
         before, after = extended(self.value, 0), typical(target.values[:, known + new])
         shifts = [

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from geneval_core.conformal.changes import SIGNIFICANCE, SMALLEST_EFFECT, Change, Shift
+from geneval_core.conformal.changes import FAR_SHARE, SIGNIFICANCE, SMALLEST_EFFECT, Change, Shift
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
 from geneval_core.laws.laws import Samples, Term, Terms
 
-_FEWEST_VALUES = 5
+_FEWEST_VALUES, _FLOOR_FREEDOM = 5, 3
+_GROUPS_DIFFER = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Moments:
         value = np.where(summaries == "rms", np.sqrt(mean(terms.values**2)), mean(terms.values))
         return Moments(value, centre, np.sqrt(mean((tamed - centre) ** 2)), count / len(known))
 
+    def filled(self, terms: Terms) -> np.ndarray:
+        return np.where(np.isnan(terms.evidence), self.centre, terms.evidence)
+
 
 @dataclass(frozen=True)
 class ColumnBaseline:
@@ -50,20 +54,28 @@ class ColumnBaseline:
     moments: Moments
     count: np.ndarray  # the effective number of rows behind each term
     dependence: Dependence
-    new_group: NewGroupLimit | None = None  # a few groups say too little about a column's spread
+    new_group: NewGroupLimit | None
 
     @staticmethod
     def of(source: Terms, samples: Samples, is_reference: np.ndarray) -> ColumnBaseline:
         assert source.rows is not None
         moments, samples = Moments.of(source), samples[source.rows]
-        filled = np.where(np.isnan(source.evidence), moments.centre, source.evidence)
+        filled = moments.filled(source)
         dependence = Dependence.of(filled, samples, is_reference[source.rows])
-        return ColumnBaseline(
-            source.terms, moments, _count(dependence, moments, samples), dependence
-        )
+        limit = NewGroupLimit.of(list(source.terms), filled, samples.groups, dependence)
+        if limit is None or dependence.within_group.max() < _GROUPS_DIFFER:
+            limit = None
+        else:
+            # Among hundreds of terms, some agree between a few groups by chance alone.
+            floor = np.maximum(moments.deviation, [term.resolution for term in source.terms]) / 4
+            between, freedom = np.maximum(limit.between, floor), limit.freedom + _FLOOR_FREEDOM
+            limit = replace(limit, between=between, freedom=freedom, groups_differ=True)
+        count = _count(dependence, moments, samples)
+        return ColumnBaseline(source.terms, moments, count, dependence, limit)
 
-    def far_p_values(self, target: Terms) -> None:
-        return None
+    def far_p_values(self, target: Terms) -> np.ndarray | None:
+        limit = self.new_group
+        return None if limit is None else limit.p_values(self.moments.filled(target))
 
     def shifts(self, target: Terms, samples: Samples) -> tuple[Shift, ...]:
         """By falling effect."""
@@ -75,8 +87,10 @@ class ColumnBaseline:
         variance = deviation**2 / self.count + np.maximum(after.deviation, deviation) ** 2 / count
         freedom = np.clip(np.minimum(self.count, 10 * count) - 1, 1, 1e6)
         p = 2 * special.stdtr(freedom, -np.abs(shift) / np.sqrt(variance))
-        effect = np.abs(shift) / deviation
-        counts = (p * len(self.terms) < SIGNIFICANCE) & (effect >= SMALLEST_EFFECT)
+        effect, significant = np.abs(shift) / deviation, p * len(self.terms) < SIGNIFICANCE
+        if (far := self.far_p_values(target)) is not None:
+            significant |= (far < SIGNIFICANCE).mean(0) > FAR_SHARE
+        counts = significant & (effect >= SMALLEST_EFFECT)
         seen = (before.present > 0) & (after.present * len(target.rows) >= _FEWEST_VALUES)
         shifts = [
             Shift(

@@ -18,10 +18,7 @@ _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 def as_categories(column: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
     """A code a row, −1 where the cell is empty, and the names of the codes."""
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:  # cells that are lists
-        codes, values = pd.factorize(column.astype(str))
+    codes, values = pd.factorize(column)
     names = [category_name(value) for value in values]
     if len(names) <= _MOST_TO_MERGE:  # `Male` and `male` are one, but the codes `A` and `a` are two
         first = {_folded(name): name for name in reversed(names)}

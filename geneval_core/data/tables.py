@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 from collections.abc import Callable
-from contextlib import suppress
 from typing import BinaryIO, cast
 
 import numpy as np
@@ -82,15 +81,17 @@ def _parquet(content: BinaryIO, _place: str) -> pd.DataFrame:
 
 
 def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
-    """A column whose cells are vectors of one length becomes a column for each entry."""
+    """A column of vectors of one length becomes a column for each entry. Other lists are text."""
     for name in frame.columns[frame.dtypes.map(types.is_object_dtype).to_numpy(bool)]:
         cells = frame[name]
-        if len(cells) and isinstance(cells.iloc[0], np.ndarray | list):
-            with suppress(ValueError, TypeError):
-                vectors = np.array(cells.tolist(), float)
-                names = [f"{name}{number + 1}" for number in range(vectors.shape[1])]
-                spread = pd.DataFrame(vectors, frame.index, names)
-                frame = pd.concat([frame.drop(columns=name), spread], axis=1)
+        if not any(isinstance(cell, np.ndarray | list | dict) for cell in cells.dropna().iloc[:1]):
+            continue
+        try:
+            spread = pd.DataFrame(np.array(cells.tolist(), float), frame.index)
+            spread.columns = [f"{name}{number + 1}" for number in spread]
+        except (ValueError, TypeError):
+            spread = cells.map(str, na_action="ignore").to_frame()
+        frame = pd.concat([frame.drop(columns=name), spread], axis=1)
     return frame
 
 

@@ -128,7 +128,7 @@ def facets_of(
         if required_in and column_of(table, name) is None:
             problem = f"none of its samples has a value in the column {name!r}"
             raise InputError(required_in, problem, "For images, check the names in --labels", "by")
-        if found := facet(name):
+        if column_of(table, name) is not None and (found := facet(name)):
             facets.append(found)
         elif required_in:
             problem = f"the column {name!r} has over {MOST_SUBGROUPS} values"

@@ -231,3 +231,25 @@ def test_labels_that_cannot_be_compared_say_why():
     )
     with pytest.raises(geneval.InputError, match="such as '1', are not the source's"):
         geneval.check(source, target.assign(label=1))
+
+
+def test_a_new_site_that_differs_as_the_few_known_ones_do_is_not_called_outside():
+    def sites(count, seed, number):
+        site = np.arange(count) % number
+        offsets = np.random.default_rng(seed).normal(0, 25, number)[site]
+        return patients(count, seed).assign(site=site, age=lambda f: f.age + offsets)
+
+    bound = geneval.fit(sites(900, 0, 3), group="site")
+    assert "outside" not in [judged(bound, sites(200, seed, 1)).verdict for seed in range(1, 9)]
+    broken = judged(bound, shuffled(sites(200, 1, 1), "weight", 0))
+    assert (broken.verdict, broken.changed[0].equation) == ("outside", "relation")
+
+
+def test_a_collapsed_model_gets_a_warning():
+    result = geneval.check(embeddings(200, 0, 48), np.zeros((50, 48)))
+    assert "50 of its 50 samples are one and the same" in result.warnings[0]
+
+
+def test_cells_that_are_lists_are_text():
+    source, target = (patients(210, s).assign(tags=[[], [1], [1, 2]] * 70) for s in (0, 1))
+    assert "categories sex, ward, tags" in geneval.check(source, target).notes[0]

@@ -68,7 +68,13 @@ class RowExtractor:
         return to_rows(domains, self.columns)
 
     def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
-        return self.laws(content, np.zeros(len(content), bool), {}, progress)
+        laws = self.laws(content, np.zeros(len(content), bool), {}, progress)
+        marks = laws.samples.fingerprint
+        alike = int(np.sum(marks == np.sort(marks)[len(marks) // 2]))
+        if alike > max(len(marks) / 2, _FEWEST_ROWS):  # a dead sensor or model lies well inside
+            warning = f"{content.place}: {alike} of its {len(marks)} samples are one and the same."
+            return replace(laws, warnings=(*laws.warnings, warning))
+        return laws
 
     def equations_of(self, rows: Rows) -> dict[str, dict[str, float]]:
         """The source's relations, with the coefficients that these rows give them."""
