@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.integrate import solve_ivp
+from scipy.interpolate import CubicSpline
 from scipy.optimize import least_squares
 
 import geneval_core as geneval
@@ -68,19 +69,23 @@ def unseen(folder, repeats=40):
 def scipy_fit(times, prey, drive, guesses, tolerance):
     """Single shooting, with the parameters and the start in logarithms."""
 
+    release = CubicSpline(times, drive)
+
     def slopes(now, state, growth, predation, death, conversion):
         x1, x2 = state
-        released = np.interp(now, times, drive)
+        released = release(now)
         return growth * x1 - predation * x1 * x2, -death * x2 + conversion * x1 * x2 + released
 
     def errors(logs):
         start, parameters = np.exp(logs[4:]), tuple(np.exp(logs[:4]))
         span = times[0], times[-1]
-        path = solve_ivp(slopes, span, start, "LSODA", times, args=parameters, rtol=tolerance)
+        path = solve_ivp(
+            slopes, span, start, "RK45", times, args=parameters, rtol=tolerance, atol=tolerance
+        )
         return path.y[0] - prey if path.success else np.full(len(prey), 1e3)
 
     first = np.log([*guesses.values(), prey[0], 20])
-    found = least_squares(errors, first, diff_step=tolerance**0.5 / 10, max_nfev=60)
+    found = least_squares(errors, first, max_nfev=60)
     return np.exp(found.x[:4])
 
 
@@ -103,7 +108,7 @@ def speed(folder):
 
     ours(data[:400])  # imports
     rows, first = [], None
-    works = {f"scipy, rtol {rtol:g}": lambda rtol=rtol: loop(rtol) for rtol in (1e-4, 1e-6)}
+    works = {f"scipy, rtol {rtol:g}": lambda rtol=rtol: loop(rtol) for rtol in (1e-3, 1e-4, 1e-5)}
     for name, work in ({"`template`": lambda: ours(data)} | works).items():
         began = time.process_time()
         each = np.abs(work() / truth - 1).mean(1)

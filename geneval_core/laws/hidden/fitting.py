@@ -23,11 +23,23 @@ def fit_near(
     problem: Problem, q: torch.Tensor, prior: torch.Tensor | None, unexplained: float
 ) -> Fit:
     """From the likeliest start of the hidden states, then from the others for the poor fits."""
-    model = problem.model
-    fit = best_of_starts(problem, q, prior, model.starts[:1])
-    poor = torch.nonzero(Quality.of(problem, fit).is_poor(unexplained)).flatten()
-    if len(poor) and model.starts[1:]:
-        again = best_of_starts(part_of(problem, poor), q[poor], prior, model.starts[1:])
+    first, others = problem.model.starts[:1], problem.model.starts[1:]
+
+    def from_others(part: Problem, own: torch.Tensor) -> Fit:
+        return best_of_starts(part, own, prior, others)
+
+    def states_first(part: Problem, own: torch.Tensor) -> Fit:
+        """Poor hidden states would drag good parameters away, so those wait for them."""
+        nodes = best_of_starts(part, own, None, first + others).nodes
+        return fit_parameters(part, nodes, own, prior, part.weights[-1:])
+
+    fit = best_of_starts(problem, q, prior, first)
+    is_hard = first != ("constant",) and prior is not None
+    for retry in [from_others] * bool(others) + [states_first] * is_hard:
+        poor = torch.nonzero(Quality.of(problem, fit).is_poor(unexplained)).flatten()
+        if len(poor) == 0:
+            break
+        again = retry(part_of(problem, poor), q[poor])
         better = again.variance < fit.variance[poor]
         fit.put(poor[better], again[better])
     return fit
@@ -38,13 +50,12 @@ def best_of_starts(
     q: torch.Tensor,
     prior: torch.Tensor | None,
     starts: tuple[str, ...],
-    weights: tuple[float, ...] | None = None,
 ) -> Fit:
     model, observed = problem.model, problem.observed
     nodes = torch.cat([problem.nodes(path) for path in start_paths(model, observed, q, starts)])
     owner = torch.arange(len(q), device=q.device).repeat(len(starts))
     repeated = part_of(problem, owner)
-    return _best(fit_parameters(repeated, nodes, q[owner], prior, weights), len(q))
+    return _best(fit_parameters(repeated, nodes, q[owner], prior), len(q))
 
 
 def search(problem: Problem, random: np.random.Generator) -> tuple[Fit, np.ndarray]:

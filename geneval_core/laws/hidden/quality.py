@@ -60,4 +60,7 @@ class Quality:
         )
 
     def unexplained(self) -> float:
-        return float((self.variance - self.noise).median().clamp(min=0))
+        """The usual variance beyond the noise, and beyond what chance would add to it."""
+        return float(
+            (self.variance - self.noise * (1 + 1 / self.count.sqrt())).median().clamp(min=0)
+        )

@@ -16,7 +16,7 @@ from geneval_core.laws.hidden.marquardt import Fit, fit_parameters
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
-from geneval_core.laws.hidden.quality import Quality
+from geneval_core.laws.hidden.quality import QUIET_VARIANCE, Quality
 from geneval_core.laws.hidden.shooting import Shooting
 from geneval_core.laws.hidden.starts import constant_start, simulated_starts
 from geneval_core.laws.hidden.template_law import TemplateLaw
@@ -57,7 +57,7 @@ def fit_template_law(
         usual = Quality.of(kind(model, few[good]), fit).unexplained()
         start = fit.q.median(0)[0].repeat(len(many), 1)
         prior = tensor(model.guess, start)
-        model = _with_order_of_starts(kind(model, few[good]), fit.q, prior, usual)
+        model = _with_order_of_starts(kind(model, few[good]), fit, prior)
         fit = fitting.fit_near(kind(model, many), start, prior, usual)
 
     fitted = torch.nonzero(~Quality.of(kind(model, many), fit).failed).flatten()
@@ -120,13 +120,12 @@ def _refined(problem: Problem, fit: Fit) -> tuple[Model, Fit]:
     return (options[-1], fits[-1]) if gain > 6 else (options[0], fits[0])
 
 
-def _with_order_of_starts(
-    problem: Problem, q: torch.Tensor, prior: torch.Tensor, unexplained: float
-) -> Model:
-    """A constant start needs no simulation, so it goes first wherever it works."""
-    fit = fitting.best_of_starts(problem, q, prior, ("constant",))
-    if problem.model.hidden and Quality.of(problem, fit).is_poor(unexplained).any():
-        return replace(problem.model, starts=("driven", "free", "constant"))
+def _with_order_of_starts(problem: Problem, best: Fit, prior: torch.Tensor) -> Model:
+    """A constant start needs no simulation, so it goes first wherever it finds the best fit."""
+    if problem.model.hidden:
+        fit = fitting.best_of_starts(problem, best.q, prior, ("constant",))
+        if not (fit.variance < 1.01 * best.variance + QUIET_VARIANCE).all():
+            return replace(problem.model, starts=("driven", "free", "constant"))
     return problem.model
 
 
