@@ -69,8 +69,9 @@ def _show_accuracy(accuracy: Accuracy) -> None:
 
 def _card(target: TargetAccuracy, level: float) -> str:
     from geneval_core.studies.many import wording
+    from geneval_core.studies.wording import span
 
-    figure = "No estimate" if target.estimate is None else f"About {target.estimate:.0%} right"
+    figure = f"Likely {span(target.interval)} right" if target.interval else "No estimate"
     return f"""
     <section class="ge-card inconclusive">
       <header>

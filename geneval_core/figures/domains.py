@@ -92,12 +92,14 @@ def ranking_figure(selection: Selection, ticked: Union) -> go.Figure:
             "rgba(230,159,0,0.7)" if u == ticked else "rgba(61,148,204,0.35)" for u in unions
         ],
         text=[f"{choice.distance:.3f} · covers {choice.coverage:.0%}" for choice in choices],
-        textposition="auto",
-        insidetextanchor="start",
+        textposition="outside",
         hovertext=[style.text(" + ".join(choice.sources), 200) for choice in choices],
         hoverinfo="text",
     )
-    figure.update_xaxes(title="Distance to the target: shorter is better", fixedrange=True)
+    longest = max(choice.distance for choice in choices)
+    figure.update_xaxes(
+        title="Distance to the target: shorter is better", range=[0, 1.4 * longest], fixedrange=True
+    )
     figure.update_yaxes(
         tickvals=np.arange(len(names)),
         ticktext=[
