@@ -56,6 +56,8 @@ def show() -> None:
         st.header("The radial equations", anchor=False)
         _equations(run, result, number)
     else:
+        for warning in result.scored[number].warnings if form == "template" else ():
+            widgets.warning(warning)
         _equations(run, result, number)
         _terms(result, number)
         _trajectory(run, result, number)

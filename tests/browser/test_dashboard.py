@@ -48,6 +48,11 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
     open_page(page, "Equations")
     expect(page.locator(".ge-equation mark")).to_have_count(2)
     expect(page.get_by_text("By the source's law")).to_be_visible()
+    page.get_by_text("Explore the source's equations").click()
+    expect(page.get_by_text("5 terms leave")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save as LaTeX").first.click()
+    assert "x^{3}" in download.value.path().read_text()
     open_page(page, "Violations")
     expect(page.get_by_text("Violating windows")).to_be_visible()
     page.locator(".scatterlayer .point").first.click(force=True)
@@ -83,3 +88,26 @@ def test_a_simulated_run_can_be_cancelled_and_run_again(page):
     page.get_by_role("button", name="Run again").click()
     expect(page.locator(".ge-verdict")).to_have_text("Inside")
     expect(page.get_by_text("Simulated data.")).to_be_visible()
+
+
+def test_a_typed_template_is_checked_and_shows_its_hidden_state(page, files, tmp_path):
+    for name in ("healthy", "worn"):
+        frame = pd.read_csv(files / f"{name}.csv").drop(columns="v")
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    upload(page, tmp_path / "healthy.csv", tmp_path / "worn.csv")
+    page.get_by_test_id("stSelectbox").filter(has_text="Template").locator("input").first.click()
+    page.get_by_role("option", name="My own equations").click()
+    text = 'inputs = ["u"]\n[equations]\nx = "v"\nv = "-k*x - 0.3*v - b*x^3 + w"\n'
+    text += "[parameters]\nk = 1.3\nb = 0.7"
+    editor = page.get_by_label("The template, as TOML")
+    editor.fill(text)
+    editor.press("Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text("line 4")
+    editor.fill(text.replace("+ w", "+ g*u") + "\ng = 0.7")
+    editor.press("Control+Enter")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    settle(page)
+    run_check(page)
+    expect(page.locator(".ge-card")).to_contain_text("the parameter b moved")
+    open_page(page, "Equations")
+    expect(page.get_by_text("v (hidden: reconstructed, not measured)")).to_be_visible()
