@@ -11,6 +11,7 @@ from geneval_core.errors import InputError
 from geneval_core.laws.hidden.pinn import PinnLaw
 from geneval_core.laws.laws import Extractor
 from geneval_core.laws.series import sparsity as sparse
+from geneval_core.laws.series.delay_law import DelayLaw
 from geneval_core.laws.series.extractor import SeriesExtractor
 from geneval_core.laws.series.weak_law import WeakLaw
 from geneval_core.laws.series.windows import column_indices, one_batch, spread_out
@@ -47,7 +48,9 @@ def check_sparsity_options(optimizer: Any, sparsity: Any) -> None:
 
 
 def has_curve(extractor: Extractor) -> bool:
-    return isinstance(extractor, SeriesExtractor) and isinstance(extractor.law, WeakLaw | PinnLaw)
+    return isinstance(extractor, SeriesExtractor) and isinstance(
+        extractor.law, WeakLaw | PinnLaw | DelayLaw
+    )
 
 
 def sparsity_curve(
@@ -73,9 +76,19 @@ def sparsity_curve(
 
 def _regression(extractor: SeriesExtractor, recordings: Recordings) -> sparse.Regression:
     law, windows = extractor.law, extractor.cutting.cut(recordings.stretches)
+    if isinstance(law, DelayLaw):
+        recordings, windows, law = (
+            law.delays.coordinates(recordings),
+            law.delays.inner(windows),
+            law.law,
+        )
     batch = one_batch(recordings, spread_out(windows, _MOST_SAMPLES), "cpu")
     if isinstance(law, PinnLaw):
-        return sparse.Regression.of(law.library, law.step, law.rows(recordings, batch))
+        return sparse.Regression.of(
+            law.library,
+            law.step,
+            law.rows(column_indices(recordings, law.library.variables), batch),
+        )
     assert isinstance(law, WeakLaw)
     form = law.form
     raw = batch.values[:, column_indices(recordings, form.library.variables)]

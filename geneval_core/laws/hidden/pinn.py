@@ -14,7 +14,8 @@ from geneval_core.laws.hidden.time_network import hidden_layer, output_weights
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
 from geneval_core.laws.library import Library
 from geneval_core.laws.series.choice import Choice, samples_probe, settled
-from geneval_core.laws.series.law import Described, Tick, coefficient_views, map_windows
+from geneval_core.laws.series.law import Described, Tick, coefficient_views
+from geneval_core.laws.series.measuring import map_windows
 from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Scatter
 from geneval_core.laws.series.sparsity import Regression, best_solution, sparsity_curve
 from geneval_core.laws.series.weak_fit import Probe
@@ -63,9 +64,10 @@ class PinnLaw:
     ) -> Described:
         pooled, scatter = self.pooled, self.scatter
         assert pooled is not None and scatter is not None
+        columns = column_indices(recordings, self.library.variables)
 
         def measure(batch: Batch) -> dict[str, torch.Tensor]:
-            refit = pooled.refit(_moments(self.rows(recordings, batch)))
+            refit = pooled.refit(_moments(self.rows(columns, batch)))
             own = refit.coefficients[:, tensor(pooled.used, batch.values)]
             return {"own": own, "whitened": scatter.whiten(pooled, refit), "left": refit.residual}
 
@@ -91,9 +93,9 @@ class PinnLaw:
         weights = output_weights(units, (states - level).mT)
         return (units @ weights).mT + level, (slopes @ weights).mT
 
-    def rows(self, recordings: Recordings, batch: Batch) -> torch.Tensor:
+    def rows(self, columns: list[int], batch: Batch) -> torch.Tensor:
         """[Θ y] at every unit, as samples × (terms + equations) × rows."""
-        raw = batch.values[:, column_indices(recordings, self.library.variables)]
+        raw = batch.values[:, columns]
         raw[:, : self.count], slopes = self.smoothed(raw[:, : self.count])
         edge, every = _EDGE * self.rows_a_unit, self.rows_a_unit
         row = torch.arange(edge, raw.shape[2] - edge, every, device=raw.device)
@@ -142,7 +144,7 @@ def with_pinn_law(
         key=lambda law: _cross_validated(law, batch.values[:8, column_indices(recordings, states)]),
     )
 
-    both = law.rows(recordings, batch)
+    both = law.rows(column_indices(recordings, variables), batch)
     regression = Regression.of(library, law.step, both)
     solution = best_solution(sparsity_curve(regression, "stlsq", settings.seed))
     terms = [np.flatnonzero(row).tolist() or [0] for row in solution.coefficients]

@@ -23,7 +23,8 @@ from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
 from geneval_core.laws.hidden.quality import Quality
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
-from geneval_core.laws.series.law import Described, Tick, coefficient_views, map_windows
+from geneval_core.laws.series.law import Described, Tick, coefficient_views
+from geneval_core.laws.series.measuring import map_windows
 from geneval_core.laws.series.refit import RESOLUTION
 from geneval_core.laws.series.windows import Batch, column_indices, one_batch
 
@@ -84,8 +85,9 @@ class TemplateLaw:
     def describe(
         self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
     ) -> Described:
+        columns = column_indices(recordings, self.model.columns)
         found = map_windows(
-            lambda batch: self._measure(*self._fit(recordings, batch)),
+            lambda batch: self._measure(*self._fit(columns, batch)),
             *(recordings, windows, self.step, device),
             *(floats_per_row(self.model, self.method), tick),
         )
@@ -108,13 +110,15 @@ class TemplateLaw:
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         """The measured states and then the hidden ones, under the sample's own parameters."""
         window = Stretches(*np.array([[0], [start], [end]]))
-        problem, fit = self._fit(recordings, one_batch(recordings, window, "cpu"))
+        problem, fit = self._fit(
+            column_indices(recordings, self.model.columns), one_batch(recordings, window, "cpu")
+        )
         states = self.model.to_states(problem.path(fit.nodes, fit.q))
         rebuilt = torch.cat([states[i] for i in (*self.model.measured, *self.model.hidden)]).T
         return rebuilt.where(~Quality.of(problem, fit).failed, torch.nan).numpy()
 
-    def _fit(self, recordings: Recordings, batch: Batch) -> tuple[Problem, Fit]:
-        raw = batch.values[:, column_indices(recordings, self.model.columns)]
+    def _fit(self, columns: list[int], batch: Batch) -> tuple[Problem, Fit]:
+        raw = batch.values[:, columns]
         observed = Observed.of(self.model, batch, raw)
         problem = PROBLEMS[self.method](self.model, observed)
         q = tensor(self.centre, raw).repeat(len(raw), 1)

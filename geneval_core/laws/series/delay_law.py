@@ -15,7 +15,8 @@ import numpy as np
 from scipy.ndimage import correlate1d
 
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.laws.series.law import Described, Tick, map_windows
+from geneval_core.laws.series.law import Described, Tick
+from geneval_core.laws.series.measuring import map_windows
 from geneval_core.laws.series.weak_law import WeakLaw
 from geneval_core.laws.series.windows import column_indices
 from geneval_core.systems.integrate import integrate

@@ -66,7 +66,7 @@ def _moments(probe: Probe, form: StepForm) -> Moments:
     recordings, size = probe.recordings, len(form.names)
     windows = spread_out(probe.windows, max(2, min(256, 2**25 // size**2)))
     columns, parts = column_indices(recordings, form.variables), []
-    for _, batch in batches(recordings, windows, recordings.step, probe.device, size, LAGS):
+    for batch in batches(recordings, windows, recordings.step, probe.device, size, LAGS):
         # Rows in front of a reference window may belong to the calibration side.
         own = replace(batch, history=batch.history * 0)
         both, count = form.rows(batch.values[:, columns], own)

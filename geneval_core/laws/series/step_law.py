@@ -13,7 +13,8 @@ import torch
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
-from geneval_core.laws.series.law import Described, Tick, map_windows
+from geneval_core.laws.series.law import Described, Tick
+from geneval_core.laws.series.measuring import map_windows
 from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Scatter
 from geneval_core.laws.series.windows import Batch, column_indices
 

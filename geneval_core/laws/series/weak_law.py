@@ -10,7 +10,8 @@ import torch
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
-from geneval_core.laws.series.law import Described, Tick, coefficient_views, map_windows
+from geneval_core.laws.series.law import Described, Tick, coefficient_views
+from geneval_core.laws.series.measuring import map_windows
 from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Refit, Scatter
 from geneval_core.laws.series.selection import partial_out, pool_with_spread, solve_terms
 from geneval_core.laws.series.weak_form import WeakForm
@@ -243,7 +244,7 @@ def weak_moments(
 ) -> Moments:
     columns = column_indices(recordings, form.library.variables)
     parts = []
-    for _, batch in batches(recordings, windows, step, device, len(form.library) + form.states):
+    for batch in batches(recordings, windows, step, device, len(form.library) + form.states):
         raw = batch.values[:, columns]
         parts.append(form.moments(form.terms(raw, batch.pace), raw, batch))
     return Moments.joined(parts)

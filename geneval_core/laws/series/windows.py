@@ -50,6 +50,36 @@ class Batch:
     history: torch.Tensor  # how many of the rows in front really exist
     time: torch.Tensor  # samples × rows, since each sample's first
 
+    def part(self, samples: slice, device: str) -> Batch:
+        return Batch(*(values[samples].to(str(device)) for values in vars(self).values()))
+
+
+def batch_positions(windows: Stretches, floats_per_row: int, device: str) -> list[np.ndarray]:
+    """The windows of each batch. Those of like length go together."""
+    lengths = windows.lengths
+    order, done, positions = np.argsort(-lengths, stable=True), 0, []
+    while done < len(order):
+        rows = int(lengths[order[done]])
+        size = batch_size(floats_per_row * max(rows, floats_per_row), device)
+        positions.append(order[done : done + size])
+        done += size
+    return positions
+
+
+def gather(recordings: Recordings, windows: Stretches, step: float, history: int = 0) -> Batch:
+    """On the CPU."""
+    starts, time, lengths = recordings.stretches.start, recordings.time, windows.lengths
+    first = starts[np.searchsorted(starts, windows.start, "right") - 1]
+    start, rows = windows.start[:, None], int(lengths.max())
+    index = np.clip(start + np.arange(-history, rows), first[:, None], windows.end[:, None] - 1)
+    values = torch.from_numpy(recordings.values).index_select(0, torch.from_numpy(index.ravel()))
+    elapsed = time[index[:, history:]] - time[start]
+    pace = np.gradient(elapsed, axis=1) / step
+    ends = np.flatnonzero(lengths < rows)
+    pace[ends, lengths[ends] - 1] *= 2  # a central difference saw the padding there
+    others = pace, lengths, np.minimum(windows.start - first, history), elapsed
+    return Batch(values.reshape(*index.shape, -1).mT.contiguous(), *map(torch.from_numpy, others))
+
 
 def batches(
     recordings: Recordings,
@@ -58,40 +88,14 @@ def batches(
     device: str,
     floats_per_row: int,
     history: int = 0,
-) -> Iterator[tuple[np.ndarray, Batch]]:
-    """Each batch with the positions of its windows. Windows of like length go together."""
-    values, time = torch.from_numpy(recordings.values), recordings.time
-    stretch_starts = recordings.stretches.start
-    first = stretch_starts[np.searchsorted(stretch_starts, windows.start, "right") - 1]
-    lengths = windows.lengths
-    order = np.argsort(-lengths, stable=True)
-    done = 0
-    while done < len(order):
-        rows = int(lengths[order[done]])
-        size = batch_size(max(floats_per_row * max(rows, floats_per_row), 1), device)
-        chosen = order[done : done + size]
-        done += len(chosen)
-        start, last = windows.start[chosen, None], windows.end[chosen, None] - 1
-        index = np.clip(start + np.arange(-history, rows), first[chosen, None], last)
-        gathered = values.index_select(0, torch.from_numpy(index.ravel())).to(device)
-        elapsed = time[index[:, history:]] - time[start]
-        pace = np.gradient(elapsed, axis=1) / step
-        ends = np.flatnonzero(lengths[chosen] < rows)
-        pace[ends, lengths[chosen[ends]] - 1] *= 2  # a central difference saw the padding there
-        yield (
-            chosen,
-            Batch(
-                gathered.reshape(*index.shape, -1).mT.contiguous(),
-                torch.from_numpy(pace).to(device),
-                torch.from_numpy(lengths[chosen]).to(device),
-                torch.from_numpy(np.minimum(start[:, 0] - first[chosen], history)).to(device),
-                torch.from_numpy(elapsed).to(device),
-            ),
-        )
+) -> Iterator[Batch]:
+    """For the few windows that a law is chosen on, so no larger than a CPU's."""
+    for chosen in batch_positions(windows, floats_per_row, "cpu"):
+        yield gather(recordings, windows[chosen], step, history).part(slice(None), device)
 
 
 def one_batch(recordings: Recordings, windows: Stretches, device: str) -> Batch:
-    return next(batches(recordings, windows, recordings.step, device, 0))[1]
+    return gather(recordings, windows, recordings.step).part(slice(None), device)
 
 
 def noise_power(values: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
