@@ -40,13 +40,14 @@ def _accuracy(run: Run) -> Job:
             latest = run.start_follow_up("accuracy", job)
     else:
         job = latest.job()
-    accuracy = latest and study_result(run, "accuracy")
-    if accuracy:
-        _show_accuracy(accuracy)
-    elif latest is None:
-        widgets.lead(
-            "Add a model's predictions, to estimate its accuracy where labels are missing."
-        )
+    with st.container():  # so that the form keeps its place, and its files, when a result comes
+        accuracy = latest and study_result(run, "accuracy")
+        if accuracy:
+            _show_accuracy(accuracy)
+        elif latest is None:
+            widgets.lead(
+                "Add a model's predictions, to estimate its accuracy where labels are missing."
+            )
     with st.expander("Label and predictions", expanded=not latest or bool(latest.status().error)):
         if sent := model_form.accuracy_form(run, job):
             run.start_follow_up("accuracy", sent)
@@ -86,18 +87,18 @@ def _invariance(run: Run, result: Result) -> None:
         show_invariance(result)
         return
     latest = run.follow_up("embeddings")
-    embedded = latest and study_result(run, "embeddings")
-    if embedded and embedded.backbone:
-        show_invariance(embedded)
-    elif embedded:
-        from geneval_core.studies.many import wording
+    with st.container():
+        if latest is None:
+            widgets.quiet(
+                "If a target is outside but the model's embeddings of it are inside, the model "
+                "absorbs the shift. If both are outside, it does not."
+            )
+        elif (embedded := study_result(run, "embeddings")) and embedded.backbone:
+            show_invariance(embedded)
+        elif embedded:
+            from geneval_core.studies.many import wording
 
-        domain_widgets.table(wording.invariance_table(result, embedded))
-    if latest is None:
-        widgets.quiet(
-            "If a target is outside but the model's embeddings of it are inside, the model absorbs "
-            "the shift. If both are outside, it does not."
-        )
+            domain_widgets.table(wording.invariance_table(result, embedded))
     with st.expander("Embeddings", expanded=bool(latest and latest.status().error)):
         if sent := model_form.embeddings_form(run, widgets.of_images(result)):
             run.start_follow_up("embeddings", sent)
