@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from . import session, widgets
-from .invariance import show_invariance
 
 if TYPE_CHECKING:
     from geneval_core.runs.store import Run
@@ -29,7 +28,9 @@ def show_relations(run: Run, result: Result, number: int) -> None:
 
 
 def _with_backbone(result: Result, number: int) -> None:
-    show_invariance(result)
+    from geneval_core.studies.wording import invariance_sentence
+
+    widgets.text(invariance_sentence(result.targets[number]))
     pixels, embeddings = st.columns(2, gap="large")
     with pixels:
         st.header("What moved in the images", anchor=False)

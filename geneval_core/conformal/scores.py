@@ -12,7 +12,7 @@ from geneval_core.laws.laws import Laws
 
 NEIGHBOURS = 5
 MOST_REFERENCE_POINTS = 1500  # a cap keeps the time in proportion to the samples
-_FAR = 1e12
+_FAR, _TIE_BREAK = 1e12, 1e-3
 _CHUNK, _BLOCK, _HEAT = 512, 16_384, 12
 
 
@@ -75,8 +75,10 @@ class Scorer:
     def _scores(
         self, laws: Laws, law: np.ndarray, nearest: np.ndarray, is_reference: np.ndarray | None
     ) -> Scores:
-        for name, view in self.tails.items():
-            law = np.maximum(law, view.surprise(laws.distances[name]))
+        if self.tails:
+            others = [view.surprise(laws.distances[name]) for name, view in self.tails.items()]
+            # Rows with the same rare gap would tie, and all be inside if one is the threshold.
+            law = np.max([law, *others], axis=0) + _TIE_BREAK * law
         blocks = np.split(laws.theta, range(_BLOCK, len(laws.theta), _BLOCK))
         rho = np.concatenate([_unit(block) @ self.direction for block in blocks])
         if is_reference is not None:

@@ -104,7 +104,8 @@ def situation(target: TargetResult) -> str:
 
 
 def range_sentence(target: TargetResult) -> str:
-    ways = f" ({'; '.join(target.range_changed)})" if target.range_changed else ""
+    named = target.range_changed and target.invariance is None  # not a backbone's coordinates
+    ways = f" ({'; '.join(target.range_changed)})" if named else ""
     return f"{percent(target.range_inside).capitalize()} stays within the source's range{ways}."
 
 
@@ -159,6 +160,9 @@ def main_change(result: Result, target: TargetResult) -> str:
     if not target.changed:
         what = "column" if result.source.description.form == ROWS else "term"
         return f"No {what} moved in the target as a whole."
+    if result.backbone:  # one coordinate of an embedding tells a person nothing
+        count = len({c.term for c in target.changed if c.equation != LABEL_LAW})
+        return f"{count:,} of the embedding's coordinates moved."
     opening = "Inside, but moved" if target.verdict == "inside" else "The largest change"
     return f"{opening}: {change_sentence(result.source.description.form, target.changed[0])}."
 

@@ -2,9 +2,23 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.made_images import write_images, write_model
 from benchmarks.made_tables import patients, shuffled
-from tests.browser.test_dashboard import open_page, run_check, settle, upload
-from tests.laws.test_backbones import write_images, write_model
+
+
+def settle(page):
+    page.wait_for_timeout(500)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def open_page(page, name):
+    page.get_by_role("link", name=name).first.click()
+    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+    settle(page)
+
+
+def run_check(page):
+    page.get_by_role("button", name="Run the check").first.click()
 
 
 def choose(page, label, value):
@@ -18,7 +32,10 @@ def test_one_table_of_two_sites_is_dealt_into_source_and_target(page, tmp_path):
     new[1::2] = shuffled(new[1::2], "weight", 0)
     old = patients(600, 0).assign(site="old", scale=["old", "<b>new</b>"] * 300)
     pd.concat([old, new]).to_csv(tmp_path / "sites.csv", index=False)
-    upload(page, tmp_path / "sites.csv")
+    open_page(page, "Data")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "sites.csv")
+    expect(page.get_by_text("900 rows of 9 columns")).to_be_visible()
+    settle(page)
     choose(page, "Domain", "site")
     expect(page.get_by_text("categories sex, ward, scale")).to_be_visible()
     choose(page, "With no target given", "new")

@@ -5,58 +5,19 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
 import geneval_core as geneval
+from benchmarks.made_images import write_images, write_model
 from geneval_core.data.files import list_files
 from geneval_core.laws.embeddings.backbone import Backbone
 from geneval_core.laws.fundus.likeness import are_fundus_photographs
 
 needs_timm = pytest.mark.skipif(not importlib.util.find_spec("timm"), reason="needs the extra timm")
-
-
-def write_model(path, batch="n", seed=0, channels_last=False):
-    """Random filters on the green channel alone, so a change of red and blue is absorbed."""
-    onnx = pytest.importorskip("onnx", reason="needs the extra test")
-    pytest.importorskip("onnxruntime", reason="needs the extra onnx")
-    make, number = onnx.helper, onnx.TensorProto.FLOAT
-    filters = np.random.default_rng(seed).normal(size=(16, 3, 4, 4)).astype(np.float32)
-    filters[:, [0, 2]] = 0
-    nodes = [
-        make.make_node(
-            "Transpose", ["images"], ["x"], perm=[0, 3, 1, 2] if channels_last else [0, 1, 2, 3]
-        ),
-        make.make_node("Conv", ["x", "filters"], ["filtered"], strides=[4, 4]),
-        make.make_node("Relu", ["filtered"], ["y"]),
-        make.make_node(
-            "Transpose", ["y"], ["map"], perm=[0, 2, 3, 1] if channels_last else [0, 1, 2, 3]
-        ),
-    ]
-    shapes = ([32, 32, 3], [8, 8, 16]) if channels_last else ([3, 32, 32], [16, 8, 8])
-    ends = [
-        [make.make_tensor_value_info(n, number, [batch, *s])]
-        for n, s in zip(("images", "map"), shapes, strict=True)
-    ]
-    graph = make.make_graph(
-        nodes, "green", *ends, [onnx.numpy_helper.from_array(filters, "filters")]
-    )
-    onnx.save(make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 17)]), path)
-    return path
-
-
-def write_images(folder, count, seed, red=1.0, grain=0.0):
-    random = np.random.default_rng(seed)
-    folder.mkdir()
-    for number in range(count):
-        image = cv2.resize(random.uniform(60, 200, (4, 4, 3)), (32, 32)) * [1, 1, red]
-        cv2.imwrite(
-            str(folder / f"{number}.png"),
-            (image + random.normal(0, 2 + grain, image.shape)).clip(0, 255).astype(np.uint8),
-        )
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +32,7 @@ def scenes(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
+    pytest.importorskip("onnxruntime", reason="needs the extra onnx")
     return write_model(tmp_path_factory.mktemp("model") / "green.onnx")
 
 
@@ -244,3 +206,10 @@ def test_a_sequence_of_hidden_states_is_a_recording(tmp_path):
     result = geneval.load(tmp_path / "saved").check(targets)
     assert "2 leading principal components of 96 channels" in result.notes[0]
     assert [(t.samples, t.verdict) for t in result.targets] == [(30, "inside"), (30, "outside")]
+
+
+def test_a_bound_of_format_1_still_works(scenes, model):
+    folder = Path(__file__).parents[1] / "studies" / "formats" / "1"
+    bound = geneval.load(folder / "backbone.bound")
+    result = bound.check([scenes / "tinted", scenes / "grainy"], backbone=folder / "green.onnx")
+    assert [target.invariance for target in result.targets] == ["absorbed", "not absorbed"]

@@ -1,6 +1,7 @@
 """Tables and embeddings, through the public interface."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -253,3 +254,14 @@ def test_a_collapsed_model_gets_a_warning():
 def test_cells_that_are_lists_are_text():
     source, target = (patients(210, s).assign(tags=[[], [1], [1, 2]] * 70) for s in (0, 1))
     assert "categories sex, ward, tags" in geneval.check(source, target).notes[0]
+
+
+@pytest.mark.parametrize(("name", "target"), [("table", "csv"), ("embeddings", "npy")])
+def test_bounds_of_format_1_still_work(name, target):
+    """The first half of the table, and the second of the embeddings, was changed."""
+    stem = Path(__file__).with_name("formats") / "1" / name
+    result = geneval.load(stem.with_suffix(".bound")).check(stem.with_suffix(f".{target}"))
+    halves = result.samples["inside"].to_numpy().reshape(2, -1).mean(1)
+    changed, same = halves if name == "table" else halves[::-1]
+    assert result.targets[0].verdict == "outside" and changed < 0.1 and same > 0.85
+    assert [group.value for group in result.targets[0].by] == ["female", "male"] * (name == "table")
