@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from geneval_core.runs.access import is_shared
 from geneval_core.settings import MAX_ALPHA
 
 from .session import KEPT
@@ -68,6 +69,12 @@ def advanced_options(has_columns: bool) -> dict[str, Any]:
         "device": device.selectbox("Device", ("auto", "cpu", "cuda"), key=f"{KEPT}device"),
         "seed": seed.number_input("Seed", 0, key=f"{KEPT}seed"),
     }
+    if not is_shared():  # a visitor must not make the server connect to an address of theirs
+        about = "Leave it empty to work on this machine. Trust the cluster as you trust this one."
+        address = st.text_input(
+            "Dask scheduler", key=f"{KEPT}scheduler", placeholder="tcp://host:8786", help=about
+        )
+        options["scheduler"] = address.strip() or None
     if has_columns:
         degree, terms = st.columns([1, 4])
         options["degree"] = degree.number_input(

@@ -24,6 +24,7 @@ def begin(pages: dict[str, Any]) -> None:
         with suppress(ValueError):
             state["alpha"] = float(st.query_params.get("alpha", ""))
     state["pages"] = pages
+    state.setdefault("opened", set()).add(state["run"])
     for key in [str(key) for key in state if str(key).startswith(KEPT)]:
         state[key] = state[key]
     if _url() != st.query_params.to_dict():
@@ -39,7 +40,14 @@ def current_run() -> Run | None:
 
 
 def start_run(job: Job, from_form: bool = False) -> None:
-    run = Run.start(job)
+    open_run(Run.start(job), from_form)
+
+
+def has_opened(run: Run) -> bool:
+    return run.id in st.session_state["opened"]
+
+
+def open_run(run: Run, from_form: bool = False) -> None:
     st.session_state.update(
         run=run.id, alpha=None, target=0, form_run=run.id if from_form else None
     )

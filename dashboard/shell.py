@@ -9,7 +9,7 @@ import streamlit as st
 from geneval_core.errors import InputError
 
 from . import session, widgets
-from .views import data, equations, model, sources, start, verdict, violations
+from .views import data, equations, model, runs, sources, start, verdict, violations
 
 _PAGES = {
     "start": start,
@@ -19,6 +19,7 @@ _PAGES = {
     "violations": violations,
     "choose-sources": sources,
     "model": model,
+    "runs": runs,
 }
 
 

@@ -14,6 +14,8 @@ from . import session, widgets
 if TYPE_CHECKING:
     from geneval_core.studies.result import Result
 
+_DEVICES = {"cpu": "CPU", "cuda": "GPU", "cluster": "cluster"}
+
 
 def finished_run(title: str) -> tuple[Run, Result] | None:
     """The tab's run and its result. Until it has one, this shows what to do or to wait for."""
@@ -42,8 +44,9 @@ def finished_run(title: str) -> tuple[Run, Result] | None:
         with st.container(horizontal=True):
             if st.button("Back to the data", type="primary"):
                 session.go_to("data")
-            if st.button("Run again"):
-                session.start_run(run.job())
+            if st.button("Resume", help="What was finished is not done again."):
+                run.resume()
+                st.rerun()
     else:
         _progress(run)
     return None
@@ -63,8 +66,8 @@ def study_result(run: Run, name: str) -> Any:
         widgets.error(status.error)
     else:
         widgets.lead("It was cancelled.")
-    if st.button("Run again", key=f"again {study.id}"):
-        run.start_follow_up(name, study.job())
+    if st.button("Resume", key=f"again {study.id}"):
+        study.resume()
         st.rerun()
     return None
 
@@ -76,7 +79,7 @@ def _progress(run: Run) -> None:
         st.rerun()
     widgets.lead(f"{status.stage}…")
     st.progress(status.share)
-    facts = [f"On the {'GPU' if status.device == 'cuda' else 'CPU'}."] if status.device else []
+    facts = [f"On the {_DEVICES[status.device]}."] if status.device else []
     if status.seconds_left is not None:
         facts.append(f"About {_duration(status.seconds_left)} left in this stage.")
     widgets.quiet(

@@ -24,7 +24,7 @@ _WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0}
 _LISTS = ("states", "inputs", "ignore", "terms", "categorical", "numeric")
 _TEXTS = (
     *("time", "id", "group", "domain", "label", "prediction", "confidence", "by"),
-    *("labels", "template", "backbone"),
+    *("labels", "template", "backbone", "scheduler"),
 )
 
 
@@ -52,6 +52,7 @@ class Settings:
     rule: str = "conformal"
     method: str | None = None  # "template" when there is a template, else "sindy"
     template: str | None = None
+    scheduler: str | None = None
     label: str | None = None
     prediction: str | None = None
     confidence: str | None = None

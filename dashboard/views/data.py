@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from geneval_core.studies.preview import Preview
 
 _HEADINGS = {"source": "Source: what the model was built on", "target": "Target: what it will meet"}
-_ADVANCED = ("alpha", "score", "rule", "device", "seed", "degree", "terms")
+_ADVANCED = ("alpha", "score", "rule", "device", "seed", "degree", "terms", "scheduler")
 _PLOTTED_COLUMNS, _SHOWN_COLUMNS = 3, 60
 _BUTTON_WIDTH = 240
 
@@ -71,7 +71,9 @@ def show() -> None:
             with slots[None]:
                 tabular = "target" in previews and previews["target"].head is not None
                 both = chosen["source"], chosen["target"] if tabular else ()
-                for note in _plan(_identity(both[0] + both[1]), settings, *both):
+                for note in _plan(
+                    _identity(both[0] + both[1]), replace(settings, scheduler=None), *both
+                ):
                     widgets.quiet(f"{note}.")
         if (len(previews) == 2 or form.targets) and not problems:
             job = Job(chosen["source"], chosen["target"], settings)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ import streamlit as st
 from geneval_core.settings import MAX_ALPHA
 
 from .. import session, widgets
+from ..downloads import show_downloads
 from ..next_steps import show_label_first, show_subgroups
 from ..waiting import finished_run
 
@@ -56,7 +56,7 @@ def show() -> None:
     show_subgroups(result, number)
     show_label_first(run, result, number)
     _details(result)
-    _downloads(run, result)
+    show_downloads(run, result)
     widgets.quiet(wording.CAVEAT)
 
 
@@ -122,16 +122,3 @@ def _details(result: Result) -> None:
     if skipped:
         with st.expander(f"Skipped: {len(skipped):,}", expanded=len(skipped) <= 5):
             st.dataframe(skipped, hide_index=True)
-
-
-def _downloads(run: Run, result: Result) -> None:
-    from geneval_core.data.writing import spreadsheet_csv
-
-    files = (
-        ("Download the samples", "samples.csv", lambda: spreadsheet_csv(result.samples)),
-        ("Download the JSON", "result.json", lambda: json.dumps(result.to_dict(), indent=2)),
-        ("Download the bound", "source.bound", run.bound_file.read_bytes),
-    )
-    with st.container(horizontal=True):
-        for label, name, content in files:
-            st.download_button(label, content, name, on_click="ignore")

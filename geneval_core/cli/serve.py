@@ -17,7 +17,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def serve(host: str, port: int | None, root: Path | None, open_browser: bool) -> None:
-    restrict_folders(root, is_shared=host not in _LOOPBACK)
+    restrict_folders(root, shared=host not in _LOOPBACK)
     declared = (resources.files("geneval_assets") / "streamlit.toml").read_text(encoding="utf-8")
     settings = dict(_flattened(tomllib.loads(declared)))
     settings |= {"server.address": host, "server.headless": not open_browser}

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import hashlib
 import io
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
+from geneval_core.data.places import cache_folder
 from geneval_core.data.writing import replacing
 from geneval_core.errors import InputError
+from geneval_core.laws.cluster import is_cluster, measure_all
 
 FORMAT = 1
 # One file's arrays by name, or why it cannot be used.
 Measurement = dict[str, np.ndarray] | Skipped
-Measure = Callable[[Sequence[File]], Iterable[Measurement]]
+Measure = Callable[[Sequence[File], str], Iterable[Measurement]]
+_FILES_A_TASK = 16
 
 
 @dataclass
@@ -58,31 +61,26 @@ class _Cache:
 _ACTIVE: ContextVar[_Cache | None] = ContextVar("cache", default=None)
 
 
-def cache_folder() -> Path | None:
-    """GENEVAL_CACHE names the folder, or is "off" to keep nothing after a study."""
-    if chosen := os.environ.get("GENEVAL_CACHE"):
-        return None if chosen.lower() == "off" else Path(chosen)
-    return Path(os.environ.get("GENEVAL_HOME") or Path.home() / ".geneval") / "cache"
-
-
 @contextmanager
-def caching() -> Iterator[None]:
-    """Within this, no content is measured twice."""
-    token = _ACTIVE.set(_ACTIVE.get() or _Cache(cache_folder()))
+def caching(fallback: Path | None = None) -> Iterator[None]:
+    """Within this, no content is measured twice. `fallback` serves when the cache is off."""
+    token = _ACTIVE.set(_ACTIVE.get() or _Cache(cache_folder() or fallback))
     try:
         yield
     finally:
         _ACTIVE.reset(token)
 
 
-def remembered(files: Sequence[File], recipe: str, measure: Measure) -> Iterator[Measurement]:
-    """Each file's measurement, in order. `measure` gets the new files and yields one for each.
+def remembered(
+    files: Sequence[File], recipe: str, measure: Measure, device: str
+) -> Iterator[Measurement]:
+    """Each file's measurement, in order. `measure` gets new files and a device, and yields one for each.
 
     `recipe` names everything besides a file's bytes on which its measurement depends.
     """
     cache = _ACTIVE.get()
     if cache is None:
-        yield from measure(files)
+        yield from _measured(files, measure, device)
         return
     recipe = f"{FORMAT} {metadata.version('geneval')} {recipe}"
     keys = [cache.key(file, recipe) for file in files]
@@ -90,9 +88,36 @@ def remembered(files: Sequence[File], recipe: str, measure: Measure) -> Iterator
     for key, file in zip(keys, files, strict=True):
         if not cache.holds(key):
             new.setdefault(key, file)
-    fresh = iter(measure(list(new.values())) if new else ())
+    fresh = iter(_measured(list(new.values()), measure, device) if new else ())
     for key, file in zip(keys, files, strict=True):
         if key not in cache.found:
             cache.keep(key, next(fresh))
         found = cache.found[key]
         yield Skipped(file.name, found.reason) if isinstance(found, Skipped) else found
+
+
+@dataclass(frozen=True)
+class _Sent(File):
+    """A file with its bytes, or with why it has none: a cluster's workers need not see our disk."""
+
+    content: bytes | InputError = b""
+
+    def read(self) -> bytes:
+        if isinstance(self.content, InputError):
+            raise self.content
+        return self.content
+
+
+def _measured(files: Sequence[File], measure: Measure, device: str) -> Iterable[Measurement]:
+    if not is_cluster(device):
+        return measure(files, device)
+    starts = range(0, len(files), _FILES_A_TASK)
+    tasks = ([_sent(file) for file in files[start : start + _FILES_A_TASK]] for start in starts)
+    return chain.from_iterable(measure_all(lambda some, on: [*measure(some, on)], tasks, device))
+
+
+def _sent(file: File) -> _Sent:
+    try:
+        return _Sent(file.name, file.path, file.member, file.read())
+    except InputError as error:
+        return _Sent(file.name, file.path, file.member, error)

@@ -1,4 +1,4 @@
-"""Finished batches of recordings on disk, so that a run that was stopped does none of them again."""
+"""Finished batches of recordings on disk, so that a stopped run does none of them again."""
 
 from __future__ import annotations
 

@@ -33,7 +33,7 @@ def pick_device(name: str, scheduler: str | None = None) -> Device:
 
 
 def batch_size(floats_per_sample: int, device: str) -> int:
-    """By the device's whole memory, not what is free, so that a resumed run has the same batches."""
+    """By the device's whole memory, not what is free, so that a resumed run cuts alike."""
     floats = _CPU_FLOATS
     if device != "cpu":
         floats = torch.cuda.get_device_properties(device).total_memory // _BYTES_A_FLOAT

@@ -7,12 +7,19 @@ from pathlib import Path
 
 from geneval_core.errors import InputError
 
-_ROOT, _NOWHERE = "GENEVAL_ROOT", "-"
+_ROOT, _NOWHERE, _SHARED = "GENEVAL_ROOT", "-", "GENEVAL_SHARED"
 
 
-def restrict_folders(root: Path | None, is_shared: bool) -> None:
-    if root is not None or is_shared:
+def restrict_folders(root: Path | None, shared: bool) -> None:
+    if shared:
+        os.environ[_SHARED] = "1"
+    if root is not None or shared:
         os.environ[_ROOT] = _NOWHERE if root is None else str(root.resolve())
+
+
+def is_shared() -> bool:
+    """Whether other machines can reach the dashboard."""
+    return _SHARED in os.environ
 
 
 def permitted_path(text: str) -> Path:

@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import secrets
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from geneval_core.data.files import stem
+from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
+from geneval_core.errors import InputError
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 
 FORMAT = 1
 WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
 CHECK = "check"
-_SECONDS_TO_START = 60
+_SECONDS_TO_START, _SECONDS_TO_STOP = 60, 10
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{16}")
 
 Origin = Path | Simulation
-
-
-def home() -> Path:
-    return Path(os.environ.get("GENEVAL_HOME") or Path.home() / ".geneval").absolute()
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,14 @@ class Job:
     @property
     def is_simulated(self) -> bool:
         return any(isinstance(origin, Simulation) for origin in self.sources + self.targets)
+
+    @property
+    def title(self) -> str:
+        def names(origins: tuple[Origin, ...]) -> str:
+            words = [stem(o.name) if isinstance(o, Path) else o.scenario for o in origins]
+            return ", ".join(words[:3]) + f" and {len(words) - 3} more" * (len(words) > 3)
+
+        return f"{names(self.targets)} against {names(self.sources)}"
 
     def to_dict(self) -> dict[str, Any]:
         def plain(origins: tuple[Origin, ...]) -> list[Any]:
@@ -85,25 +92,61 @@ class Run:
         return run if _ID.fullmatch(run_id) and (run.folder / "job.json").is_file() else None
 
     @staticmethod
-    def create(job: Job) -> Run:
+    def create(job: Job, parent: Run | None = None) -> Run:
         run = Run(f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(8)}")
-        run._write("job.json", job.to_dict())
+        if parent is not None:
+            run._write("parent.json", {"run": parent.id})
+        run._write("job.json", job.to_dict())  # last, because it makes the folder a run
         return run
 
     @staticmethod
-    def start(job: Job) -> Run:
+    def start(job: Job, parent: Run | None = None) -> Run:
+        run = Run.create(job, parent)
+        run._launch()
+        return run
+
+    def resume(self) -> None:
+        """Carry on after a Cancel or a failure. Batches that were finished are not done again."""
+        if self.status().state not in (CANCELLED, FAILED):
+            return
+        self.stop()
+        for name in ("status.json", "cancel"):
+            (self.folder / name).unlink(missing_ok=True)
+        (self.folder / "job.json").touch()  # from which the worker's time to start is counted
+        self._launch()
+
+    def stop(self) -> None:
+        """Cancel, and wait until the worker is gone."""
+        self.cancel()
+        with suppress(Timeout), self.life.acquire(timeout=_SECONDS_TO_STOP):
+            pass
+
+    def _launch(self) -> None:
         """The worker is a module of its own, in a session of its own: it outlives the server."""
-        run = Run.create(job)
-        with run.log.open("wb") as log:
+        write_text(self.log, "")
+        with self.log.open("ab") as log:
             worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "geneval_core.runs.worker", run.id],
+                [sys.executable, "-P", "-m", "geneval_core.runs.worker", self.id],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
-        threading.Thread(target=run._record_death, args=(worker,), daemon=True).start()
-        return run
+        threading.Thread(target=self._record_death, args=(worker,), daemon=True).start()
+
+    @property
+    def started(self) -> str:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.strptime(self.id[:15], "%Y%m%d-%H%M%S"))
+
+    def name(self) -> str:
+        return self._read("name.json")["name"] if self._has("name.json") else self.job().title
+
+    def rename(self, name: str) -> None:
+        self._write("name.json", {"name": name.strip() or self.job().title})
+
+    def parent(self) -> str | None:
+        """The id of the run that this one is a study of."""
+        return self._read("parent.json")["run"] if self._has("parent.json") else None
 
     @property
     def folder(self) -> Path:
@@ -121,6 +164,10 @@ class Run:
     def bound_file(self) -> Path:
         return self.folder / "source.bound"
 
+    @property
+    def checkpoints(self) -> Path:
+        return self.folder / "checkpoints"
+
     def content_file(self, number: int) -> Path:
         """Number 0 is the source, and the targets follow."""
         return self.folder / f"content-{number}.zip"
@@ -132,7 +179,7 @@ class Run:
 
     @property
     def is_cancelled(self) -> bool:
-        return (self.folder / "cancel").exists()
+        return self._has("cancel")
 
     def job(self) -> Job:
         return Job.from_dict(self._read("job.json"))
@@ -140,13 +187,13 @@ class Run:
     def follow_up(self, name: str) -> Run | None:
         """The latest run that was started from this one under that name."""
         pointer = f"follow-up-{name}.json"
-        return Run.find(self._read(pointer)["run"]) if (self.folder / pointer).exists() else None
+        return Run.find(self._read(pointer)["run"]) if self._has(pointer) else None
 
     def start_follow_up(self, name: str, job: Job) -> Run:
         """It takes the place of the one before, which is cancelled if it is still at work."""
         if earlier := self.follow_up(name):
             earlier.cancel()
-        run = Run.start(job)
+        run = Run.start(job, self)
         self._write(f"follow-up-{name}.json", {"run": run.id})
         return run
 
@@ -157,7 +204,7 @@ class Run:
         self._write("status.json", asdict(status))
 
     def status(self) -> Status:
-        began = (self.folder / "status.json").exists()
+        began = self._has("status.json")
         age = time.time() - (self.folder / "job.json").stat().st_mtime
         # Life first: a worker that ends between the two looks has then left its last word.
         alive = self._is_locked() if began else age < _SECONDS_TO_START
@@ -177,18 +224,25 @@ class Run:
 
     def _record_death(self, worker: subprocess.Popen[bytes]) -> None:
         code = worker.wait()
-        if code and self.folder.exists():
+        # By now the run may have been deleted, or resumed by another worker.
+        if code and self._has("job.json") and not self._is_locked():
             how = f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
-            self.report(self._death(how))
+            with suppress(InputError):  # with a full disk, the freed lock still tells
+                self.report(self._death(how))
 
     def _death(self, how: str) -> Status:
         lines = self.log.read_text(errors="replace").splitlines() if self.log.exists() else []
         reason = f"Its last words: {lines[-1]}" if lines else "It may have run out of memory."
         return Status(FAILED, error=f"The worker {how}. {reason} Its log is {self.log}.")
 
+    def _has(self, name: str) -> bool:
+        return (self.folder / name).exists()
+
     def _write(self, name: str, content: dict[str, Any]) -> None:
         write_text(self.folder / name, json.dumps({"format": FORMAT, **content}))
 
     def _read(self, name: str) -> dict[str, Any]:
         content = json.loads((self.folder / name).read_text(encoding="utf-8"))
+        if content["format"] > FORMAT:
+            raise InputError(str(self.folder), "a later version stored it", "Upgrade GenEval")
         return {key: value for key, value in content.items() if key != "format"}

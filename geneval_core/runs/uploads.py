@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from geneval_core.data.files import IMAGE_SUFFIXES
+from geneval_core.data.places import home
 from geneval_core.data.writing import replacing
-from geneval_core.runs.store import home
 
 
 def new_upload_folder(role: str) -> Path:

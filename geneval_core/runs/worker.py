@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import shutil
 import sys
 import threading
 import time
@@ -13,39 +14,62 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from geneval_core.data.places import home
+from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError, blaming
 from geneval_core.progress import Progress
-from geneval_core.runs.store import CHECK, FAILED, RUNNING, WAITING, Origin, Run, Status, home
+from geneval_core.runs.store import CHECK, FAILED, RUNNING, WAITING, Job, Origin, Run, Status
 
 _POLL_SECONDS = 0.2
+_RESERVED_BYTES = 16_384  # given back when the disk is full, to have room to say so
+_OUT_OF_MEMORY = "Out of memory. Close other programs and resume, or check the data in parts."
 
 
 def work(run: Run) -> None:
     with run.life:
+        if run.result_file.exists():  # two tabs resumed it at once
+            return
+        for unfinished in list(run.folder.rglob(".????????.*")):
+            unfinished.unlink()
+        reserve = run.folder / "reserve"
         try:
+            write_text(reserve, " " * _RESERVED_BYTES)
             run.report(Status(WAITING, "Waiting for a free core"))
             with _free_core():
                 run.report(Status(RUNNING, "Starting"))
                 _study(run)
-        except InputError as error:
-            run.report(Status(FAILED, error=str(error), field=error.field))
+            shutil.rmtree(run.checkpoints, ignore_errors=True)
+        except (InputError, MemoryError) as error:
+            reserve.unlink(missing_ok=True)
+            words = str(error) if isinstance(error, InputError) else _OUT_OF_MEMORY
+            run.report(Status(FAILED, error=words, field=getattr(error, "field", None)))
+        reserve.unlink(missing_ok=True)
 
 
 def _study(run: Run) -> None:
     # Imported late, so that a run that waits in the queue holds little memory.
     from geneval_core.laws.cache import caching
+    from geneval_core.laws.checkpoints import checkpointing
     from geneval_core.laws.device import pick_device
     from geneval_core.studies import stored
 
     job = run.job()
-    progress = _reporter(run, pick_device(job.settings.device))
+    progress = _reporter(
+        run, "cluster" if job.settings.scheduler else pick_device(job.settings.device)
+    )
     with blaming("source"):
         sources = [_path(origin, run.folder / "source", progress) for origin in job.sources]
     with blaming("target"):
         targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
-    with caching():  # so that the studies that follow a check measure no image again
+    # Images are kept by their content, which also serves the studies that follow a check.
+    with caching(fallback=run.checkpoints), checkpointing(run.checkpoints, _recipe(job)):
         result = _STUDIES[job.study](run, sources, targets, progress)
     stored.save(result, run.result_file)  # last, because it marks the run as done
+
+
+def _recipe(job: Job) -> str:
+    template = Path(job.settings.template or "")
+    return f"{job.settings} {template.read_bytes() if template.is_file() else ''!r}"
 
 
 def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
@@ -112,7 +136,8 @@ def _path(origin: Origin, folder: Path, progress: Progress) -> Path:
 
     progress(f"Simulating {origin.scenario}", 0, 1)
     path = folder / origin.file_name(is_target=folder.name == "target")
-    write_simulation(origin, path)
+    if not path.exists():  # it does when the run is resumed
+        write_simulation(origin, path)
     return path
 
 
@@ -142,7 +167,7 @@ def _free_core() -> Iterator[None]:
 
 
 def _exit_on_cancel(run: Run) -> None:
-    while not run.is_cancelled:
+    while run.folder.exists() and not run.is_cancelled:
         time.sleep(_POLL_SECONDS)
     os._exit(0)  # files are renamed into place, so no moment is unsafe
 

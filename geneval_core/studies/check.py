@@ -34,7 +34,17 @@ from geneval_core.studies.result import Result, Scored, SourceSummary
 # Receives each domain's content as it was read: the source first, then the targets in order.
 # A check that keeps its content is one to explore, so it also keeps columns to break it down by.
 Keep = Callable[[Any], None]
-_JUDGING_OPTIONS = ("alpha", "score", "rule", "device", "domain", "by", "labels", "backbone")
+_JUDGING_OPTIONS = (
+    "alpha",
+    "score",
+    "rule",
+    "device",
+    "scheduler",
+    "domain",
+    "by",
+    "labels",
+    "backbone",
+)
 _NO_VERDICT_ON_PIXELS = "There is no verdict on the images themselves, only on their embeddings."
 
 
@@ -59,14 +69,19 @@ class FittedBound:
     def check(self, target: Data, **options: Any) -> Result:
         """Judge a path, DataFrame or array, a list of them, or a dict of them by name.
 
-        `alpha`, `score`, `rule`, `device`, `domain`, `by` and `labels` may differ from those of
-        the fit, and `backbone` may say where its ONNX file is now.
+        `alpha`, `score`, `rule`, `device`, `scheduler`, `domain`, `by` and `labels` may differ
+        from those of the fit, and `backbone` may say where its ONNX file is now.
         """
         return check_targets(self.with_options(options), target)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the bound to one file, which `load` opens without the source."""
-        stored.save(self, Path(path))
+        stored.save(self.on_this_machine(), Path(path))
+
+    def on_this_machine(self) -> FittedBound:
+        """A bound is sent to others, and must never make them connect to an address in it."""
+        settings = replace(self.settings, device="auto", scheduler=None)
+        return replace(self, settings=settings, data=self.data and self.data.on_this_machine())
 
     def without_targets(self) -> Result:
         settings = self.settings
@@ -89,8 +104,7 @@ class FittedBound:
 
 
 def load_bound(path: Path) -> FittedBound:
-    bound = stored.load(path, FittedBound)
-    return bound.with_options({"device": "auto"})  # the machine that fitted it may be another
+    return stored.load(path, FittedBound).on_this_machine()
 
 
 def check_against_source(
@@ -130,7 +144,10 @@ def fit_bound(
     with_pixels: bool = True,
 ) -> FittedBound:
     """With a backbone, `with_pixels` puts a second bound around the images themselves."""
-    device, progress = pick_device(settings.device), _about("the source", progress)
+    device, progress = (
+        pick_device(settings.device, settings.scheduler),
+        _about("the source", progress),
+    )
     domains = list(load_domains(data, "source", settings))
     source = fit_source(domains, settings, device, progress, hold_out=True)
     progress("Calibrating the bound", 0, 1)
@@ -205,7 +222,7 @@ def check_targets(
 ) -> Result:
     settings = bound.settings
     empty = bound.without_targets()  # refuses an α that is too small, before any work
-    device = pick_device(settings.device)
+    device = pick_device(settings.device, settings.scheduler)
     scored: list[Scored] = []
     pixels: list[Scored] = []
     numbers: list[int | None] = []

@@ -98,7 +98,13 @@ def recover_with_options(
     settings = Settings.of(**options)
     progress("Reading", 0, 1)
     domains = list(load_domains(data, "data", settings))
-    source = fit_source(domains, settings, pick_device(settings.device), progress, hold_out=False)
+    source = fit_source(
+        domains,
+        settings,
+        pick_device(settings.device, settings.scheduler),
+        progress,
+        hold_out=False,
+    )
     laws = source.laws
     recovery = replace(
         recovery_of(domains[0].kind, source.extractor, laws.terms, len(laws.samples)),

@@ -83,10 +83,10 @@ def test_a_shared_dashboard_reads_only_its_root(tmp_path, monkeypatch):
     monkeypatch.setenv("GENEVAL_ROOT", "")
     (tmp_path / "root" / "linked").mkdir(parents=True)
     (tmp_path / "root" / "linked" / "out").symlink_to(tmp_path)
-    access.restrict_folders(None, is_shared=True)
+    access.restrict_folders(None, shared=True)
     with pytest.raises(InputError, match="reads no local folders"):
         access.permitted_path(str(tmp_path))
-    access.restrict_folders(tmp_path / "root", is_shared=True)
+    access.restrict_folders(tmp_path / "root", shared=True)
     assert access.permitted_path("a.csv") == (tmp_path / "root" / "a.csv").resolve()
     for path in ("..", "linked", str(tmp_path)):
         with pytest.raises(InputError, match="leads outside"):

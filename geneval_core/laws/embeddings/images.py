@@ -101,7 +101,7 @@ def _stream(
     stage = "Reading images" if reader.names else "Embedding images"
     progress(stage, 0, len(order))
     files = [photographs.files[index] for index in order]
-    found = remembered(files, reader.recipe, lambda new: reader.measure(new, device))
+    found = remembered(files, reader.recipe, reader.measure, device)
     for done, (index, measured) in enumerate(zip(order.tolist(), found, strict=True), 1):
         yield index, measured if isinstance(measured, Skipped) else measured["values"]
         progress(stage, done, len(order))

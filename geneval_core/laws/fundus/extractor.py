@@ -15,6 +15,7 @@ from geneval_core.data.files import File
 from geneval_core.data.photographs import to_photographs
 from geneval_core.errors import InputError
 from geneval_core.laws.cache import Measurement, remembered
+from geneval_core.laws.device import Shrinking
 from geneval_core.laws.fundus import radial
 from geneval_core.laws.fundus.rays import Rays, stream_rays
 from geneval_core.laws.laws import Description, Laws, Samples, Source, Term, Terms
@@ -155,7 +156,7 @@ def fit_fundus(
 def measure(photographs: Photographs, device: str, progress: Progress) -> Measured:
     files, skipped = photographs.files, list(photographs.skipped)
     used, parts = [], []
-    for index, found in enumerate(remembered(files, "fundus 1", lambda new: _each(new, device))):
+    for index, found in enumerate(remembered(files, "fundus 1", _each, device)):
         if isinstance(found, Skipped):
             skipped.append(found)
         else:
@@ -174,14 +175,19 @@ def measure(photographs: Photographs, device: str, progress: Progress) -> Measur
 
 def _each(files: Sequence[File], device: str) -> Iterator[Measurement]:
     waiting: list[Rays | Skipped] = []
+    shrinking = Shrinking()
     for count, rays in enumerate(stream_rays(files, 2 * _BATCH[device]), 1):
         waiting.append(rays)
         if len(waiting) == _BATCH[device] or count == len(files):
             usable = [item for item in waiting if isinstance(item, Rays)]
-            batch = _measure_batch(usable, device) if usable else {}
+            batch = _measure_rays(usable, device, shrinking) if usable else {}
             rows = (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
             yield from (item if isinstance(item, Skipped) else next(rows) for item in waiting)
             waiting = []
+
+
+def _measure_rays(batch: list[Rays], device: str, shrinking: Shrinking) -> dict[str, np.ndarray]:
+    return shrinking(lambda part: _measure_batch(batch[part], device), len(batch))
 
 
 def _measure_batch(batch: list[Rays], device: str) -> dict[str, np.ndarray]:

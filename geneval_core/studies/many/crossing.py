@@ -26,7 +26,7 @@ class Crossing:
         # A label's own law is not judged here, and a source may lack the column.
         aside = (*settings.ignore, *settings.outcomes, *filter(None, [settings.by]))
         self.settings = replace(settings, ignore=aside, label=None, prediction=None, by=None)
-        self.device = pick_device(settings.device)
+        self.device = pick_device(settings.device, settings.scheduler)
         self.progress, self.pairs, self.done = progress, pairs, 0
         self.refused: dict[Entry, InputError] = {}  # as a source
         self.failed: dict[Entry, InputError] = {}  # as a target

@@ -59,7 +59,7 @@ class Space:
 def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> Space:
     """One law is fitted to all the domains together. Those that it cannot take are rejected."""
     warnings = align_columns(entries, settings)
-    device = pick_device(settings.device)
+    device = pick_device(settings.device, settings.scheduler)
     extractor = _pooled_extractor(entries, settings, device, progress)
     placed, points = [], []
     for entry in usable(entries):

@@ -1,0 +1,25 @@
+"""The files of a finished check."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+if TYPE_CHECKING:
+    from geneval_core.runs.store import Run
+    from geneval_core.studies.result import Result
+
+
+def show_downloads(run: Run, result: Result) -> None:
+    from geneval_core.data.writing import spreadsheet_csv
+
+    files = (
+        ("Download the samples", "samples.csv", lambda: spreadsheet_csv(result.samples)),
+        ("Download the JSON", "result.json", lambda: json.dumps(result.to_dict(), indent=2)),
+        ("Download the bound", "source.bound", run.bound_file.read_bytes),
+    )
+    with st.container(horizontal=True):
+        for label, name, content in files:
+            st.download_button(label, content, name, on_click="ignore")
