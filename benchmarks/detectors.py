@@ -4,6 +4,8 @@ Each is fitted on standardised reference recordings (recordings × rows × colum
 gives a function from recordings to errors along each of them (recordings × positions).
 """
 
+from functools import partial
+
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
@@ -46,11 +48,11 @@ def loda(reference, states, seed):
     return on_windows(reference, lambda rows: LODA(random_state=seed).fit(rows).decision_function)
 
 
-def linear_forecaster(reference, states, seed):
-    """Each row's states from the window before it, and from its own inputs."""
+def linear_forecaster(reference, states, seed, lags):
+    """Each row's states from the rows before it, and from its own inputs."""
 
     def split(recordings):
-        cut = windows(recordings, WINDOW + 1, 1)
+        cut = windows(recordings, lags + 1, 1)
         past = cut[:, :-1].reshape(len(cut), -1)
         return np.hstack([past, cut[:, -1, states:]]), cut[:, -1, :states]
 
@@ -104,10 +106,10 @@ def worst_stretch(errors):
 
 
 PEERS = {
-    "Isolation forest": isolation_forest,
-    "LODA": loda,
-    "LSTM autoencoder": lstm_autoencoder,
-    "Linear forecaster": linear_forecaster,
+    "Isolation forest": [isolation_forest],
+    "LODA": [loda],
+    "LSTM autoencoder": [lstm_autoencoder],
+    "Linear forecaster": [partial(linear_forecaster, lags=lags) for lags in (12, 36)],
 }
 # From the errors along a recording to its score.
 POOLINGS = (lambda errors: errors.mean(1), worst_stretch, lambda errors: errors.max(1))

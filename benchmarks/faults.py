@@ -87,9 +87,9 @@ def detect(system, targets, seed, template):
         assert (reference_of(fitted) == reference_of(bound)).all()
         alarms[TEMPLATE] = [our_alarms(fitted.check(targets))]
     arrays = {name: as_array(frame) for name, frame in targets.items()}
-    for name, peer in PEERS.items():
-        split = as_array(source), reference_of(bound)
-        alarms[name] = peer_alarms(peer, *split, arrays, len(states), seed)
+    given = as_array(source), reference_of(bound), arrays, len(states), seed
+    for name, variants in PEERS.items():
+        alarms[name] = [raised for peer in variants for raised in peer_alarms(peer, *given)]
     return alarms, result
 
 
@@ -120,7 +120,7 @@ def measure_system(system, scenarios, seed, template):
         )
 
     def kindest(scenario, variants):
-        """A peer gets the pooling that suits it best on this scenario, in hindsight."""
+        """A peer gets the variant and pooling that suit it best on this scenario, in hindsight."""
         tried = [figures(scenario, raised) for raised in variants]
         return max(tried, key=lambda f: (f.inside if scenario == SAME_LAW else f.f1).mean())
 

@@ -57,7 +57,7 @@ def digit_table(simulation: Simulation) -> pd.DataFrame:
 
 def _draw(simulation: Simulation, domain: str) -> _Digits:
     source, random = load_digits(), domain_random(simulation, domain)
-    # The set is ordered by writer. One fixed shuffle mixes them, and deals no digit twice.
+    # One shuffle for all seeds, so that no digit is dealt to two domains.
     dealt = np.random.default_rng(0).permutation(len(source.target))
     own = dealt[DOMAINS.index(domain) :: len(DOMAINS)][:DIGITS_A_DOMAIN]
     chosen = random.permutation(own)[: simulation.n]

@@ -101,7 +101,7 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
     signal = np.diag(sum(folds))[size:] + 1e-300
     if moments.count.sum() < _BUMPS_FOR_A_DENSE_FIT * size:
         for state in np.flatnonzero(errors > 0.01 * signal):
-            errors[state] = min(errors[state], _sparse_error(folds, size, size + state))
+            errors[state] = min(errors[state], _sparse_error(folds, size, size + int(state)))
     shares = 1 - errors / signal
 
     windows = probe.windows
@@ -129,7 +129,7 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
 def _sparse_error(folds: list[np.ndarray], size: int, target: int) -> float:
     """Of the main terms alone: on a recording or two, the whole library fits only by heart."""
     part = np.append(np.arange(size), target)
-    chosen = [*_main_terms(sum(folds)[np.ix_(part, part)]), target]
+    chosen = [*_main_terms((folds[0] + folds[1])[np.ix_(part, part)]), target]
     both = np.stack([fold[np.ix_(chosen, chosen)] for fold in folds])
     return float(selection.held_out_residuals(both, both[::-1]).sum())
 
