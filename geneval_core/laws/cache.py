@@ -74,7 +74,7 @@ def caching(fallback: Path | None = None) -> Iterator[None]:
 def remembered(
     files: Sequence[File], recipe: str, measure: Measure, device: str
 ) -> Iterator[Measurement]:
-    """Each file's measurement, in order. `measure` gets new files and a device, and yields one for each.
+    """Each file's measurement, in order. `measure(new_files, device)` yields one for each.
 
     `recipe` names everything besides a file's bytes on which its measurement depends.
     """
