@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from geneval_core.runs.uploads import without_storage_paths
+
 if TYPE_CHECKING:
     from geneval_core.runs.store import Run
     from geneval_core.studies.result import Result
@@ -15,7 +17,16 @@ if TYPE_CHECKING:
 def show_downloads(run: Run, result: Result) -> None:
     from geneval_core.data.writing import spreadsheet_csv
 
+    def report() -> str:
+        from geneval_core.figures.report import report_html
+        from geneval_core.studies.check import load_bound
+
+        credit = run.job().credit or "Simulated data." * run.job().is_simulated
+        page = report_html(load_bound(run.bound_file), result, run.provenance(), credit)
+        return without_storage_paths(page)
+
     files = (
+        ("Download the report", "report.html", report),
         ("Download the samples", "samples.csv", lambda: spreadsheet_csv(result.samples)),
         ("Download the JSON", "result.json", lambda: json.dumps(result.to_dict(), indent=2)),
         ("Download the bound", "source.bound", run.bound_file.read_bytes),

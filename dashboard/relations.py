@@ -97,9 +97,8 @@ def _columns(run: Run, result: Result, number: int) -> None:
 
 
 def _equations(run: Run, result: Result, number: int) -> None:
+    from geneval_core.figures.typeset import equations_html
     from geneval_core.studies.row_exhibits import target_equations
-
-    from .typeset import equations_html
 
     description, scored = result.source.description, result.scored[number]
     st.header("The relations", anchor=False)

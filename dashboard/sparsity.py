@@ -42,9 +42,8 @@ def show_sparsity(run: Run) -> None:
     if not st.toggle("Explore the source's equations at other sparsities"):
         return
     from geneval_core.figures.sparsity import curve_figure
+    from geneval_core.figures.typeset import equations_html
     from geneval_core.studies.recover import recovery_of
-
-    from .typeset import equations_html
 
     left, right = st.columns(2, gap="large")
     optimizer = left.radio(

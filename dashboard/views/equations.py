@@ -66,10 +66,9 @@ def show() -> None:
 
 
 def _equations(run: Run, result: Result, number: int) -> None:
+    from geneval_core.figures.typeset import equations_html
     from geneval_core.studies.parameters import terms_with_parameters
     from geneval_core.studies.recover import recovery_of
-
-    from ..typeset import equations_html
 
     form, extractor = result.source.description.form, session.bound_of(run.id).extractor
     marked = [(change.equation, change.term) for change in result.targets[number].changed]

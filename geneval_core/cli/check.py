@@ -29,6 +29,9 @@ def check(
     samples: Annotated[
         Path | None, typer.Option(metavar="F.csv", help="Write a row a sample.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="F.html", help="Write a self-contained report.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 3 unless all are inside.")] = False,
 ) -> None:
     """Judge each target against the pooled sources."""
@@ -36,21 +39,29 @@ def check(
     if bool(source) == bool(bound):
         raise InputError("check", "it needs either --source or --bound", "Give one of the two")
     refuse_overwriting(samples, [*target, *(source or []), bound])
+    refuse_overwriting(report, [*target, *(source or []), bound, samples])
     from geneval_core.cli.reports import print_check
     from geneval_core.data.writing import spreadsheet_csv, write_text
     from geneval_core.studies.check import check_against_source, check_targets, load_bound
 
     with terminal.progress() as progress:
         if bound is None:
-            _, result = check_against_source(source, target, settings, progress)
+            fitted, result = check_against_source(source, target, settings, progress)
         else:
-            result = check_targets(load_bound(bound).with_options(options), target, progress)
+            fitted = load_bound(bound).with_options(options)
+            result = check_targets(fitted, target, progress)
     if as_json:
         terminal.print_json(result.to_dict())
     else:
         print_check(result)
     if samples:
         write_text(samples, spreadsheet_csv(result.samples))
+    if report:
+        from geneval_core.figures.report import report_html
+        from geneval_core.studies.provenance import provenance_of
+
+        sources = [bound] if bound else source or []
+        write_text(report, report_html(fitted, result, provenance_of(sources, target, settings)))
     if strict and any(found.verdict != "inside" for found in result.targets):
         raise typer.Exit(NOT_INSIDE)
 

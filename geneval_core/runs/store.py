@@ -144,6 +144,12 @@ class Run:
     def rename(self, name: str) -> None:
         self._write("name.json", {"name": name.strip() or self.job().title})
 
+    def provenance(self) -> dict[str, Any]:
+        return self._read("provenance.json")
+
+    def keep_provenance(self, provenance: dict[str, Any]) -> None:
+        self._write("provenance.json", provenance)
+
     def parent(self) -> str | None:
         """The id of the run that this one is a study of."""
         return self._read("parent.json")["run"] if self._has("parent.json") else None

@@ -75,6 +75,7 @@ def _recipe(job: Job) -> str:
 def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
     from geneval_core.studies import stored
     from geneval_core.studies.check import check_against_source
+    from geneval_core.studies.provenance import provenance_of
 
     numbers = itertools.count()
 
@@ -83,6 +84,7 @@ def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progres
 
     bound, result = check_against_source(sources, targets, run.job().settings, progress, keep)
     bound.save(run.bound_file)
+    run.keep_provenance(provenance_of(sources, targets, bound.settings))
     return result
 
 

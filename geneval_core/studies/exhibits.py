@@ -13,6 +13,7 @@ from geneval_core.studies.result import Result, Scored
 
 if TYPE_CHECKING:
     from geneval_core.studies.check import FittedBound
+    from geneval_core.studies.monitor import Alarm
 
 _PICTURE_SIDE = 320
 _MOST_REBUILT_ROWS = 600
@@ -29,6 +30,7 @@ class Timeline:
     last: np.ndarray
     scores: np.ndarray
     threshold: float
+    marks: dict[str, int]  # the change and the alarm, where they lie in this recording
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,20 @@ def ranked_samples(result: Result, scored: Scored, term: tuple[str, str] | None)
     return table.assign(value=values).iloc[np.argsort(-moved, stable=True)]
 
 
-def timeline(result: Result, scored: Scored, recordings: Recordings, item: int) -> Timeline:
+def timeline(
+    result: Result, scored: Scored, recordings: Recordings, item: int, alarm: Alarm | None = None
+) -> Timeline:
     own = np.flatnonzero(scored.samples.item == item)
     rows, first, end = _positions(scored, recordings, own)
+    moments = {"Change": (alarm.change, first), "Alarm": (alarm.at, end - 1)} if alarm else {}
+    starts = scored.samples.start
+    assert starts is not None
     return Timeline(
+        marks={
+            name: int(positions[np.searchsorted(starts[own], moment.start or 0)])
+            for name, (moment, positions) in moments.items()
+            if moment.sample == recordings.names[item]
+        },
         time=_times(recordings, rows),
         signals=dict(zip(recordings.columns, recordings.values[rows].T, strict=True)),
         first=first,

@@ -1,3 +1,7 @@
+import hashlib
+import subprocess
+import sys
+
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -55,6 +59,7 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
     assert "x^{3}" in download.value.path().read_text()
     open_page(page, "Violations")
     expect(page.get_by_text("Violating windows")).to_be_visible()
+    expect(page.get_by_text("The change began at about sample 0")).to_be_visible()
     page.locator(".scatterlayer .point").first.click(force=True)
     expect(page.get_by_text("by the move of x^3 in d(v)/dt")).to_be_visible()
 
@@ -134,3 +139,21 @@ def test_a_run_is_renamed_reopened_and_deleted(page):
     settle(page)
     open_page(page, "Verdict")
     expect(page.get_by_text("Nothing has been checked yet")).to_be_visible()
+
+
+def test_the_report_opens_offline_and_keeps_names_as_text(chromium, files, tmp_path):
+    name = "worn <img src=x onerror=document.title=1>"
+    (tmp_path / f"{name}.csv").write_bytes((files / "worn.csv").read_bytes())
+    command = [sys.executable, "-m", "geneval_core", "check", "--source", files / "healthy.csv"]
+    subprocess.run(
+        [*command, "--target", f"{name}.csv", "--report", "r.html"], cwd=tmp_path, check=True
+    )
+    tab = chromium.new_context(offline=True).new_page()
+    tab.goto((tmp_path / "r.html").as_uri())
+    expect(tab.locator(".ge-card")).to_contain_text(f"of {name} obeys the laws of healthy")
+    expect(tab.locator(".barlayer")).to_have_count(2)
+    expect(tab.locator("mark")).to_have_count(2)
+    expect(
+        tab.get_by_text(hashlib.sha256((files / "worn.csv").read_bytes()).hexdigest())
+    ).to_be_visible()
+    assert tab.locator("img").count() == 0

@@ -1,0 +1,67 @@
+"""The command `monitor`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from geneval_core.cli import terminal
+from geneval_core.cli.check import NOT_INSIDE
+from geneval_core.cli.options import JsonFlag, refuse_overwriting
+
+if TYPE_CHECKING:
+    from geneval_core.studies.monitor import Monitor
+
+_LAST_BATCHES = 20
+
+
+def monitor(
+    bound: Annotated[Path, typer.Option(metavar="F", help="A saved bound.")],
+    target: Annotated[
+        list[Path], typer.Option(metavar="P…", help="The next batches, oldest first.")
+    ],
+    state: Annotated[
+        Path | None, typer.Option(metavar="F", help="Carries the stream from call to call.")
+    ] = None,
+    alpha: Annotated[
+        float | None, typer.Option(metavar="A", help="The chance of ever a false alarm.")
+    ] = None,
+    domain: Annotated[
+        str | None, typer.Option(metavar="C", help="Split each table into batches by this column.")
+    ] = None,
+    as_json: JsonFlag = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 3 after an alarm.")] = False,
+) -> None:
+    """Watch a stream of batches, with an alarm that holds however often it is read."""
+    refuse_overwriting(state, [*target, bound])
+    from geneval_core.studies.check import load_bound
+    from geneval_core.studies.monitor import Monitor
+
+    watching = Monitor(load_bound(bound).with_options({"alpha": alpha, "domain": domain}), state)
+    with terminal.progress() as progress:
+        watching.feed(target, progress)
+    if state:
+        watching.save(state)
+    if as_json:
+        terminal.print_json(watching.to_dict())
+    else:
+        _print(watching)
+    if strict and watching.alarm:
+        raise typer.Exit(NOT_INSIDE)
+
+
+def _print(watching: Monitor) -> None:
+    from geneval_core.cli.reports import print_warnings
+    from geneval_core.studies.over_time import alarm_sentence
+    from geneval_core.studies.wording import span
+
+    shown = watching.batches[-_LAST_BATCHES:]
+    width = max(len(batch.name) for batch in shown)
+    for batch in shown:
+        expected = span(batch.expected_inside)
+        figures = f"{batch.samples:7,} samples {batch.inside:5.0%} inside"
+        terminal.say(f"{batch.name:{width}} {figures} (expected {expected}) {batch.verdict}")
+    print_warnings(watching.warnings)
+    terminal.say(alarm_sentence(watching.alarm), "bold red" if watching.alarm else "bold blue")

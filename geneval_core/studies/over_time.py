@@ -1,0 +1,74 @@
+"""One target of a finished check, read as a stream: its alarm, and its share inside by period."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.conformal.verdict import judge
+from geneval_core.data.domain import Recordings
+from geneval_core.studies.monitor import Alarm, Moment, Stream
+from geneval_core.studies.result import Result, Scored
+
+PERIODS = {"hour": "h", "day": "D", "week": "W"}
+BATCH = "batch"
+_BATCHES, _LEAST_A_BATCH, _MOST_PERIODS = 25, 10, 400
+
+
+@dataclass(frozen=True)
+class Period:
+    first: int | pd.Timestamp  # the number of its first sample, or its date
+    samples: int
+    inside: float
+    expected: tuple[float, float]
+
+
+def stream_of(result: Result, number: int) -> Stream:
+    return Stream.before(result).after(result, number)
+
+
+def alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
+    def name(moment: Moment) -> str:
+        row = "" if moment.start is None else f", row {moment.start}"
+        return f"{moment.sample}{row}" + f" of {moment.batch}" * with_batches
+
+    if alarm is None:
+        return "No alarm so far."
+    return (
+        f"Alarm at sample {name(alarm.at)}. The change began at about sample {name(alarm.change)}."
+    )
+
+
+def sample_dates(scored: Scored, recordings: Recordings) -> pd.DatetimeIndex | None:
+    """When each window began, if the recordings have dates."""
+    if not recordings.dated or scored.samples.start is None:
+        return None
+    stretches, most = recordings.stretches, np.int64(recordings.row.max()) + 1
+    keys = np.repeat(stretches.recording, stretches.lengths) * most + recordings.row
+    rows = np.searchsorted(keys, scored.samples.item * most + scored.samples.start)
+    return pd.to_datetime(recordings.time[rows], unit="s")
+
+
+def offered_periods(dates: pd.DatetimeIndex | None) -> list[str]:
+    if dates is None:
+        return [BATCH]
+    counts = {name: dates.to_period(code).nunique() for name, code in PERIODS.items()}
+    fitting = [name for name, count in counts.items() if 3 <= count <= _MOST_PERIODS]
+    return [*fitting[::-1], BATCH]
+
+
+def by_period(
+    result: Result, scored: Scored, dates: pd.DatetimeIndex | None, period: str
+) -> list[Period]:
+    size = max(_LEAST_A_BATCH, -(-len(scored.samples) // _BATCHES))
+    firsts = np.arange(len(scored.samples)) // size * size
+    if dates is not None and period != BATCH:
+        firsts = dates.to_period(PERIODS[period]).start_time
+    calibration, scores = result.source.bound.on_axis(result.score, scored.scores)
+    rank, periods = result.source.bound.rank(result.alpha, result.rule), []
+    for first, own in pd.Series(scores).groupby(firsts).indices.items():
+        verdict = judge(calibration, rank, result.alpha, scores[own], scored.samples[own])
+        periods.append(Period(first, len(own), verdict.inside, verdict.expected))
+    return periods
