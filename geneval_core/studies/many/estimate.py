@@ -20,6 +20,8 @@ FEWEST_LABELS = 20
 _MOST_HELD_OUT = 7
 # The error to expect before any is seen: from one labelled domain, at no and at full separation.
 _NEAR_ERROR, _FAR_ERROR, _PRIOR_DOMAINS = 0.02, 0.16, 3
+# The held-out domains also set the witnesses' weights, so their misses run small.
+_OPTIMISM = 1.25
 _REMOTE, _TOO_REMOTE = 3, 10
 _UNCORRECTED = np.array([0.0, 1.0, 0.0])
 
@@ -107,6 +109,7 @@ class Estimator:
         surprises = np.array([miss / seen[d].prior_error for d, miss in misses.items()])
         freedom = _PRIOR_DOMAINS + len(surprises)
         scale = np.sqrt((_PRIOR_DOMAINS + surprises @ surprises) / freedom)
+        scale *= _OPTIMISM if misses else 1
         half = float(special.stdtrit(freedom, (1 + LEVEL) / 2) * scale * reading.prior_error)
         low, high = min(value - half, *readings), max(value + half, *readings)
 
