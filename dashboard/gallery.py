@@ -39,6 +39,8 @@ def show_gallery(run: Run, result: Result, number: int, table: pd.DataFrame) -> 
             nearest = int(scored.scores.nearest[sample])
             state = "Inside" if row["inside"] else "Outside"
             own = f"<b>{state}</b>, score {row['score']:.3g}<br>{escape(row['sample'])}"
+            if reason := row.get("ungradable"):
+                own += f"<br><b>Ungradable:</b> {escape(reason)}"
             other = (
                 f"Nearest in the source<br>{escape(result.source.scored.samples.names[nearest])}"
             )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from geneval_core.data.limits import SERVER_LIMITS
 from geneval_core.runs.access import is_shared
 from geneval_core.settings import MAX_ALPHA
 
@@ -54,6 +56,12 @@ def column_options(preview: Preview) -> dict[str, Any]:
     return options
 
 
+def chosen_limits() -> int:
+    """The server's own, which only a user of this machine may raise."""
+    servers = int(os.environ.get(SERVER_LIMITS, 1))
+    return servers if is_shared() else int(st.session_state.setdefault(f"{KEPT}limits", servers))
+
+
 def advanced_options(has_columns: bool) -> dict[str, Any]:
     st.session_state.setdefault(f"{KEPT}alpha", 0.05)
     alpha, score, rule, device, seed = st.columns(5)
@@ -68,13 +76,17 @@ def advanced_options(has_columns: bool) -> dict[str, Any]:
         "rule": rule.selectbox("Rule", ("conformal", "paper"), key=f"{KEPT}rule"),
         "device": device.selectbox("Device", ("auto", "cpu", "cuda"), key=f"{KEPT}device"),
         "seed": seed.number_input("Seed", 0, key=f"{KEPT}seed"),
+        "limits": chosen_limits(),
     }
     if not is_shared():  # a visitor must not make the server connect to an address of theirs
         about = "Leave it empty to work on this machine. Trust the cluster as you trust this one."
-        address = st.text_input(
+        cluster, limits = st.columns([4, 1])
+        address = cluster.text_input(
             "Dask scheduler", key=f"{KEPT}scheduler", placeholder="tcp://host:8786", help=about
         )
         options["scheduler"] = address.strip() or None
+        about = "Multiplies every limit on the size of an input. For uploads: geneval --limits N."
+        limits.number_input("Limits, times", 1, key=f"{KEPT}limits", help=about)
     if has_columns:
         degree, terms = st.columns([1, 4])
         options["degree"] = degree.number_input(

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from geneval_core.studies.many.category_shift import CategoryShift
     from geneval_core.studies.many.matrix import Matrix
     from geneval_core.studies.many.selection import Selection
+    from geneval_core.studies.monitor import Monitor
     from geneval_core.studies.recover import Recovery
     from geneval_core.studies.result import Result
 
@@ -39,6 +40,7 @@ __all__ = [
     "fit",
     "load",
     "matrix",
+    "monitor",
     "recover",
     "select",
     "simulate",
@@ -67,6 +69,13 @@ def load(path: str | os.PathLike[str]) -> FittedBound:
     from geneval_core.studies.check import load_bound
 
     return load_bound(Path(path))
+
+
+def monitor(bound: FittedBound, state: str | os.PathLike[str] | None = None) -> Monitor:
+    """Watch a target that arrives batch by batch. `state` carries on from a saved monitor."""
+    from geneval_core.studies.monitor import Monitor
+
+    return Monitor(bound, state)
 
 
 def recover(data: Any, **options: Any) -> Recovery:

@@ -20,7 +20,7 @@ CHOICES = {
     "rule": ("conformal", "paper"),
     "method": ("sindy", "template", "ltc", "pinn"),
 }
-_WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0}
+_WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0, "limits": 1}
 _LISTS = ("states", "inputs", "ignore", "terms", "categorical", "numeric")
 _TEXTS = (
     *("time", "id", "group", "domain", "label", "prediction", "confidence", "by"),
@@ -61,6 +61,7 @@ class Settings:
     by: str | None = None
     backbone: str | None = None
     features: str | None = None  # "pooled" for a backbone; for an array, as its shape says
+    limits: int = 1  # multiplies every limit on the size of an input
 
     @property
     def outcomes(self) -> tuple[str, ...]:

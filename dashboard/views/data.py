@@ -36,13 +36,14 @@ def show() -> None:
     previews: dict[str, Preview] = {}
     slots: dict[str | None, Any] = {}
     problems: list[tuple[str | None, str]] = []
+    plain = Settings(limits=options.chosen_limits())
     for column, (role, title) in zip(st.columns(2, border=True), _HEADINGS.items(), strict=True):
         with column:
             st.subheader(title, anchor=False)
             try:
                 chosen[role] = origins.pick_origins(role)
                 if chosen[role]:
-                    previews[role] = _preview(_identity(chosen[role]), Settings(), chosen[role])
+                    previews[role] = _preview(_identity(chosen[role]), plain, chosen[role])
             except InputError as error:
                 problems.append((role, str(error)))
             slots[role] = st.container()
@@ -125,7 +126,8 @@ def _ask(
     st.subheader("Columns", anchor=False)
     form.picked |= kind_options.pick_kind(source)
     if any(form.picked.values()):
-        source = _preview(_identity(chosen["source"]), Settings.of(**form.picked), chosen["source"])
+        settings = Settings.of(**form.picked, limits=options.chosen_limits())
+        source = _preview(_identity(chosen["source"]), settings, chosen["source"])
     if form.picked["domain"] and not chosen.get("target") and _paths(chosen["source"]):
         form.targets = st.multiselect(
             "With no target given: the domains to take as targets. The others are the source.",

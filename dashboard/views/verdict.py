@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from html import escape
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -15,16 +14,17 @@ from ..next_steps import show_label_first, show_subgroups
 from ..waiting import finished_run
 
 if TYPE_CHECKING:
+    from geneval_core.data.domain import Skipped
     from geneval_core.runs.store import Run
-    from geneval_core.studies.result import Result, TargetResult
+    from geneval_core.studies.result import Result
 
-_MARKS = {"inside": "✓", "outside": "✕", "inconclusive": "?"}
 _ALPHAS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, MAX_ALPHA)
 
 
 def show() -> None:
     if (finished := finished_run("Verdict")) is None:
         return
+    from geneval_core.figures.cards import card_html
     from geneval_core.figures.distributions import rho_figure, score_figure
     from geneval_core.studies import wording
 
@@ -33,7 +33,7 @@ def show() -> None:
     st.title("Verdict")
     if job.credit or job.is_simulated:
         widgets.quiet(job.credit or "Simulated data.")
-    st.html(f'<div class="ge-cards">{"".join(_card(result, t) for t in result.targets)}</div>')
+    st.html(f'<div class="ge-cards">{"".join(card_html(result, t) for t in result.targets)}</div>')
     for warning in result.warnings:
         widgets.warning(warning)
 
@@ -60,36 +60,6 @@ def show() -> None:
     widgets.quiet(wording.CAVEAT)
 
 
-def _card(result: Result, target: TargetResult) -> str:
-    from geneval_core.studies import wording
-
-    def bar(kind: str, low: float, high: float) -> str:
-        return f'<span class="{kind}" style="left:{low:.2%};width:{high - low:.2%}"></span>'
-
-    gauge = bar("share", 0, target.inside) + bar("interval", *target.inside_ci)
-    gauge += bar("expected", *target.expected_inside)
-    headline = wording.headline(result, target, lambda name: f"<b>{escape(name)}</b>")
-    skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
-    skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
-    beside = wording.label_sentence(target), wording.invariance_sentence(target)
-    return f"""
-    <section class="ge-card {target.verdict}{" concept" * (target.shift == "concept")}">
-      <header>
-        <span class="ge-mark">{_MARKS[target.verdict]}</span>
-        <span class="ge-verdict">{target.verdict.title()}</span>
-        <span class="ge-tag">{wording.situation(target)}</span>
-      </header>
-      <p class="ge-lead">{headline}</p>
-      <div class="ge-gauge">{gauge}</div>
-      <p class="ge-quiet">{target.samples:,} samples.
-        Likely share {wording.span(target.inside_ci)} (line);
-        with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>
-      <p>{escape(wording.main_change(result, target))} {escape(wording.range_sentence(target))}</p>
-      {"".join(f"<p>{escape(sentence)}</p>" for sentence in beside if sentence)}
-      <p><b>Next.</b> {escape(wording.advice(target))}</p>
-    </section>"""
-
-
 def _alpha_slider(run: Run, result: Result) -> None:
     key, asked = f"alpha {run.id}", session.alpha() or result.alpha
     asked = asked if 0 < asked <= MAX_ALPHA else result.alpha
@@ -114,11 +84,18 @@ def _details(result: Result) -> None:
             )
         for line in (wording.source_sentence(result), wording.rho_sentence(result), *result.notes):
             widgets.quiet(f"{line}.")
-    skipped = [
-        {"Domain": scored.name, "Name": item.name, "Why": item.reason}
-        for scored in (result.source.scored, *result.scored)
-        for item in scored.skipped
+    _listing("Skipped", [(s.name, s.skipped) for s in (result.source.scored, *result.scored)])
+    images = result.data or result
+    marked = [(s.name, s.ungradable_list) for s in (*images.scored, images.source.scored)]
+    _listing("Ungradable, but scored", marked)
+
+
+def _listing(title: str, domains: list[tuple[str, tuple[Skipped, ...]]]) -> None:
+    rows = [
+        {"Domain": name, "Name": item.name, "Why": item.reason}
+        for name, items in domains
+        for item in items
     ]
-    if skipped:
-        with st.expander(f"Skipped: {len(skipped):,}", expanded=len(skipped) <= 5):
-            st.dataframe(skipped, hide_index=True)
+    if rows:
+        with st.expander(f"{title}: {len(rows):,}", expanded=len(rows) <= 5):
+            st.dataframe(rows, hide_index=True)

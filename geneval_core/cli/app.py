@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from geneval_core.cli import check, domains, recover, simulate, terminal
+from geneval_core.cli import check, domains, monitor, recover, simulate, terminal
 from geneval_core.cli.options import repeat_path_flags
 from geneval_core.errors import InputError
 
@@ -47,6 +47,9 @@ def dashboard(
         Path | None,
         typer.Option(exists=True, file_okay=False, help="The only folder that pages may read."),
     ] = None,
+    limits: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Multiply every limit on size, an upload's too.")
+    ] = 1,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Does new data obey the same laws as the data that a model was built on?
@@ -59,11 +62,11 @@ def dashboard(
     if context.invoked_subcommand is None:
         from geneval_core.cli.serve import serve
 
-        serve(host, port, root, open_browser=not no_browser)
+        serve(host, port, root, open_browser=not no_browser, limits=limits)
 
 
 _COMMANDS = (
-    *(check.check, check.fit, recover.recover),
+    *(check.check, check.fit, monitor.monitor, recover.recover),
     *(domains.matrix, domains.select, domains.accuracy, domains.backtest, domains.category_shift),
     simulate.simulate,
 )

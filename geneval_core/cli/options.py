@@ -41,6 +41,7 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "seed": (int, "S", _LAW, "The seed of the split. Default: 0."),
     "device": (str, "auto|cpu|cuda", _LAW, "Where to compute. Default: auto."),
     "scheduler": (str, "ADDRESS", _LAW, "Extract on this Dask cluster."),
+    "limits": (int, "N", _LAW, "Multiply every limit on the size of an input by N. Default: 1."),
     "alpha": (float, "A", _BOUND, "The false-alarm rate of a sample. Default: 0.05."),
     "score": (str, "law|rho", _BOUND, "rho is the published score. Default: law."),
     "rule": (str, "conformal|paper", _BOUND, "paper is the published rank, which does not cover."),

@@ -38,6 +38,8 @@ def _print_target(result: Result, target: TargetResult) -> None:
     )
     say(f"  {wording.headline(result, target)}")
     say(f"  {wording.statistics(target)}")
+    if sentence := wording.ungradable_sentence(target):
+        say(f"  {sentence}")
     say(f"  {wording.range_sentence(target)} Within the ρ interval: {percent(target.inside_rho)}.")
     say("  Changed:" if target.changed else f"  {wording.main_change(result, target)}")
     for change in target.changed[:_MOST_CHANGES]:
@@ -54,6 +56,7 @@ def _print_target(result: Result, target: TargetResult) -> None:
     if result.by:
         _print_subgroups(result.by, target.by)
     _print_skipped(target.skipped_list)
+    _print_skipped((target.data or target).ungradable_list, "Ungradable, but scored")
     say(f"  {wording.advice(target)}")
     if target.label_first and target.verdict != "inside":
         say("  Label these first (with the share of the outside samples that each stands for):")
@@ -85,9 +88,9 @@ def print_warnings(warnings: Sequence[str]) -> None:
         say(f"Warning: {warning}", "yellow")
 
 
-def _print_skipped(skipped: Sequence[Skipped]) -> None:
+def _print_skipped(skipped: Sequence[Skipped], heading: str = "Skipped") -> None:
     if skipped:
-        say(f"  Skipped {len(skipped)}:")
+        say(f"  {heading} {len(skipped)}:")
     for item in skipped[:_MOST_SKIPPED]:
         say(f"    {item.name}: {item.reason}")
     if len(skipped) > _MOST_SKIPPED:

@@ -10,17 +10,22 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from geneval_core.data.limits import SERVER_LIMITS, UPLOAD_MEBIBYTES
 from geneval_core.errors import InputError
 from geneval_core.runs.access import restrict_folders
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
-def serve(host: str, port: int | None, root: Path | None, open_browser: bool) -> None:
+def serve(
+    host: str, port: int | None, root: Path | None, open_browser: bool, limits: int = 1
+) -> None:
     restrict_folders(root, shared=host not in _LOOPBACK)
     declared = (resources.files("geneval_assets") / "streamlit.toml").read_text(encoding="utf-8")
     settings = dict(_flattened(tomllib.loads(declared)))
     settings |= {"server.address": host, "server.headless": not open_browser}
+    settings["server.maxUploadSize"] = UPLOAD_MEBIBYTES * limits
+    os.environ[SERVER_LIMITS] = str(limits)
     if port is not None:
         _require_free(host, port)
         settings["server.port"] = port

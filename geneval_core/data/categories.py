@@ -35,7 +35,7 @@ def category_name(value: object) -> str:
     """3.0 is 3: a column of whole numbers turns to floats as soon as it has a gap."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value).strip()
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 def positions(levels: Sequence[str], known: Sequence[str]) -> np.ndarray:
@@ -48,7 +48,7 @@ def positions(levels: Sequence[str], known: Sequence[str]) -> np.ndarray:
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def _loose(name: str) -> str:

@@ -14,7 +14,8 @@ from geneval_core.errors import InputError
 
 SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
 _NUMERIC = re.compile(rf"\d|^\s*({'|'.join(SWITCHES)})\s*$", re.IGNORECASE)
-_CLOCK = r"\d+:\d\d:\d\d([.,]\d+)?"
+_CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?"
+_AM_PM = r"\d\d?:\d\d(:\d\d)? ?[AaPp][Mm]"
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
@@ -43,6 +44,8 @@ def holds_dates(column: pd.Series) -> bool:
         return True
     if types.is_numeric_dtype(column) or holds_numbers(column):
         return False
+    if is_time_of_day(column):
+        return True
     present = _some_present(column).astype(str).str.strip()
     if present.empty or present.str.count(r"\d").median() < 5:
         return False
@@ -70,7 +73,13 @@ def as_times(column: pd.Series, place: str) -> tuple[np.ndarray, bool]:
     # Day first or month first: swapping them tears a recording apart, so take the shorter span.
     whole = [reading for reading in readings if np.isfinite(reading).sum() == most]
     best = min(whole, key=lambda reading: np.nanmax(reading) - np.nanmin(reading))
-    return best, not _is_clock(cells)
+    return best, not is_time_of_day(cells)
+
+
+def is_time_of_day(column: pd.Series) -> bool:
+    """Or a time since the start, spelled like one."""
+    cells = _some_present(column).astype(str).str.strip()
+    return len(cells) > 0 and bool(cells.str.fullmatch(f"(?:{_CLOCK})|(?:{_AM_PM})").mean() > 0.9)
 
 
 def _some_present(column: pd.Series) -> pd.Series:
@@ -79,9 +88,10 @@ def _some_present(column: pd.Series) -> pd.Series:
 
 
 def _plain_spelling(column: pd.Series) -> pd.Series:
-    cells = column.astype("string").str.strip().str.lower().replace(SWITCHES)
+    cells = column.astype("string").str.normalize("NFKC").str.strip().str.lower().replace(SWITCHES)
     cells = cells.str.replace("−", "-").str.replace("[\\s\u00a0\u202f'’]", "", regex=True)
     cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    cells = cells.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     # 1,234 may be either; the rest of the column decides.
     comma_last = cells.str.fullmatch(r"[-+]?[\d.]*,\d+(e[-+]?\d+)?")
     grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
@@ -90,16 +100,21 @@ def _plain_spelling(column: pd.Series) -> pd.Series:
     return cells.str.replace(r"(?<=\d),(?=\d{3}(\D|$))", "", regex=True)
 
 
-def _is_clock(cells: pd.Series) -> bool:
-    return bool(_some_present(cells).str.fullmatch(_CLOCK).mean() > 0.9)
-
-
 def _readings(cells: pd.Series) -> list[np.ndarray]:
     """The cells in seconds, under each spelling that they may have."""
-    if _is_clock(cells):
-        elapsed = pd.to_timedelta(cells.str.replace(",", "."), errors="coerce")
-        seconds = elapsed.dt.total_seconds().to_numpy()
-        midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -23 * 3600)
+    if is_time_of_day(cells):
+        whole = cells.str.replace(r"^(\d+:\d\d)( ?[AaPp][Mm])?$", r"\1:00\2", regex=True)
+        bare = whole.str.replace(r" ?[AaPp][Mm]$", "", regex=True).str.replace(",", ".")
+        seconds = pd.to_timedelta(bare, errors="coerce").dt.total_seconds().to_numpy()
+        half = (
+            cells.str[-2:].str.lower().map({"am": 0, "pm": 43200}).to_numpy(float, na_value=np.nan)
+        )
+        seconds = np.where(np.isnan(half), seconds, seconds % 43200 + half)
+        steps = pd.Series(seconds).ffill().diff().to_numpy()
+        # Over midnight, in either direction. Shuffled rows have such steps among all others.
+        way = -1 if np.sum(steps < 0) > 4 * np.sum(steps > 0) else 1
+        is_ordered = np.mean(np.abs(np.abs(steps) - 13 * 3600) < 10 * 3600) < 0.2
+        midnights = way * np.cumsum(way * steps < -23 * 3600) * is_ordered
         return [seconds + 86400 * midnights]
     readings: list[np.ndarray] = []
     with warnings.catch_warnings():

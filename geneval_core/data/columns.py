@@ -29,6 +29,7 @@ _INPUT = re.compile(r"(u[ _]?\d*|u_\w+|(.*[ _])?(input|cmd|command|control|set[ 
 _LABEL = re.compile(r"(is[ _])?(label|class|anomaly|changepoint|fault)")
 _INDEX = re.compile(r"unnamed: \d+|index|row|no\.?|#")
 _ROWS_TO_INSPECT = 200_000
+_FEWEST_VALUES = 0.1
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def require_column(name: str, table: Table, field: str) -> str:
 
 def is_named_like_a_time(name: str) -> bool:
     return name != "T" and bool(_TIME.fullmatch(name.casefold()))
+
+
+def is_nearly_empty(column: pd.Series) -> bool:
+    """Such as the meals in a glucose export. As a state, it would leave no row whole."""
+    return bool(column.count() < _FEWEST_VALUES * len(column))
 
 
 def detect_columns(table: Table, settings: Settings) -> Columns:
@@ -140,7 +146,7 @@ def _named_like(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
 
 def _is_signal(column: pd.Series) -> bool:
     name = str(column.name).casefold()
-    if not holds_numbers(column):
+    if not holds_numbers(column) or is_nearly_empty(column):
         return False
     if _INDEX.fullmatch(name) or _TIME.fullmatch(name) or _ID.fullmatch(name):
         return not (_counts_up(column) or (_ID.fullmatch(name) and _is_discrete(column)))

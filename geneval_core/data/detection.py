@@ -13,7 +13,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from geneval_core.data.cells import as_numbers, as_times, holds_numbers
+from geneval_core.data.cells import as_numbers, holds_numbers
+from geneval_core.data.clocks import row_times
 from geneval_core.data.columns import (
     NO_COLUMN,
     detect_columns,
@@ -63,7 +64,7 @@ def holds_recordings(table: Table, settings: Settings) -> bool:
     try:
         columns = detect_columns(replace(table, frame=frame), hints)
         timed = columns.time is not None and not is_named_like_an_id(columns.time)
-        time = as_times(frame[columns.time], table.place)[0] if timed else None
+        time = row_times(frame, str(columns.time), table.place)[0] if timed else None
     except InputError:
         # A time column that cannot be read is best reported by the reader of recordings.
         return any(map(is_named_like_a_time, frame)) and any(holds_numbers(frame[n]) for n in frame)
@@ -100,7 +101,7 @@ def _in_order(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first rows as a recording would have them, and the recording of each."""
     found = (match_column(name, frame.columns) for name in related if name)
-    column = next((name for name in found if name and not frame[name].is_unique), None)
+    column = next((name for name in found if name and 0 < frame[name].nunique() < len(frame)), None)
     owner = np.zeros(len(frame), int) if column is None else pd.factorize(frame[column].ffill())[0]
     if column is None and time is not None:
         again = (np.diff(time) < 0) & (time[1:] == np.nanmin(time))

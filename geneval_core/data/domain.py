@@ -44,6 +44,7 @@ class Domain:
     skipped: tuple[Skipped, ...] = ()
     labels: File | None = None  # the one table that lies among the images
     is_part: bool = False  # cut out by `--domain`
+    step: float = 0.0  # of recordings: the time between the rows of a coarser target
 
 
 @dataclass(frozen=True)

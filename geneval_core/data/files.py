@@ -1,4 +1,4 @@
-"""A path as a list of files. Zip members are read in place, so none can leave its folder."""
+"""A path as a list of files. Zip members are read in place, and never written to disk."""
 
 from __future__ import annotations
 
@@ -7,24 +7,26 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
+from geneval_core.data.archives import open_zip, read_member
 from geneval_core.errors import InputError
 
-MAX_UNPACKED_BYTES = 20 * 2**30
-MAX_MEMBERS = 1_000_000
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"})
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".dicom"}
+)
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xls", ".ods", ".npy", ".npz"}
 )
 _LITTER = re.compile(
-    r"(^|/)(\.[^/.]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$)|\.about$", re.IGNORECASE
+    r"(^|/)(\.[^/.]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$|dicomdir$)|\.about$", re.IGNORECASE
 )
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, OverflowError, EOFError)
+_DICOM_MARK = slice(128, 132)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class File:
     name: str
     path: str
     member: str | None = None
+    limits: int = field(default=1, kw_only=True)  # `--limits`, for whoever decodes it
 
     @property
     def place(self) -> str:
@@ -45,14 +48,17 @@ class File:
 
     @property
     def is_image(self) -> bool:
+        """DICOM files often have no ending, or a number for one, so those are looked into."""
+        if re.fullmatch(r"(\.\d+)?", self.suffix) and Path(self.path).is_file():
+            with suppress(InputError), self._reading(), self._stream() as stream:
+                return is_dicom(stream.read(_DICOM_MARK.stop))
         return self.suffix in IMAGE_SUFFIXES
 
     def read(self) -> bytes:
         with self._reading():
             if self.member is None:
                 return Path(self.path).read_bytes()
-            status = Path(self.path).stat()
-            return _archive(self.path, status.st_mtime_ns, status.st_size).read(self.member)
+            return read_member(self._zip(), self.member)
 
     def open(self) -> BinaryIO:
         """A stream that can seek, so that a large table is never in memory twice."""
@@ -61,6 +67,13 @@ class File:
         with self._reading():
             return Path(self.path).open("rb")
 
+    def _stream(self) -> IO[bytes]:
+        return Path(self.path).open("rb") if self.member is None else self._zip().open(self.member)
+
+    def _zip(self) -> zipfile.ZipFile:
+        status = Path(self.path).stat()
+        return _archive(self.path, status.st_mtime_ns, status.st_size)
+
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
@@ -68,6 +81,10 @@ class File:
         except (OSError, KeyError, *_ZIP_ERRORS) as error:
             problem = f"it cannot be read ({getattr(error, 'strerror', None) or error})"
             raise InputError(self.place, problem, "Copy or export it again") from error
+
+
+def is_dicom(content: bytes) -> bool:
+    return content[_DICOM_MARK] == b"DICM"
 
 
 def stem(name: str) -> str:
@@ -81,17 +98,19 @@ def natural_order(name: str) -> list[tuple[int, int | str]]:
     return [(0, int(part)) if index % 2 else (1, part) for index, part in enumerate(parts)]
 
 
-def list_files(path: Path) -> list[File]:
+def list_files(path: Path, limits: int = 1) -> list[File]:
     """The files that a path stands for, in natural order, without the systems' litter."""
     if path.is_dir():
         inside = (item for item in path.rglob("*") if item.is_file())
-        files = [File(item.relative_to(path).as_posix(), str(item)) for item in inside]
+        files = [
+            File(item.relative_to(path).as_posix(), str(item), limits=limits) for item in inside
+        ]
     elif not path.exists():
         raise InputError(str(path), "there is no such file or folder", "Check the path")
     elif path.suffix.lower() == ".zip":
-        files = _members(path)
+        files = _members(path, limits)
     else:
-        return [File(path.name, str(path))]
+        return [File(path.name, str(path), limits=limits)]
     kept = (file for file in files if not _LITTER.search(file.name))
     return sorted(kept, key=lambda file: natural_order(file.name))
 
@@ -101,19 +120,18 @@ def _archive(path: str, *_version: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
-def _members(path: Path) -> list[File]:
+def _members(path: Path, limits: int) -> list[File]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        with path.open("rb") as stream, open_zip(stream, str(path), limits) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
+    except InputError:
+        raise
     except (OSError, *_ZIP_ERRORS) as error:
         raise InputError(str(path), f"it is not a whole zip ({error})", "Zip it again") from error
-    if len(entries) > MAX_MEMBERS or sum(e.file_size for e in entries) > MAX_UNPACKED_BYTES:
-        problem = f"it holds over {MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES // 2**30} GiB"
-        raise InputError(str(path), problem, "Unpack it, and give the folder")
     names = {e.filename: e.filename.replace("\\", "/") for e in entries}
     names = {member: name for member, name in names.items() if not _LITTER.search(name)}
     # A zipped folder gives the same names as the folder itself.
     tops = {name.partition("/")[0] for name in names.values()}
     if len(tops) == 1 and all("/" in name for name in names.values()):
         names = {member: name.partition("/")[2] for member, name in names.items()}
-    return [File(name, str(path), member) for member, name in names.items()]
+    return [File(name, str(path), member, limits=limits) for member, name in names.items()]

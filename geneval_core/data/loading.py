@@ -16,9 +16,10 @@ from geneval_core.data.categories import category_name
 from geneval_core.data.columns import match_column, require_column
 from geneval_core.data.detection import detect_kind
 from geneval_core.data.domain import Domain, Skipped, Table
-from geneval_core.data.files import IMAGE_SUFFIXES, TABLE_SUFFIXES, File, list_files, stem
+from geneval_core.data.files import TABLE_SUFFIXES, File, list_files, stem
+from geneval_core.data.formats import SHAPE, array_frame
 from geneval_core.data.photographs import image_labels
-from geneval_core.data.tables import SHAPE, array_frame, read_table, tidy
+from geneval_core.data.tables import SKIPPED, read_table, tidy
 from geneval_core.errors import InputError, listed
 from geneval_core.settings import Settings
 
@@ -40,7 +41,7 @@ def load_domains(
         if isinstance(item, Domain):
             yield item
             continue
-        domain = _load(item, name, given)
+        domain = _load(item, name, given, settings.limits)
         if domain.tables:
             kind = kind or given or detect_kind(domain.tables[0], settings)
             domain = replace(domain, kind="series" if kind == "images" else kind)
@@ -72,25 +73,25 @@ def _names(items: list[Data], role: str) -> list[str]:
     return [n if counts[n] == 1 else f"{n} ({number})" for number, n in enumerate(names, 1)]
 
 
-def _load(item: Data, name: str, kind: str | None) -> Domain:
+def _load(item: Data, name: str, kind: str | None, limits: int) -> Domain:
     if isinstance(item, str | os.PathLike):
-        return _load_path(Path(item).expanduser(), name, kind)
+        return _load_path(Path(item).expanduser(), name, kind, limits)
     if isinstance(item, np.ndarray):
-        item = array_frame(item, name)
+        item = array_frame(item, name, limits)
     if isinstance(item, pd.Series):
         item = item.to_frame()
     if not isinstance(item, pd.DataFrame):
         problem = f"a {type(item).__name__} cannot be read"
         raise InputError(name, problem, "Give a path, a DataFrame or an array")
-    return Domain(name, name, "series", tables=(_table(name, name, tidy(item, name)),))
+    return Domain(name, name, "series", tables=(_table(name, name, tidy(item, name, limits)),))
 
 
 def _table(name: str, place: str, frame: pd.DataFrame) -> Table:
     return Table(name, place, frame, shape=tuple(frame.attrs.pop(SHAPE, ())))
 
 
-def _load_path(path: Path, name: str, kind: str | None) -> Domain:
-    files, place = list_files(path), str(path)
+def _load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
+    files, place = list_files(path, limits), str(path)
     images = [file for file in files if file.is_image]
     tables = [file for file in files if file.suffix in TABLE_SUFFIXES and not _is_readme(file)]
     if len(files) == 1 and files[0].path == place and not (images or files[0].member):
@@ -104,17 +105,15 @@ def _load_path(path: Path, name: str, kind: str | None) -> Domain:
         seen = f"only {listed(file.name for file in files)}" if files else "it is empty"
         remedy = "Give CSV, Parquet or xlsx tables, or JPEG or PNG photographs"
         raise InputError(place, f"it holds no {what} ({seen})", remedy)
-    skipped = tuple(
-        Skipped(file.name, "not a kind of file that is read")
-        for file in files
-        if file.suffix not in IMAGE_SUFFIXES | TABLE_SUFFIXES
-        and not _is_readme(file)
-        and file not in tables
-    )
+    known = {*images, *tables}
+    others = (file for file in files if file not in known and not _is_readme(file))
+    skipped = tuple(Skipped(file.name, "not a kind of file that is read") for file in others)
     if kind == "images":
         labels = tables[0] if len(tables) == 1 else None
         return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
     read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
+    skipped += tuple(Skipped(file.name, "an image among tables") for file in images)
+    skipped += tuple(row for table in read for row in table.frame.attrs.pop(SKIPPED, ()))
     return Domain(name, place, kind, tables=read, skipped=skipped)
 
 

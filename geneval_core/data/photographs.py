@@ -69,7 +69,8 @@ def _labelled_groups(domains: Sequence[Domain], group: str, labels: str | None) 
 
 def image_labels(domains: Sequence[Domain], labels: str | None) -> pd.DataFrame:
     """A row for each image, from `labels` or else from the table beside it. It may be empty."""
-    given = read_labels(labels) if labels else None
+    limits = next((file.limits for domain in domains for file in domain.images), 1)
+    given = read_labels(labels, limits) if labels else None
     parts = []
     for domain in domains:
         part = pd.DataFrame(index=range(len(domain.images)))
@@ -82,10 +83,10 @@ def image_labels(domains: Sequence[Domain], labels: str | None) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def read_labels(labels: str) -> pd.DataFrame:
+def read_labels(labels: str, limits: int = 1) -> pd.DataFrame:
     path = Path(labels).expanduser()
     with blaming("labels"):
-        if len(found := list_files(path)) != 1:
+        if len(found := list_files(path, limits)) != 1:
             raise InputError(str(path), "it is not one table", "Give --labels one file")
         return read_table(found[0])
 

@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageFile
 
-from geneval_core.data.files import File
+from geneval_core.data.dicom import dicom_picture
+from geneval_core.data.files import File, is_dicom
+from geneval_core.data.limits import require_pixels
 from geneval_core.errors import InputError
 
-MAX_PIXELS = 200_000_000
 _REDUCED = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -28,17 +29,22 @@ class Pixels:
     quality: float  # the estimated JPEG quality; 100 for a lossless format
 
 
-def decode(content: bytes, place: str, side: int) -> Pixels:
+def decode(content: bytes, place: str, side: int, limits: int = 1) -> Pixels:
     """Decode so that the shorter side keeps at least `side` pixels, if it has as many."""
     remedy = "Export the photograph again, as JPEG or PNG"
-    header = _header(content)
+    if is_dicom(content):
+        picture = dicom_picture(content, place, limits)
+        if isinstance(picture, np.ndarray):
+            return Pixels(picture, min(picture.shape[:2]), 100.0)
+        content = picture
+    stream = io.BytesIO(content)
+    header = _header(stream, content[:16])
     if header is None:
         raise InputError(place, "it is not a readable image", remedy)
     width, height = header.size
-    if width * height > MAX_PIXELS:
-        raise InputError(place, f"it has over {MAX_PIXELS // 10**6} megapixels", "Reduce its size")
+    require_pixels(width * height, place, limits)
     tables = getattr(header, "quantization", None)
-    if tables and content.rfind(b"\xff\xd9") < content.rfind(b"\xff\xda"):
+    if tables and content.rfind(b"\xff\xd9") < stream.tell():  # where its pixels begin
         # A decoder would paint the missing part grey, and that would be judged as an eye.
         raise InputError(place, "the JPEG is cut short", remedy)
     flag = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
@@ -55,20 +61,20 @@ def decode(content: bytes, place: str, side: int) -> Pixels:
 
 
 def thumbnail(file: File, side: int = 160) -> bytes:
-    image = decode(file.read(), file.place, side).bgr
+    image = decode(file.read(), file.place, side, file.limits).bgr
     size = side, max(1, round(side * image.shape[0] / image.shape[1]))
     return cv2.imencode(".jpg", cv2.resize(image, size, interpolation=cv2.INTER_AREA))[1].tobytes()
 
 
-def _header(content: bytes) -> ImageFile.ImageFile | None:
+def _header(stream: io.BytesIO, first: bytes) -> ImageFile.ImageFile | None:
     """Size and tables alone. `Image.open` would apply Pillow's own limit on size, not ours."""
     Image.init()
     for name in ("JPEG", "PNG", "TIFF", "BMP", "WEBP"):
         factory, accept = Image.OPEN[name]
-        if accept is not None and accept(content[:16]) is True:
+        if accept is not None and accept(first) is True:
             try:
-                return factory(io.BytesIO(content), "")
-            except (OSError, SyntaxError, ValueError, EOFError):
+                return factory(stream, "")
+            except Exception:  # a damaged header can fail in any way
                 return None
     return None
 
@@ -77,7 +83,8 @@ def _eight_bits(image: np.ndarray) -> np.ndarray:
     if image.dtype == np.uint8:
         return image
     # Cameras put 10, 12 or 14 bits in a 16-bit file.
-    peak = float(np.nanmax(image))
+    image = np.nan_to_num(image, posinf=0, neginf=0) if image.dtype.kind == "f" else image
+    peak = float(image.max())
     full = next((top for top in (1, 255, 1023, 4095, 16383) if peak <= top), max(peak, 65535))
     return cv2.convertScaleAbs(image, alpha=255 / full)
 

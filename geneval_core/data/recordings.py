@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from geneval_core.data.between_rows import GAP_STEPS, fill_holes, values_at
 from geneval_core.data.categories import category_name
-from geneval_core.data.cells import as_numbers, as_times
+from geneval_core.data.cells import as_numbers
+from geneval_core.data.clocks import row_times, without_clock_changes
 from geneval_core.data.columns import Columns, match_column
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
+from geneval_core.data.sensors import with_range_ends
 from geneval_core.errors import InputError, first_few, listed
 
-GAP_STEPS = 5
+_WHOLE_RATIO = 0.001
 _LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
 
 
@@ -69,7 +72,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     keep &= ~repeated
     steps = np.diff(time)[same_recording & keep[1:]]
     step = float(np.median(steps)) if len(steps) else 1.0
-    keep &= _fill_holes(values, recording, time, step)
+    keep &= fill_holes(values, recording, time, step)
     if not keep.all():
         recording, time, values, row = recording[keep], time[keep], values[keep], row[keep]
         origin = origin[keep]
@@ -99,17 +102,22 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
 
 
 def thinned(recordings: Recordings, step: float) -> Recordings:
-    """Keep the row nearest to every multiple of a longer step. Nothing is smoothed."""
+    """A row at every multiple of a longer step. It is named after the nearest of the old rows."""
     stretches = recordings.stretches
     owner = np.repeat(np.arange(len(stretches)), stretches.lengths)
     elapsed = recordings.time - recordings.time[stretches.start][owner]
     tick = np.floor((elapsed + recordings.step / 2) / step)
     keep = np.append(True, (np.diff(tick) != 0) | (np.diff(owner) != 0))
     position = np.append(0, np.cumsum(keep))
+    values, time = recordings.values[keep], recordings.time[keep]
+    # Every second or third row is a recording at that rate, with the sensor's own noise.
+    if abs((ratio := step / recordings.step) - round(ratio)) > _WHOLE_RATIO * ratio:
+        grid = (recordings.time - elapsed + tick * step)[keep]
+        values, time = values_at(recordings, np.flatnonzero(keep), grid, owner[keep])
     return replace(
         recordings,
-        values=recordings.values[keep],
-        time=recordings.time[keep],
+        values=values,
+        time=time,
         row=recordings.row[keep],
         origin=None if recordings.origin is None else recordings.origin[keep],
         step=step,
@@ -135,27 +143,32 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
     warnings = []
     for index, name in enumerate(columns.variables):
         column = frame[found[name]]
-        numbers = as_numbers(column)
+        numbers, beyond = with_range_ends(column, as_numbers(column))
+        warnings += [f"{table.place}: {beyond}"] if beyond else []
         holes = ~(np.abs(numbers) < _LARGEST_VALUE)
         values[:, index] = numbers
         if holes.any():
             values[holes, index] = np.nan
             warnings.append(_describe_holes(table.place, name, column, holes))
-    time, dated = (
-        as_times(frame[found[columns.time]], table.place) if columns.time else (None, False)
-    )
+    time_column = found[columns.time] if columns.time else None
+    time, dated = row_times(frame, time_column, table.place) if time_column else (None, False)
 
     id_column = match_column(columns.id, frame.columns) if columns.id else None
     if id_column is not None:
-        # Spreadsheets often give an id on its first row alone.
-        recording, labels = pd.factorize(frame[id_column].ffill(), sort=_sortable(frame[id_column]))
+        recording, names = _ids(frame[id_column])
         if recording[0] < 0:
             problem = f"the first row has no {id_column!r}"
             raise InputError(table.place, problem, "Give every recording an id", "id")
-        names = [category_name(label) for label in labels]
     else:
         recording = _restarts(time, len(frame))
         names = [str(number) for number in range(recording[-1] + 1)]
+    if time is not None and dated:
+        time, changes = without_clock_changes(time, recording)
+        if changes:
+            warnings.append(
+                f"{table.place}: the clock was set back by an hour at night ({changes} ×), so the "
+                "later rows were moved on by that hour."
+            )
     if id_column is None and len(names) == 1:
         names = [table.name]
     elif not alone:
@@ -169,8 +182,13 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
     return _Rows(values, time, dated, recording, names, groups, warnings)
 
 
-def _sortable(column: pd.Series) -> bool:
-    return column.dtype != object or column.dropna().map(type).nunique() == 1
+def _ids(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """A code a row and the names, in an order that the rows' own does not change."""
+    codes, labels = pd.factorize(column.ffill())  # spreadsheets often give an id just once
+    names = [category_name(label) for label in labels]
+    keys = labels if pd.api.types.is_numeric_dtype(labels.dtype) else pd.Index(names)
+    merged, distinct = pd.factorize(keys, sort=True)
+    return np.append(merged, -1)[codes], [category_name(name) for name in distinct]
 
 
 def _describe_holes(place: str, name: str, column: pd.Series, holes: np.ndarray) -> str:
@@ -204,25 +222,3 @@ def _in_order(recording: np.ndarray, time: np.ndarray | None) -> np.ndarray | No
     if np.all((change > 0) | forward):
         return None
     return np.argsort(recording, stable=True) if time is None else np.lexsort((time, recording))
-
-
-def _fill_holes(
-    values: np.ndarray, recording: np.ndarray, time: np.ndarray, step: float
-) -> np.ndarray:
-    """Interpolate short holes in place, and return which rows are then whole."""
-    whole = np.ones(len(values), bool)
-    for column in values.T:
-        holes = np.flatnonzero(np.isnan(column))
-        if len(holes) == 0:
-            continue
-        known = np.flatnonzero(~np.isnan(column))
-        position = np.searchsorted(known, holes)
-        before, after = known[np.maximum(position - 1, 0)], known[position % len(known)]
-        span = time[after] - time[before]
-        short = (before < holes) & (holes < after) & (recording[before] == recording[after])
-        short &= (span > 0) & (span <= GAP_STEPS * step)
-        whole[holes[~short]] = False
-        holes, before, after = holes[short], before[short], after[short]
-        share = (time[holes] - time[before]) / span[short]
-        column[holes] = column[before] + share * (column[after] - column[before])
-    return whole

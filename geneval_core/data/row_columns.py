@@ -20,6 +20,7 @@ _MANY_NAMES = 30
 _ID = re.compile(r"(.*[ _.])?(id|uuid|mrn)|(patient|subject|participant|person|customer|user|sample"
                  r"|record|case)[ _]?(id|no|nr|number)?|(file|image)([ _]?name)?")  # fmt: skip
 _CODE = re.compile(r"(.*[ _])?(zip|(zip|post|postal)?[ _]?code|plz)")
+_DATE = re.compile(r"(.*[ _])?(date|datum)([ _].*)?")
 _SHOWN = 12
 
 
@@ -112,6 +113,8 @@ def _guess(column: pd.Series, coded: bool) -> str:
     numbers = as_numbers(column) if holds_numbers(column) else None
     if numbers is not None:
         numbers = numbers[~np.isnan(numbers)]
+        if _DATE.fullmatch(name.casefold()) and np.all(np.abs(numbers - 40_000) < 25_000):
+            return "ignore"  # a spreadsheet's count of days
         if np.any(numbers[:1000] % 1) or np.any(numbers % 1):
             return "numeric"
     present = int(column.count())

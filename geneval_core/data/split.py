@@ -55,8 +55,17 @@ def split_blocks(
 
 def merge_duplicates(groups: np.ndarray, fingerprints: np.ndarray) -> np.ndarray:
     """Join the groups that hold copies of one sample, so that copies never straddle the split."""
-    merged = groups.copy()
+    joined: dict[int, int] = {}
+
+    def head(group: int) -> int:
+        while group in joined:
+            joined[group] = joined.get(joined[group], joined[group])  # keeps the chains short
+            group = joined[group]
+        return group
+
     _, first, inverse = np.unique(fingerprints, return_index=True, return_inverse=True)
     for copy in np.flatnonzero(first[inverse] != np.arange(len(groups))):
-        merged[merged == merged[copy]] = merged[first[inverse[copy]]]
-    return merged
+        own, original = head(groups[copy]), head(groups[first[inverse[copy]]])
+        if own != original:
+            joined[own] = original
+    return np.array([head(group) for group in groups], groups.dtype) if joined else groups.copy()

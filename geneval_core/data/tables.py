@@ -2,40 +2,59 @@
 
 from __future__ import annotations
 
-import gzip
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import BinaryIO, cast
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from geneval_core.data import text
+from geneval_core.data import formats, text
+from geneval_core.data.archives import open_gzip
+from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
+from geneval_core.data.limits import require_columns
 from geneval_core.errors import InputError
 
-SHAPE = "geneval shape"
+SKIPPED = "geneval skipped"
+_TYPED: dict[str, Callable[[BinaryIO, str, int], pd.DataFrame]] = {
+    **dict.fromkeys((".parquet", ".pq"), formats.read_parquet),
+    **dict.fromkeys((".npy", ".npz"), formats.read_numpy),
+}
+_SHEETS = (".xlsx", ".xls", ".ods")
+_FOOTER_ROWS = 12
+_SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|count|min|max|std|sd):?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"[#*`(=_~-]\D.*|\D+[ :].*", re.DOTALL)
 
 
 def read_table(file: File) -> pd.DataFrame:
+    """The rows that are no data are left out, and listed in the frame's `attrs[SKIPPED]`."""
+    written = formats.read_spreadsheet if file.suffix in _SHEETS else text.read_text
     try:
         with file.open() as stream:
             packed = stream.read(2) == b"\x1f\x8b"
             stream.seek(0)
-            content = cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if packed else stream
-            frame = _READERS.get(file.suffix, text.read_text)(content, file.place)
+            content = (
+                cast(BinaryIO, open_gzip(stream, file.place, file.limits)) if packed else stream
+            )
+            frame = _TYPED.get(file.suffix, written)(content, file.place, file.limits)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each format's library has errors of its own
         problem = f"it cannot be read as {file.suffix or 'text'} ({str(error).strip()[:160]})"
         raise InputError(file.place, problem, "Export it again, as CSV or Parquet") from error
-    return tidy(frame, file.place)
+    frame = tidy(frame, file.place, file.limits)
+    return frame if file.suffix in _TYPED else _only_data(frame, file.name)
 
 
-def tidy(frame: pd.DataFrame, place: str) -> pd.DataFrame:
+def tidy(frame: pd.DataFrame, place: str, limits: int = 1) -> pd.DataFrame:
     """Bring a meaningful index in as a column, and drop empty rows and nameless empty columns."""
-    if frame.shape[1] > text.MAX_COLUMNS:
-        raise text.too_wide(place)
+    require_columns(frame.shape[1], place, limits)
     if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) and not frame.index.name:
         frame = frame.rename_axis("time")
     levels = [name for name in frame.index.names if name is not None and name not in frame]
@@ -43,6 +62,7 @@ def tidy(frame: pd.DataFrame, place: str) -> pd.DataFrame:
         frame = frame.reset_index(levels)
     frame = frame.set_axis(text.column_names(list(frame.columns), frame.shape[1]), axis=1)
     frame = _spread_vectors(frame)
+    require_columns(frame.shape[1], place, limits)
     absent = frame.isna()
     empty = [name for name in frame if name.startswith("Unnamed: ") and absent[name].all()]
     blank = absent.all(axis=1)
@@ -50,34 +70,6 @@ def tidy(frame: pd.DataFrame, place: str) -> pd.DataFrame:
     if frame.empty:
         raise InputError(place, "it has no rows of data", "Give a file that holds some")
     return frame.reset_index(drop=True)
-
-
-def array_frame(array: np.ndarray, place: str) -> pd.DataFrame:
-    """Rows × columns, recordings × rows × columns, or samples × channels × height × width.
-
-    The last has a row for each position. The frame remembers the shape.
-    """
-    if array.dtype.names:
-        return pd.DataFrame(array)
-    if not 1 <= array.ndim <= 4 or array.size == 0:
-        remedy = "Give rows × columns, recordings × rows × columns, or feature maps"
-        raise InputError(place, f"the array has the shape {array.shape}", remedy)
-    last = np.moveaxis(array, 1, -1) if array.ndim == 4 else array
-    flat = last.reshape(-1, last.shape[-1] if array.ndim > 1 else 1)
-    frame = pd.DataFrame(flat, columns=text.column_names(None, flat.shape[1]))
-    if array.ndim == 3:
-        frame.insert(0, "id", np.repeat(np.arange(len(array)), array.shape[1]))
-    frame.attrs[SHAPE] = array.shape
-    return frame
-
-
-def _parquet(content: BinaryIO, _place: str) -> pd.DataFrame:
-    from pyarrow import default_memory_pool, parquet
-
-    table = parquet.ParquetFile(content, pre_buffer=False).read(use_threads=False)
-    frame = table.to_pandas(split_blocks=True, self_destruct=True)
-    default_memory_pool().release_unused()
-    return frame
 
 
 def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
@@ -95,40 +87,50 @@ def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _spreadsheet(content: BinaryIO, place: str) -> pd.DataFrame:
-    sheets = pd.read_excel(
-        content, sheet_name=None, header=None, engine="calamine", na_values=text.MISSING
-    )
-    sizes = {name: int(sheet.notna().to_numpy().sum()) for name, sheet in sheets.items()}
-    largest = max(sizes, key=lambda name: sizes[name])
-    # A cover sheet or a sheet of notes is no rival for the data; a second table is.
-    rivals = [name for name, size in sizes.items() if size > max(50, sizes[largest] / 10)]
-    if len(rivals) > 1:
-        problem = f"{len(rivals)} sheets hold data ({', '.join(map(str, rivals[:5]))})"
-        raise InputError(place, problem, "Save each as a file of its own")
-    grid = sheets[largest]
-    head = [["" if pd.isna(c) else str(c).strip() for c in row] for row in grid.values[:200]]
-    layout = text.find_layout(head, place)
-    names = text.column_names(None if layout.header is None else head[layout.header], grid.shape[1])
-    return grid.iloc[layout.data :].set_axis(names, axis=1).infer_objects()
+def _only_data(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Without the totals and notes below a table, and the headers of files that were joined."""
+    reasons = dict.fromkeys(_repeated_headers(frame), "it repeats the header")
+    for row in range(len(frame) - 1, max(len(frame) - _FOOTER_ROWS, 0), -1):
+        if not (reason := _footer(frame, row)):
+            break
+        reasons[row] = reason
+    if not reasons or len(reasons) == len(frame):
+        return frame
+    touched = frame.columns[frame.loc[list(reasons)].notna().any()]
+    frame = frame.drop(index=list(reasons)).reset_index(drop=True)
+    for column in (c for c in touched if types.is_string_dtype(frame[c].dtype)):
+        with suppress(ValueError, TypeError):  # only the word "Total" had made it text
+            frame[column] = pd.to_numeric(frame[column])
+    rows = sorted(reasons.items())
+    frame.attrs[SKIPPED] = [Skipped(f"{name}, data row {row + 1}", why) for row, why in rows]
+    return frame
 
 
-def _numpy(content: BinaryIO, place: str) -> pd.DataFrame:
-    loaded = np.load(content, allow_pickle=False)
-    if isinstance(loaded, np.ndarray):
-        return array_frame(loaded, place)
-    arrays = dict(loaded)
-    if len(arrays) == 1:
-        return array_frame(next(iter(arrays.values())), place)
-    # Such as embeddings with their labels: one matrix, and columns beside it.
-    matrices = [name for name, array in arrays.items() if array.ndim == 2]
-    if len(matrices) == 1:
-        return array_frame(arrays.pop(matrices[0]), place).assign(**arrays)
-    return pd.DataFrame(arrays)
+def _repeated_headers(frame: pd.DataFrame) -> list[int]:
+    names = [name for name in frame if not name.startswith("Unnamed: ")]
+    if len(names) < 2 or any(types.is_numeric_dtype(frame[name]) for name in names):
+        return []
+    return frame.index[(frame[names[0]] == names[0]) & (frame[names[1]] == names[1])].tolist()
 
 
-_READERS: dict[str, Callable[[BinaryIO, str], pd.DataFrame]] = {
-    **dict.fromkeys((".parquet", ".pq"), _parquet),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), _spreadsheet),
-    **dict.fromkeys((".npy", ".npz"), _numpy),
-}
+def _footer(frame: pd.DataFrame, row: int) -> str:
+    cells = frame.iloc[row].dropna()
+    words = cells.iloc[0].strip() if isinstance(cells.iloc[0], str) else ""
+    is_note = len(cells) == 1 < frame.shape[1] and cells.index[0] == frame.columns[0]
+    is_note = is_note and bool(_NOTE.fullmatch(words))
+    if not (is_note or _SUMMARY.fullmatch(words)):
+        return ""
+    column = frame[cells.index[0]]
+    # A whole row may well be that of a patient called Max.
+    if (column == cells.iloc[0]).sum() > 1 or not (is_note or _sums_up(frame, row, words)):
+        return ""
+    return f"it is a {'note' if is_note else 'summary'} below the table ({words[:40]!r})"
+
+
+def _sums_up(frame: pd.DataFrame, row: int, words: str) -> bool:
+    numbers = frame.select_dtypes("number")
+    if words.casefold() not in ("max", "min"):
+        return True
+    extremes = getattr(numbers.iloc[: row - _FOOTER_ROWS // 2], words.casefold())()
+    own = numbers.iloc[row]
+    return bool(((own >= extremes) if words.casefold() == "max" else (own <= extremes)).all())

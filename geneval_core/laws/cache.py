@@ -32,7 +32,7 @@ _FILES_A_TASK = 16
 class _Cache:
     folder: Path | None
     digests: dict[str, str] = field(default_factory=dict)  # by place
-    found: dict[str, Measurement] = field(default_factory=dict)
+    unwritten: dict[str, Measurement] = field(default_factory=dict)  # the rest waits on disk
 
     def key(self, file: File, recipe: str) -> str:
         if file.place not in self.digests:
@@ -44,18 +44,29 @@ class _Cache:
         return hashlib.sha256(f"{recipe} {self.digests[file.place]}".encode()).hexdigest()
 
     def holds(self, key: str) -> bool:
-        if key not in self.found and self.folder:
-            with suppress(Exception):  # absent, or damaged in any way: it is measured again
-                content = io.BytesIO((self.folder / key[:2] / f"{key}.npz").read_bytes())
-                self.found[key] = dict(np.load(content, allow_pickle=False))
-        return key in self.found
+        with suppress(OSError):
+            return key in self.unwritten or bool(self.folder and self._path(key).is_file())
+        return False
 
-    def keep(self, key: str, measurement: Measurement) -> None:
-        self.found[key] = measurement
+    def load(self, key: str) -> Measurement | None:
+        if key in self.unwritten:
+            return self.unwritten[key]
+        with suppress(Exception):  # deleted since, or damaged in any way: it is measured again
+            return dict(np.load(io.BytesIO(self._path(key).read_bytes()), allow_pickle=False))
+        return None
+
+    def keep(self, key: str, measurement: Measurement) -> Measurement:
         if self.folder and not isinstance(measurement, Skipped):
-            path = self.folder / key[:2] / f"{key}.npz"
-            with suppress(InputError), replacing(path) as temporary:  # a full disk only costs time
-                np.savez(temporary, **measurement)  # type: ignore[arg-type]
+            with suppress(InputError):  # a full disk only costs memory
+                with replacing(self._path(key)) as temporary:
+                    np.savez(temporary, **measurement)  # type: ignore[arg-type]
+                return measurement
+        self.unwritten[key] = measurement
+        return measurement
+
+    def _path(self, key: str) -> Path:
+        assert self.folder is not None
+        return self.folder / key[:2] / f"{key}.npz"
 
 
 _ACTIVE: ContextVar[_Cache | None] = ContextVar("cache", default=None)
@@ -90,9 +101,10 @@ def remembered(
             new.setdefault(key, file)
     fresh = iter(_measured(list(new.values()), measure, device) if new else ())
     for key, file in zip(keys, files, strict=True):
-        if key not in cache.found:
-            cache.keep(key, next(fresh))
-        found = cache.found[key]
+        found = cache.keep(key, next(fresh)) if new.pop(key, None) else cache.load(key)
+        if found is None:
+            (again,) = _measured([file], measure, device)
+            found = cache.keep(key, again)
         yield Skipped(file.name, found.reason) if isinstance(found, Skipped) else found
 
 
@@ -118,6 +130,7 @@ def _measured(files: Sequence[File], measure: Measure, device: str) -> Iterable[
 
 def _sent(file: File) -> _Sent:
     try:
-        return _Sent(file.name, file.path, file.member, file.read())
+        content: bytes | InputError = file.read()
     except InputError as error:
-        return _Sent(file.name, file.path, file.member, error)
+        content = error
+    return _Sent(file.name, file.path, file.member, content, limits=file.limits)

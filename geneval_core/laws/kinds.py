@@ -15,7 +15,7 @@ from geneval_core.laws.fundus.extractor import FundusExtractor, fit_fundus
 from geneval_core.laws.fundus.likeness import are_fundus_photographs
 from geneval_core.laws.laws import Extractor, Source
 from geneval_core.laws.rows.extractor import fit_table
-from geneval_core.laws.series.extractor import fit_series
+from geneval_core.laws.series.extractor import coarser_step, fit_series
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -59,6 +59,16 @@ def fit_source(
     if settings.features and kind != "embeddings":
         raise InputError("--features", "it needs a model", "Name one with --backbone", "features")
     return _FITTERS[kind](domains, settings, device, progress, hold_out)
+
+
+def at_common_rate(
+    sources: Sequence[Domain], targets: Sequence[Domain], settings: Settings
+) -> list[Domain]:
+    """The sources, to be fitted at the rate of the coarsest target if they are recordings."""
+    if not sources or sources[0].kind != "series":
+        return list(sources)
+    step = coarser_step(sources, targets, settings)
+    return [replace(domain, step=step) for domain in sources]
 
 
 def fit_pixels(

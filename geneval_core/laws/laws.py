@@ -84,6 +84,7 @@ class Laws:
     ways: np.ndarray | None = None  # which way each went farthest, if `reach` has only how far
     # More views, each a number a sample that grows with how unusual it is.
     distances: dict[str, np.ndarray] = field(default_factory=dict)
+    ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from geneval_core.data.facets import Facet
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import InputError, blaming
 from geneval_core.laws.device import pick_device
-from geneval_core.laws.kinds import fit_pixels, fit_source, relocated, require_kind
+from geneval_core.laws.kinds import at_common_rate, fit_pixels, fit_source, relocated, require_kind
 from geneval_core.laws.laws import Extractor, Laws, Source
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import MAX_ALPHA, Settings
@@ -44,6 +44,7 @@ _JUDGING_OPTIONS = (
     "by",
     "labels",
     "backbone",
+    "limits",
 )
 _NO_VERDICT_ON_PIXELS = "There is no verdict on the images themselves, only on their embeddings."
 
@@ -69,8 +70,8 @@ class FittedBound:
     def check(self, target: Data, **options: Any) -> Result:
         """Judge a path, DataFrame or array, a list of them, or a dict of them by name.
 
-        `alpha`, `score`, `rule`, `device`, `scheduler`, `domain`, `by` and `labels` may differ
-        from those of the fit, and `backbone` may say where its ONNX file is now.
+        `alpha`, `score`, `rule`, `device`, `scheduler`, `domain`, `by`, `labels` and `limits`
+        may differ from those of the fit, and `backbone` may say where its ONNX file is now.
         """
         return check_targets(self.with_options(options), target)
 
@@ -79,8 +80,8 @@ class FittedBound:
         stored.save(self.on_this_machine(), Path(path))
 
     def on_this_machine(self) -> FittedBound:
-        """A bound is sent to others, and must never make them connect to an address in it."""
-        settings = replace(self.settings, device="auto", scheduler=None)
+        """A bound is sent to others, and must not lift their limits or make them connect."""
+        settings = replace(self.settings, device="auto", scheduler=None, limits=1)
         return replace(self, settings=settings, data=self.data and self.data.on_this_machine())
 
     def without_targets(self) -> Result:
@@ -133,7 +134,7 @@ def load_sides(source: Data, target: Data, settings: Settings) -> tuple[list[Dom
         targets = list(load_domains(target, "target", settings, kind, must_split=unsplit))
         for domain in targets:
             require_kind(domain, kind)
-    return sources, targets
+    return at_common_rate(sources, targets, settings), targets
 
 
 def fit_bound(
@@ -180,7 +181,15 @@ def _calibrated(
     summary = SourceSummary(
         kind=domains[0].kind,
         description=source.extractor.description,
-        scored=Scored(name, laws.samples, scores, laws.terms, laws.skipped, warnings),
+        scored=Scored(
+            name,
+            laws.samples,
+            scores,
+            laws.terms,
+            laws.skipped,
+            warnings,
+            ungradable=laws.ungradable,
+        ),
         is_reference=is_reference,
         bound=Bound.of(place, scores, laws.samples, is_reference, source.split_by_group),
     )
@@ -285,6 +294,7 @@ def _score_target(
         facets=facets,
         concept=concept,
         candidates=_candidates(bound, laws, scores),
+        ungradable=laws.ungradable,
     )
 
 

@@ -46,7 +46,12 @@ class Preview:
 
 
 def preview_paths(paths: Sequence[Path], settings: Settings) -> Preview:
-    files = {file.path for path in paths for file in list_files(path) if not file.is_image}
+    files = {
+        file.path
+        for path in paths
+        for file in list_files(path, settings.limits)
+        if not file.is_image
+    }
     if sum(Path(file).stat().st_size for file in files) > _LARGEST_BYTES:
         return Preview("Too large to preview. It will be read when the run starts.")
     return _preview(list(load_domains(list(paths), "data", settings)), settings)

@@ -54,6 +54,12 @@ class Scored:
     facets: tuple[Facet, ...] = ()
     concept: Concept | None = None
     candidates: Candidates | None = None
+    ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
+
+    @property
+    def ungradable_list(self) -> tuple[Skipped, ...]:
+        pairs = zip(self.samples.names, self.ungradable, strict=False)
+        return tuple(Skipped(name, reason) for name, reason in pairs if reason)
 
     def facet(self, name: str | None) -> Facet | None:
         known = {facet.name: facet for facet in self.facets}
@@ -95,6 +101,10 @@ class TargetResult:
     label_first: tuple[Pick, ...]
     data: TargetResult | None  # with a backbone: the verdict on the images themselves
     invariance: str | None
+    ungradable: int  # photographs that nobody could read; they are scored like the others
+    ungradable_list: tuple[Skipped, ...]
+    inside_gradable: float | None  # without them; None unless some are, and some are not
+    verdict_gradable: str | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -190,6 +200,7 @@ class Result:
             name: pd.array([None] * len(samples) if values is None else values, dtype="Int64")
             for name, values in (("start", samples.start), ("end", samples.end))
         }
+        marks = {"ungradable": scored.ungradable} if scored.ungradable else {}
         return pd.DataFrame(
             {
                 "target": scored.name,
@@ -199,6 +210,7 @@ class Result:
                 "rho": scored.scores.rho,
                 "p_value": p_values(calibration.scores, scores),
                 "inside": scores <= self.threshold(self.score),
+                **marks,
             }
         )
 
@@ -239,6 +251,15 @@ class Result:
         rank = self.source.bound.rank(self.alpha, "conformal" if axis == "reach" else self.rule)
         return judge(calibration, rank, self.alpha, scores, scored.samples, far)
 
+    def _judge_gradable(self, scored: Scored) -> Verdict | None:
+        kept = np.flatnonzero([not reason for reason in scored.ungradable])
+        if len(kept) in (0, len(scored.samples)):
+            return None
+        calibration, scores = self.source.bound.on_axis(self.score, scored.scores)
+        rank = self.source.bound.rank(self.alpha, self.rule)
+        far = scored.far and replace(scored.far, p_values=scored.far.p_values[kept])
+        return judge(calibration, rank, self.alpha, scores[kept], scored.samples[kept], far)
+
     def _target(self, scored: Scored, data: TargetResult | None) -> TargetResult:
         law, reach = self._judge(self.score, scored, scored.far), self._judge("reach", scored, None)
         # A drifting level gives few independent samples, yet where it went is a plain fact.
@@ -247,6 +268,7 @@ class Result:
         _, rho = self.source.bound.on_axis("rho", scored.scores)
         changed = tuple(shift.change for shift in scored.shifts if shift.counts)
         invariance = INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
+        gradable, ungradable = self._judge_gradable(scored), scored.ungradable_list
         return TargetResult(
             name=scored.name,
             samples=len(scored.samples),
@@ -270,6 +292,10 @@ class Result:
             label_first=self._label_first(scored),
             data=data,
             invariance=invariance if self.backbone else None,
+            ungradable=len(ungradable),
+            ungradable_list=ungradable,
+            inside_gradable=gradable.inside if gradable else None,
+            verdict_gradable=gradable.verdict if gradable else None,
         )
 
     def _ways_out(self, scored: Scored, reach: Verdict) -> tuple[str, ...]:
@@ -308,6 +334,8 @@ def source_dict(source: SourceSummary, alpha: float, rule: str) -> dict[str, Any
         "rho": {"centre": bound.rho_centre, "half_width": half_width},
         "skipped": len(scored.skipped),
         "skipped_list": [asdict(item) for item in scored.skipped],
+        "ungradable": len(scored.ungradable_list),
+        "ungradable_list": [asdict(item) for item in scored.ungradable_list],
     }
 
 

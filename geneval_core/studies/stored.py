@@ -17,10 +17,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from geneval_core.data.archives import open_zip, read_member
 from geneval_core.data.writing import replacing
 from geneval_core.errors import InputError
 
 FORMAT = 1
+_OWN_LIMITS = 4  # a run's content may be larger than its files were
 _MODULES = {
     "settings": "Settings",
     "data.files": "File",
@@ -65,6 +67,7 @@ _MODULES = {
     "conformal.verdict": "FarTest",
     "studies.result": "Result Scored SourceSummary",
     "studies.check": "FittedBound",
+    "studies.monitor": "Stream Batch",
     "studies.many.accuracy": "Accuracy TargetAccuracy",
     "studies.many.backtest": "Backtest",
     "studies.many.category_shift": "CategoryShift DroppedClass",
@@ -82,6 +85,7 @@ _DAMAGE = (
     ValueError,
     TypeError,
     AttributeError,
+    RuntimeError,
 )
 T = TypeVar("T")
 
@@ -101,8 +105,8 @@ def save(record: object, path: Path) -> None:
 def load(path: Path, expected: type[T]) -> T:
     remedy = "Give a file that GenEval saved, or make it again"
     try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read("manifest.json"))
+        with path.open("rb") as stream, open_zip(stream, str(path), _OWN_LIMITS) as archive:
+            manifest = json.loads(read_member(archive, "manifest.json"))
             if manifest["format"] > FORMAT:
                 problem = (
                     f"it has format {manifest['format']}, and this version reads up to {FORMAT}"

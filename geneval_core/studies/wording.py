@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from geneval_core.conformal.changes import Change
 from geneval_core.conformal.concept import CHANGED, SAME
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
-from geneval_core.conformal.verdict import INCONCLUSIVE, OUTSIDE
+from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
 from geneval_core.laws.laws import (
     GAPS,
     LABEL_LAW,
@@ -62,6 +63,8 @@ def source_sentence(result: Result) -> str:
     scored, held = result.source.scored, result.calibration_count
     count = len(scored.samples)
     sides = f"{count - held:,} reference, {held:,} calibration"
+    if ungradable := len(scored.ungradable_list):
+        sides += f"; {ungradable:,} ungradable"
     return f"Source {scored.name}: {count:,} samples ({sides})"
 
 
@@ -201,6 +204,22 @@ def invariance_sentence(target: TargetResult) -> str:
     ) + _INVARIANCE.get(target.invariance, "Whether the backbone absorbs a shift is undecided.")
 
 
+def ungradable_sentence(target: TargetResult) -> str:
+    """The share inside with and without the photographs that nobody could read; or empty."""
+    if not target.ungradable:
+        return ungradable_sentence(target.data) if target.data else ""
+    counts = Counter(item.reason for item in target.ungradable_list).most_common()
+    why = ", ".join(f"{count:,} {reason}" for reason, count in counts)
+    if target.inside_gradable is None:
+        return f"Every photograph is ungradable ({why})."
+    some, them = (" is", "it") if target.ungradable == 1 else ("s are", "them")
+    return (
+        f"{target.ungradable:,} photograph{some} ungradable ({why}). With {them}, "
+        f"{percent(target.inside)} is inside; without {them}, {percent(target.inside_gradable)} "
+        f"({target.verdict_gradable})."
+    )
+
+
 def subgroup_sentence(column: str, subgroups: Sequence[Subgroup]) -> str:
     if len(subgroups) < 2:
         return f"All samples have the same {column}."
@@ -233,6 +252,17 @@ def advice(target: TargetResult) -> str:
             "The images changed, but the backbone hardly notices. A model built on it may hold: "
             "confirm that on some labelled samples."
         )
+    if target.verdict != INSIDE and target.ungradable and target.verdict_gradable != OUTSIDE:
+        if target.verdict_gradable == INSIDE:
+            return (
+                "Retake the ungradable photographs: the others are like the source's. If a retake "
+                "is no better, the cause may be in the eye, and the model is untested on it."
+            )
+        if target.verdict == OUTSIDE:
+            return (
+                "Retake the ungradable photographs, and check again. Too few others are left to "
+                "tell whether this is another population."
+            )
     if target.verdict == OUTSIDE:
         return (
             "Do not rely on a model built on the source here. Find the cause of the change, or "

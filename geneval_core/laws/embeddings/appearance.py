@@ -52,7 +52,7 @@ class Appearance:
     def measure(self, files: Sequence[File], device: str) -> Iterator[Measurement]:
         for file in files:
             try:
-                image = decode(file.read(), file.place, _SIDE).bgr
+                image = decode(file.read(), file.place, _SIDE, file.limits).bgr
             except InputError as error:
                 yield Skipped(file.name, error.problem)
             else:

@@ -87,7 +87,7 @@ def _prepared(file: File, network: Network) -> np.ndarray | Skipped:
     """The middle of the image, in the shape and size that the network takes."""
     try:
         side = round(max(network.height, network.width) / network.crop)
-        image = decode(file.read(), file.place, side).bgr
+        image = decode(file.read(), file.place, side, file.limits).bgr
     except InputError as error:
         return Skipped(file.name, error.problem)
     height, width = image.shape[:2]

@@ -17,6 +17,7 @@ from geneval_core.errors import InputError
 from geneval_core.laws.cache import Measurement, remembered
 from geneval_core.laws.device import Shrinking
 from geneval_core.laws.fundus import radial
+from geneval_core.laws.fundus.grading import REASONS
 from geneval_core.laws.fundus.rays import Rays, stream_rays
 from geneval_core.laws.laws import Description, Laws, Samples, Source, Term, Terms
 from geneval_core.progress import Progress
@@ -24,6 +25,7 @@ from geneval_core.settings import Settings
 
 _BATCH = {"cpu": 8, "cuda": 256}
 _WHITENING_FLOOR = 0.01
+_PHOTOGRAPHS_AT_ONCE = 256
 _PAIRS = ((0, 1), (0, 2), (1, 2))
 _TERMS = (
     *(Term(c, name, tested=False) for c in radial.CHANNELS for name in radial.LIBRARY.names),
@@ -99,16 +101,20 @@ class FundusExtractor:
             np.hstack([found["theta"], amplitude, coupling]),
             np.hstack([found["theta"], *steadied]),
         )
-        distances = [np.linalg.norm(self.ray(rays), axis=1) for rays in found["rays"]]
+        parts = np.empty(found["rays"].shape[:2], np.float16)
+        for start in range(0, len(parts), _PHOTOGRAPHS_AT_ONCE):
+            some = slice(start, start + _PHOTOGRAPHS_AT_ONCE)
+            parts[some] = np.linalg.norm(self.ray(found["rays"][some]), axis=2) / self.ray_limit
         return Laws(
             samples=samples,
             theta=found["theta"].astype(np.float32),
             views={"noise term": self.noise(found["noise"])},
             reach=np.hstack([-found["colour"], found["colour"]]),
             terms=terms,
-            parts=(np.array(distances) / self.ray_limit).astype(np.float16),
+            parts=parts,
             skipped=measured.skipped,
             warnings=self._format_warnings(photographs.place, found),
+            ungradable=tuple(REASONS[code] for code in found["grade"]),
         )
 
     def _format_warnings(self, place: str, found: dict[str, np.ndarray]) -> tuple[str, ...]:
@@ -138,7 +144,7 @@ def fit_fundus(
     is_reference = np.ones(len(measured.files), bool)
     if hold_out:
         is_reference = split.split_groups(groups[measured.files], is_reference * 1.0, settings.seed)
-    rays = found["rays"][is_reference][:1000].reshape(-1, found["rays"].shape[2])
+    rays = found["rays"][np.flatnonzero(is_reference)[:1000]].reshape(-1, found["rays"].shape[2])
     ray = Whitening.of(rays)
     extractor = FundusExtractor(
         noise=Whitening.of(found["noise"][is_reference]),
@@ -155,21 +161,25 @@ def fit_fundus(
 
 def measure(photographs: Photographs, device: str, progress: Progress) -> Measured:
     files, skipped = photographs.files, list(photographs.skipped)
-    used, parts = [], []
-    for index, found in enumerate(remembered(files, "fundus 1", _each, device)):
+    used: list[int] = []
+    arrays: dict[str, np.ndarray] = {}
+    for index, found in enumerate(remembered(files, "fundus 2", _each, device)):
         if isinstance(found, Skipped):
             skipped.append(found)
         else:
+            for name, value in found.items():
+                if not used:
+                    arrays[name] = np.empty((len(files), *value.shape), value.dtype)
+                arrays[name][len(used)] = value
             used.append(index)
-            parts.append(found)
         progress("Reading photographs", index + 1, len(files))
     if not used:
         reasons = Counter(item.reason for item in skipped).most_common(3)
         why = "; ".join(f"{count}: {reason}" for reason, count in reasons)
         problem = f"none of its {len(files)} photographs can be used, {files[0].name} first ({why})"
-        remedy = "Give whole JPEG or PNG fundus photographs; other images need a --backbone"
+        remedy = "Give whole fundus photographs; other images need a --backbone"
         raise InputError(photographs.place, problem, remedy)
-    arrays = {name: np.stack([part[name] for part in parts]) for name in parts[0]}
+    arrays = {name: values[: len(used)] for name, values in arrays.items()}
     return Measured(arrays, np.array(used), tuple(skipped))
 
 
@@ -210,4 +220,5 @@ def _measure_batch(batch: list[Rays], device: str) -> dict[str, np.ndarray]:
         "size": np.array([rays.field_size for rays in batch]),
         "quality": np.array([rays.quality for rays in batch]),
         "fingerprint": np.array([rays.fingerprint for rays in batch]),
+        "grade": np.array([rays.grade for rays in batch], np.int8),
     }

@@ -36,7 +36,7 @@ def find_field(bgr: np.ndarray) -> Field | None:
     if min(bgr.shape[:2]) < 8:
         return None
     skip = max(1, min(bgr.shape[:2]) // _SEARCH_SIDE)
-    small = cv2.blur(np.ascontiguousarray(bgr[::skip, ::skip]), (3, 3))
+    small = cv2.blur(bgr[::skip].take(np.arange(0, bgr.shape[1], skip), axis=1), (3, 3))
     corners = small[[0, 0, -1, -1], [0, -1, 0, -1]]
     ground = np.median(corners, axis=0)
     if np.sum(np.abs(corners - ground).max(1) < 24) < 3:
@@ -69,9 +69,26 @@ def sample_rays(
     return sampled[:, :, ::-1] / np.float32(255)
 
 
+def sample_lab_rays(lab: np.ndarray, rays: int, points: int, outer: float) -> np.ndarray:
+    """As `sample_rays` of the square in BGR, but only the pixels under the rays are converted."""
+    pixels, columns, rows = _mosaic(len(lab), rays, points, outer)
+    mosaic = cv2.cvtColor(lab.reshape(-1, 3).take(pixels, axis=0), cv2.COLOR_LAB2RGB)
+    return cv2.remap(mosaic.astype(np.float32), columns, rows, cv2.INTER_LINEAR) / np.float32(255)
+
+
 def ray_angles(rays: int) -> np.ndarray:
     """From the right, clockwise on the screen."""
     return np.arange(rays) * 2 * np.pi / rays
+
+
+@cache
+def _mosaic(side: int, rays: int, points: int, outer: float) -> tuple[np.ndarray, ...]:
+    """The 2 × 2 pixels around each point of each ray, side by side, and the points among them."""
+    (across, left), (down, top) = map(np.modf, _ray_grid(side, rays, points, 0.0, outer))
+    corner = (top * side + left).astype(np.intp)
+    pixels = corner[:, None, :, None] + np.array([[0, 1], [side, side + 1]])[:, None]
+    columns, rows = across + 2 * np.arange(points), down + 2 * np.arange(rays)[:, None]
+    return pixels.reshape(2 * rays, -1), columns.astype(np.float32), rows.astype(np.float32)
 
 
 @cache

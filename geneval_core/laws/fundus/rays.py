@@ -17,7 +17,8 @@ from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
 from geneval_core.data.pixels import decode
 from geneval_core.errors import InputError
-from geneval_core.laws.fundus.field import find_field, resized, sample_rays
+from geneval_core.laws.fundus.field import find_field, resized, sample_lab_rays, sample_rays
+from geneval_core.laws.fundus.grading import grade
 
 PUBLISHED_SIDE, PUBLISHED_RAYS, PUBLISHED_POINTS = 512, 36, 236
 NOISE_SIDE, NOISE_RAYS, NOISE_POINTS = 192, 72, 86
@@ -32,12 +33,13 @@ class Rays:
     field_size: float  # in pixels of the original
     quality: float
     fingerprint: int
+    grade: int
 
 
 def read_field(file: File) -> tuple[np.ndarray, float, float, bytes]:
     """The box around the field of view, with its original size, its quality and its file."""
     content = file.read()
-    pixels = decode(content, file.place, PUBLISHED_SIDE)
+    pixels = decode(content, file.place, PUBLISHED_SIDE, file.limits)
     field = find_field(pixels.bgr)
     if field is None or min(field.width, field.height) < _SMALLEST_FIELD:
         problem = "no round field of view was found in it"
@@ -55,15 +57,17 @@ def read_rays(file: File) -> Rays | Skipped:
     lightness = cv2.createCLAHE(clipLimit=2.0, tileGridSize=(8, 8)).apply(
         cv2.extractChannel(lab, 0)
     )
-    equalised = cv2.cvtColor(cv2.insertChannel(lightness, lab, 0), cv2.COLOR_LAB2BGR)
+    equalised = cv2.insertChannel(lightness, lab, 0)
     small = resized(box, NOISE_SIDE, NOISE_SIDE)
+    plain = sample_rays(small, NOISE_RAYS, NOISE_POINTS, INNER, OUTER)
     digest = hashlib.blake2b(content[:: 1 + len(content) // 65536], digest_size=7).digest()
     return Rays(
-        equalised=sample_rays(equalised, PUBLISHED_RAYS, PUBLISHED_POINTS, 0.0, OUTER),
-        plain=sample_rays(small, NOISE_RAYS, NOISE_POINTS, INNER, OUTER),
+        equalised=sample_lab_rays(equalised, PUBLISHED_RAYS, PUBLISHED_POINTS, OUTER),
+        plain=plain,
         field_size=size,
         quality=quality,
         fingerprint=int.from_bytes(digest),
+        grade=grade(plain),
     )
 
 

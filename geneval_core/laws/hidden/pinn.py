@@ -134,7 +134,9 @@ def with_pinn_law(
     states = tuple(name for name in choice.law.states if name in choice.columns.states)
     variables = states + tuple(n for n in choice.columns.inputs if probe.values((n,)).std() > 0)
     values = probe.values(variables)
-    library = polynomial_library(variables, values, len(values) // 8, settings.degree)
+    library = polynomial_library(
+        variables, values, len(values) // 8, settings.degree, settings.limits
+    )
     library = with_expressions(library, settings.terms, values)
     batch = one_batch(recordings, spread_out(probe.windows, 64), device)
     laws = [PinnLaw(library, len(states), spacing, recordings.step) for spacing in _SPACINGS]

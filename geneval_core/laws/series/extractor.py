@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from geneval_core.data import split
-from geneval_core.data.columns import NO_COLUMN, Columns
-from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
+from geneval_core.data.columns import NO_COLUMN, Columns, is_nearly_empty, match_column
+from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
 from geneval_core.data.recordings import thinned, to_recordings
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, listed
 from geneval_core.laws.laws import Description, Laws, Samples, Source
 from geneval_core.laws.series.law import SeriesLaw, reach_names
 from geneval_core.laws.series.methods import chooser_for
@@ -20,6 +21,8 @@ from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
 _SAME_RATE = 1.25
+# A unit of time that differs looks like a rate that differs, and must not pass for one.
+_OTHER_UNIT = 50
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,14 @@ class SeriesExtractor:
         if 1 / _SAME_RATE <= ratio <= _SAME_RATE:
             return recordings
         steps = f"its rows are {recordings.step:.4g} apart, and the source's {self.step:.4g}"
-        # A unit of time that differs looks like a rate that differs, and must not pass for one.
-        if not 1 / 50 < ratio < 1:
+        if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
             remedy = "Use the same unit of time in both, and thin the finer one to the other's rate"
+            raise InputError(recordings.place, steps, remedy, "target")
+        if ratio > 1:
+            remedy = (
+                "A fitted bound cannot be thinned: check the source itself against this target, "
+                "which compares both at the coarser rate"
+            )
             raise InputError(recordings.place, steps, remedy, "target")
         warning = f"{recordings.place}: {steps}, so it was thinned to the source's rate."
         return replace(thinned(recordings, self.step), warnings=(*recordings.warnings, warning))
@@ -130,6 +138,7 @@ def fit_series(
     columns = chooser.columns(domains[0].tables[0])
     recordings = to_recordings(domains, columns)
     recordings = replace(recordings, groups=_groups_with_copies(recordings))
+    recordings = _at_step(recordings, max(domain.step for domain in domains))
     stretches = recordings.stretches
     groups = recordings.groups[stretches.recording]
     by_group = len(np.unique(groups)) >= split.MIN_GROUPS
@@ -160,7 +169,44 @@ def fit_series(
         recordings, windows[order_in_time], device, progress, False
     )
     is_reference = order_in_time[kept] < len(cuts[0])
-    return Source(extractor, recordings, laws, is_reference, by_group, choice.warnings)
+    warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
+    return Source(extractor, recordings, laws, is_reference, by_group, warnings)
+
+
+def coarser_step(sources: Sequence[Domain], targets: Sequence[Domain], settings: Settings) -> float:
+    """The step of the coarsest target, or 0. Whatever cannot be read here is reported later."""
+    steps: dict[int, float] = {}
+    with suppress(InputError):
+        columns = chooser_for(settings, True).columns(sources[0].tables[0])
+        columns = replace(columns, states=columns.states[:1], inputs=())
+        if columns.time is None:
+            return 0.0
+        for domain in {id(domain): domain for domain in (*sources, *targets)}.values():
+            with suppress(InputError):
+                steps[id(domain)] = to_recordings([domain], columns).step
+    own = np.array([steps.get(id(domain), np.nan) for domain in sources])
+    others = (steps.get(id(domain), np.nan) for domain in targets)
+    usable = (
+        s for s in others if np.any(s > _SAME_RATE * own) and np.mean(s < _OTHER_UNIT * own) > 0.5
+    )
+    return max(usable, default=0.0)
+
+
+def _at_step(recordings: Recordings, step: float) -> Recordings:
+    if step <= _SAME_RATE * recordings.step:
+        return recordings
+    warning = (
+        f"{recordings.place}: its rows are {recordings.step:.4g} apart, and a target's {step:.4g}, "
+        "so it was thinned to that rate. If the units of time differ, convert one and check again."
+    )
+    return replace(thinned(recordings, step), warnings=(*recordings.warnings, warning))
+
+
+def _empty_columns(table: Table, columns: Columns, settings: Settings) -> list[str]:
+    asked = {match_column(name, columns.ignored) for name in settings.ignore}
+    names = [n for n in columns.ignored if n not in asked and is_nearly_empty(table.frame[n])]
+    words = f"{table.place}: {listed(names)} left out, being wholly or nearly empty."
+    return [words] if names and settings.states is None else []
 
 
 def _failures(recordings: Recordings, windows: Stretches) -> list[Skipped]:

@@ -68,7 +68,9 @@ def choose_form(
     values = probe.values(variables)
     linear = polynomial_library(variables, values, 0, 1)
     width = _choose_width(probe, WeakForm(linear, len(states), filters=filters))
-    library = polynomial_library(variables, values, bump_count(probe, width), settings.degree)
+    library = polynomial_library(
+        variables, values, bump_count(probe, width), settings.degree, settings.limits
+    )
     library = with_expressions(library, settings.terms, values)
     form = WeakForm(library, len(states), width, filters=filters)
     if filters or not inputs:  # among delay coordinates, u' makes up for half a row

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from geneval_core.data.limits import TERMS, over_limit
 from geneval_core.errors import InputError
 from geneval_core.laws.library import Library, highest_degree, monomial_count
 from geneval_core.systems.expressions import parse_expression
 
-MAX_TERMS = 5000
 _COMFORTABLE_TERMS = 300
 _BUMPS_A_TERM = 4
 _LARGE_OFFSET, _HUGE_OFFSET = 10, 100  # in deviations
@@ -19,7 +19,7 @@ _MOST_VARIABLES_FOR_SHAPES = 8
 
 
 def polynomial_library(
-    variables: Sequence[str], values: np.ndarray, bumps: int, degree: int | None
+    variables: Sequence[str], values: np.ndarray, bumps: int, degree: int | None, limits: int = 1
 ) -> Library:
     """Degree 3, or less where the columns are many or the rows few."""
     count = len(variables)
@@ -30,9 +30,9 @@ def polynomial_library(
     offset = np.where(np.abs(mean) > _LARGE_OFFSET * deviation, rounded, 0.0)
     scale = np.sqrt(np.mean((values - offset) ** 2, axis=0))
     if degree is not None:
-        if (terms := monomial_count(count, degree)) > MAX_TERMS:
-            problem = f"{count} columns at degree {degree} make {terms:,} terms, over {MAX_TERMS:,}"
-            raise InputError("--degree", problem, "Lower it, or leave it out", "degree")
+        if (terms := monomial_count(count, degree)) > (most := TERMS * limits):
+            problem = f"{count} columns at degree {degree} make {terms:,} terms, over {most:,}"
+            raise over_limit("--degree", problem, "Lower it", terms / TERMS, "degree")
         return Library(tuple(variables), offset, scale, degree)
     room = min(_COMFORTABLE_TERMS, bumps / _BUMPS_A_TERM)
     degree = highest_degree(count, room)

@@ -1,0 +1,98 @@
+"""The same data in another form. Usage: python -m benchmarks.restated [FOLDER of photographs]"""
+
+import shutil
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import geneval_core as geneval
+from benchmarks.fundus import hold_out_patients
+from benchmarks.plants import PLANTS, record
+from benchmarks.table import print_table
+
+TESTED = ("Duffing", "Van der Pol", "Motor, stepped input", "Pendulum")
+# Of a recording at twice the source's rate, every so many rows.
+RATES = {"As the source": 2, "Twice the rate": 1, "Half the rate": 4, "Two thirds of the rate": 3}
+RESTATED_IMAGES = {
+    "Enlarged twice": (
+        ".jpg",
+        lambda i: cv2.resize(i, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC),
+    ),
+    "PNG": (".png", lambda image: image),
+    "Mirrored": (".jpg", lambda image: image[:, ::-1]),
+    "Padded with black": (".jpg", lambda image: np.pad(image, ((30, 70), (150, 90), (0, 0)))),
+}
+
+
+def every(frame, rows):
+    return frame[frame.groupby("run").cumcount() % rows == 0]
+
+
+def with_holes(frame, share, seed):
+    signals = frame.columns.drop(["run", "t"])
+    holes = np.random.default_rng(seed).random(frame[signals].shape) < share
+    return frame.assign(**frame[signals].mask(holes))
+
+
+def restated_recordings(fine):
+    """`fine` has twice the source's rate."""
+    usual = every(fine, 2)
+    return {name: every(fine, rows) for name, rows in RATES.items()} | {
+        "Columns reversed": usual[usual.columns[::-1]],
+        "5% of values missing": with_holes(usual, 0.05, 0),
+    }
+
+
+def finely(plant, count, seed, **changes):
+    return record(replace(plant, step=plant.step / 2), count, seed, rows=800, **changes)
+
+
+def cell(target):
+    return f"{target.inside:.0%} {target.verdict}"
+
+
+def recordings():
+    columns = []
+    for plant in map(PLANTS.get, TESTED):
+        source = every(finely(plant, 200, 0), 2)
+        targets = restated_recordings(finely(plant, 100, 1))
+        changed = finely(plant, 100, 2, scale={next(iter(plant.parameters)): 1.3})
+        targets["Half the rate, a parameter × 1.3"] = every(changed, 4)
+        faster = replace(plant, step=plant.step * 0.6)
+        targets["Five thirds of the rate"] = record(faster, 100, 1, rows=666)
+        columns.append([cell(geneval.check(source, t).targets[0]) for t in targets.values()])
+    print_table(["Target", *TESTED], zip(targets, *columns, strict=True))
+
+
+def restate_images(files, folder, ending, restate):
+    folder.mkdir()
+    for file in files:
+        options = [cv2.IMWRITE_JPEG_QUALITY, 95] if ending == ".jpg" else []
+        cv2.imwrite(str(folder / f"{file.stem}{ending}"), restate(cv2.imread(str(file))), options)
+    return folder
+
+
+def photographs(folder):
+    with tempfile.TemporaryDirectory() as name:
+        scratch, columns = Path(name), []
+        source, held = hold_out_patients(folder / "odir-normal", scratch, seed=0)
+        bound = geneval.fit(source)
+        for original in (held, folder / "odir-cataract"):
+            files = sorted(original.iterdir())[:100]
+            targets = [scratch / f"{original.name} copy"]
+            targets[0].mkdir()
+            for file in files:
+                shutil.copy(file, targets[0])
+            for form, how in RESTATED_IMAGES.items():
+                targets.append(restate_images(files, scratch / f"{original.name} {form}", *how))
+            columns.append([cell(target) for target in bound.check(targets).targets])
+    forms = ["As they are", *RESTATED_IMAGES]
+    print_table(["Target", "Other normal eyes", "Cataract"], zip(forms, *columns, strict=True))
+
+
+if __name__ == "__main__":
+    photographs(Path(sys.argv[1])) if sys.argv[1:] else recordings()

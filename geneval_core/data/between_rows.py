@@ -1,0 +1,74 @@
+"""Values where no row has one: in a short hole, or on the grid of another rate."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from geneval_core.data.domain import Recordings
+
+GAP_STEPS = 5
+_HELD_SHARE = 0.6  # of the rows repeat the one before, in a switch or a set point
+_ON_THE_GRID = 0.05  # of a step
+
+
+def fill_holes(
+    values: np.ndarray, recording: np.ndarray, time: np.ndarray, step: float
+) -> np.ndarray:
+    """Interpolate short holes in place, and return which rows are then whole."""
+    whole = np.ones(len(values), bool)
+    gapped = [index for index, column in enumerate(values.T) if np.isnan(column).any()]
+    held = _held(values) if gapped else np.zeros(0, bool)
+    for index in sorted(gapped, key=lambda index: bool(held[index])):
+        column = values[:, index]
+        holes, known = np.flatnonzero(np.isnan(column)), np.flatnonzero(~np.isnan(column))
+        position = np.searchsorted(known, holes)
+        before, after = known[np.maximum(position - 1, 0)], known[position % len(known)]
+        span = time[after] - time[before]
+        short = (before < holes) & (holes < after) & (recording[before] == recording[after])
+        short &= (span > 0) & (span <= GAP_STEPS * step)
+        whole[holes[~short]] = False
+        holes, before, after = holes[short], before[short], after[short]
+        share = (time[holes] - time[before]) / span[short]
+        if held[index] and len(holes):
+            # A valve was never half open. A quarter row parts a switch on a row from a later one.
+            share = _switches(values[:, ~held], before, after) <= holes + 0.25
+        column[holes] = column[before] + share * (column[after] - column[before])
+    return whole
+
+
+def values_at(
+    recordings: Recordings, rows: np.ndarray, times: np.ndarray, stretch: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Values and times at `times`, each near its one of `rows`. Rows on the grid stay as they are.
+
+    Rows that are now nearer and now farther apart would bend the law. A spline hardly smooths.
+    """
+    from scipy.interpolate import CubicSpline
+
+    values, own = recordings.values[rows], recordings.time[rows]
+    off = np.abs(own - times) > _ON_THE_GRID * recordings.step
+    held = _held(recordings.values)
+    numbers = np.unique(stretch[off])
+    spans = zip(*np.searchsorted(stretch, [numbers, numbers + 1]), strict=True)
+    for number, (first, end) in zip(numbers, spans, strict=True):
+        some = slice(recordings.stretches.start[number], recordings.stretches.end[number])
+        time, known = recordings.time[some], recordings.values[some]
+        wanted = first + np.flatnonzero(off[first:end] & (times[first:end] <= time[-1]))
+        smooth = CubicSpline(time - time[0], known)(times[wanted] - time[0])
+        latest = known[np.searchsorted(time, times[wanted], "right") - 1]
+        values[wanted], own[wanted] = np.where(held, latest, smooth), times[wanted]
+    return values, own
+
+
+def _held(values: np.ndarray) -> np.ndarray:
+    changes = (np.diff(column) for column in values.T)
+    return np.array([np.sum(c == 0) > _HELD_SHARE * np.sum(~np.isnan(c)) for c in changes])
+
+
+def _switches(smooth: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The row at which a held column switched: where the others bend, or else the middle."""
+    bends = np.nan_to_num(np.diff(smooth, 2, axis=0)) ** 2
+    power = np.pad((bends / (np.median(bends, axis=0) + 1e-6 * bends.mean(0) + 1e-300)).sum(1), 1)
+    rows = before[:, None] + np.arange((after - before).max() + 1)
+    weights = (power[np.minimum(rows, len(power) - 1)] ** 2 + 1e-12) * (rows <= after[:, None])
+    return (weights * rows).sum(1) / weights.sum(1)
