@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import geneval_core as geneval
-from benchmarks.plants import PLANTS, record
+from benchmarks.plants import PLANTS, Plant, record
 from benchmarks.template_fits import TANK_TRUTH, tank
 from benchmarks.templates import TANK, mard
 from geneval_core.data.loading import load_domains
@@ -81,10 +81,8 @@ def test_intervals_cover_and_are_no_wider_than_they_need_be(template):
 
 
 def test_a_wrong_template_is_doubted(template):
-    text = 'inputs = ["u"]\n[equations]\nlevel = "gain*u - leak*sqrt(level)"\n[parameters]\ngain=1\nleak=1'
-    assert (
-        "times the sensor noise" in geneval.recover(tank(1, 0), template=template(text)).warnings[0]
-    )
+    recovery = geneval.recover(tank(1, 0), template=template(WRONG.replace("sqrt(level)", "level")))
+    assert "times the sensor noise" in recovery.warnings[0]
 
 
 def test_held_inputs_are_detected_and_a_needless_term_is_zero(template):
@@ -107,7 +105,9 @@ def test_bounds_hold_and_dates_count_in_the_templates_unit(template):
     data = tank(1, 0, spread=0)
     dated = data.assign(t=pd.Timestamp("2024-01-01") + pd.to_timedelta(data.t, "min"))
     text = f'time_unit = "min"\n{WRONG}[bounds]\nlag = [2.1, 5]'
-    found = values(geneval.recover(dated, template=template(text)))
+    recovery = geneval.recover(dated, template=template(text))
+    found = values(recovery)
+    assert not recovery.parameters["lag"].identifiable and "its bound" in recovery.warnings[-1]
     assert found["lag"] == pytest.approx(2.1) and found["leak"] == pytest.approx(0.5, rel=0.1)
 
 
@@ -185,6 +185,48 @@ def test_pinn_needs_no_template(duffing):
 def test_options_that_do_not_go_together(options, words):
     with pytest.raises(geneval.InputError, match=words):
         geneval.recover(tank(1, 0), **options)
+
+
+def lags(count, seed, **changes):
+    def slopes(z, y, u, first, second):
+        return (u - z) / first, (z - y) / second
+
+    plant = Plant(("z", "y"), {"first": 1.0, "second": 2.0}, slopes, ((-1, 1),) * 2, 0.1)
+    return record(plant, count, seed, rows=100, **changes)
+
+
+LAGS = """inputs = ["u"]
+[equations]
+z = "(gain*u - z)/first"
+y = "(z - y)/second"
+[parameters]
+first = {}
+second = {}
+gain = {}"""
+
+
+def test_two_lags_that_can_swap_are_not_told_apart(template):
+    data = lags(1, 0, spread=0).drop(columns="z")
+    found = geneval.recover(data, template=template(LAGS.format(1.5, 1.3, 1.3))).parameters
+    assert [name for name in found if found[name].identifiable] == ["gain"]
+
+
+@pytest.mark.parametrize("guesses", [(10, 2, 1), (1, 0.2, 1), (1, 2, -1), (1, 2, 0)])
+def test_a_far_guess_or_a_wrong_sign_is_escaped(template, guesses):
+    recovery = geneval.recover(lags(1, 0, spread=0), template=template(LAGS.format(*guesses)))
+    assert values(recovery) == pytest.approx({"first": 1, "second": 2, "gain": 1}, rel=0.02)
+
+
+def test_a_guess_of_zero_hides_no_change_in_a_small_parameter(template):
+    source, target = (
+        lags(60, seed).assign(u=lambda d, by=by: d.u * by) for seed, by in enumerate((1e4, 5e3))
+    )
+    found = geneval.check(source, target, template=template(LAGS.format(1, 2, 0))).targets[0]
+    assert found.verdict == "outside" and found.changed[0].term == "gain"
+
+
+def test_shorter_recordings_are_no_new_law(tank_bound):
+    assert tank_bound.check(tank(150, 6, rows=40)).targets[0].inside >= 0.88
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

@@ -265,3 +265,14 @@ def test_bounds_of_format_1_still_work(name, target):
     changed, same = halves if name == "table" else halves[::-1]
     assert result.targets[0].verdict == "outside" and changed < 0.1 and same > 0.85
     assert [group.value for group in result.targets[0].by] == ["female", "male"] * (name == "table")
+
+
+def test_a_code_in_a_few_rows_does_not_blind_its_column():
+    random = np.random.default_rng(0)
+    source, target = (
+        pd.DataFrame(random.normal(size=(600, 3)), columns=[*"abz"]) for _ in range(2)
+    )
+    source.loc[::60, "z"] = -999
+    result = geneval.check(source, [target.assign(z=target.z + 10), pd.concat([target[:4]] * 50)])
+    assert result.targets[0].verdict == "outside"
+    assert any("copies of only 4" in warning for warning in result.warnings)

@@ -30,6 +30,10 @@ def template_columns(template: Template, table: Table, settings: Settings) -> Co
         problem = f"no column is named after the template's states ({listed(wanted)})"
     elif missing := [name for name in template.inputs if name not in inputs]:
         problem = f"it has no column {listed(missing)}, which the template takes as an input"
+    elif (clock := _time_column(table, settings)) in inputs.values():
+        problem = f"the template's input {clock!r} is the time column"
+        remedy = "Copy that column under another name, and use the copy as the input"
+        raise InputError(table.place, problem, remedy, "template")
     else:
         named = replace(settings, states=tuple(states.values()), inputs=tuple(inputs.values()))
         return detect_columns(table, named)
@@ -61,6 +65,10 @@ def bind_model(template: Template, columns: Columns, probe: Probe) -> Model:
         starts=Model.starts if len(measured) < len(level) else Model.starts[:1],
         time_unit=SECONDS[template.time_unit] if probe.recordings.dated else 1.0,
     )
+
+
+def _time_column(table: Table, settings: Settings) -> str | None:
+    return detect_columns(table, Settings(time=settings.time, id=settings.id)).time
 
 
 def _matches(names: list[str], present: list[str], reserved: tuple[str, ...]) -> dict[str, str]:

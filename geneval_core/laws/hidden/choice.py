@@ -74,7 +74,13 @@ class TemplateChooser:
         if law.misfit > _WRONG_TEMPLATE and law.refines:
             warnings.append(
                 f"The fit leaves {law.misfit**0.5:.1f} times the sensor noise. The template may "
-                "lack a term, or its guesses may be too far off, so doubt the parameters' values."
+                "lack a term, or its guesses may be too far off, so doubt the parameters' values. "
+                "A check under it can miss changes."
+            )
+        pinned = zip(self.template.parameters, law.model.at_bound(law.centre), strict=True)
+        if stopped := [name for name, is_pinned in pinned if is_pinned]:
+            warnings.append(
+                f"{listed(stopped)} stopped at its bound, which also biases the other parameters."
             )
         quantities = tested_quantities(law.model, law.centre, law.identifiability)
         if self.hold_out and (unknown := [q.name for q in quantities if not q.tested]):

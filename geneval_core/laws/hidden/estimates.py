@@ -98,6 +98,8 @@ def _estimate(
     is_zero = abs(value) + 2 * deviation < _NEGLIGIBLE * guessed and abs(value) < 3 * deviation
     # Near zero a coordinate is linear, so a wholly unknown parameter may still look narrow there.
     told = gradient @ covariance @ gradient < 0.25 * gradient @ gradient + 1e-300
-    if not (told and (deviation <= most * abs(value) or is_zero)):
+    if model.at_bound(centre)[gradient != 0].any() or not (
+        told and (deviation <= most * abs(value) or is_zero)
+    ):
         return Parameter(value, False, None, None)
     return Parameter(value, True, deviation, (value - 1.96 * deviation, value + 1.96 * deviation))

@@ -18,6 +18,7 @@ _SLOW = 0.05  # a smaller fall of the cost moves on to the next weight
 _SETTLED = 0.3  # of the variance: a step that promises less moves no parameter by half its error
 _LONGEST_STEP = 1.0
 _CORRELATED = 20  # errors beyond the noise follow each other, so this many rows count as one
+_FEWEST_ERRORS = 20  # and yet a short sample still counts as this many
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,9 @@ def fit_parameters(
     q: torch.Tensor,
     prior: torch.Tensor | None,
     weights: Sequence[float] | None = None,
+    bold: bool = False,
 ) -> Fit:
-    """With no `prior`, the parameters stay as they are and only the nodes are fitted."""
+    """With no `prior`, only the nodes are fitted. A `bold` fit hardly minds its prior."""
     schedule, size = q.new_tensor(weights or problem.weights), q.shape[1] + 1
     point = _Point(q, nodes, *problem.linearise(nodes, q))
     zeros, samples = q.new_zeros(len(q)), torch.arange(len(q), device=q.device)
@@ -67,7 +69,9 @@ def fit_parameters(
         stage = course.stage if rounds_left else torch.full_like(course.stage, len(schedule) - 1)
         cost = problem.cost(point.errors, point.gaps, schedule[stage])
         variance = (cost / problem.observed.count).clamp(min=_LEAST_VARIANCE)
-        stiffness = wary_variance(variance, problem) / PRIOR_DEVIATION**2
+        stiffness = (
+            variance / 100 if bold else wary_variance(variance, problem)
+        ) / PRIOR_DEVIATION**2
         course = replace(course, weight=schedule[stage], stiffness=stiffness)
         q, nodes, hoped = _propose(problem, point, course, prior)
         before = _objective(problem, point, course, prior)
@@ -100,7 +104,9 @@ def fit_parameters(
 
 def wary_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:
     """Weighs the prior, so that parameters stay near their guesses until the states settle."""
-    return variance + _CORRELATED * (variance - 1.5 * problem.observed.noise_variance).clamp(min=0)
+    observed = problem.observed
+    alike = (observed.count / _FEWEST_ERRORS).clamp(max=_CORRELATED)
+    return variance + alike * (variance - 1.5 * observed.noise_variance).clamp(min=0)
 
 
 def _objective(

@@ -34,6 +34,7 @@ class Model:
     substeps: int = 1
     starts: tuple[str, ...] = ("constant", "driven", "free")  # in the order in which to try them
     time_unit: float = 1.0  # the template's, in the data's
+    better_guess: np.ndarray | None = None  # for guesses that proved to be far off
 
     @cached_property
     def template(self) -> Template:
@@ -50,6 +51,8 @@ class Model:
 
     @cached_property
     def guess(self) -> np.ndarray:
+        if self.better_guess is not None:
+            return self.better_guess
         return _GUESS_AT * np.sign(list(self.template.parameters.values()))
 
     @cached_property
@@ -63,6 +66,10 @@ class Model:
         free, template = (-np.inf, np.inf), self.template
         bounds = np.array([template.bounds.get(name, free) for name in template.parameters])
         return self.coordinates(bounds.T).clip(-30, 30)
+
+    def at_bound(self, q: np.ndarray) -> np.ndarray:
+        """There the bound set the value, not the data. A zero that is a bound may be true."""
+        return (np.abs(self.limits - q) < 1e-9).any(0) & (np.abs(q) > 1e-9)
 
     def values(self, q: np.ndarray) -> np.ndarray:
         return self.unit * np.sinh(q)

@@ -10,13 +10,14 @@ import torch
 from geneval_core.errors import InputError
 from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden import fitting
-from geneval_core.laws.hidden.identifiability import Identifiability
+from geneval_core.laws.hidden.identifiability import Identifiability, posterior
 from geneval_core.laws.hidden.ltc import train_network
 from geneval_core.laws.hidden.marquardt import Fit, fit_parameters
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
 from geneval_core.laws.hidden.quality import QUIET_VARIANCE, Quality
+from geneval_core.laws.hidden.search import search
 from geneval_core.laws.hidden.shooting import Shooting
 from geneval_core.laws.hidden.starts import constant_start, simulated_starts
 from geneval_core.laws.hidden.template_law import TemplateLaw
@@ -49,7 +50,8 @@ def fit_template_law(
         start, prior = network.parameters(model, many), tensor(model.guess, few.durations)
         fit = fitting.fit_near(kind(model, many), start, prior if refines else None, 0)
     else:
-        fit, rivalry = fitting.search(kind(model, few), np.random.default_rng(settings.seed))
+        found = search(kind(model, few), np.random.default_rng(settings.seed))
+        model, fit, rivalry = found.model, found.fit, found.rivalry
         misfit = Quality.of(kind(model, few), fit).misfit.nan_to_num(1e300)
         good = torch.nonzero(misfit <= 1.5 * misfit.min()).flatten()
         model, fit = _refined(kind(model, few[good]), fit[good])
@@ -63,22 +65,30 @@ def fit_template_law(
     fitted = torch.nonzero(~Quality.of(kind(model, many), fit).failed).flatten()
     if 2 * len(fitted) < len(many):
         problem = f"the template fits only {len(fitted)} of {len(many)} samples that were tried"
-        remedy = "Check its equations and its unit of time, and give closer guesses or a [start]"
+        step = probe.recordings.step / model.time_unit
+        remedy = (
+            f"Check its equations, and that rows are {step:.4g} apart in its unit of time. Give "
+            "closer guesses or a [start]"
+        )
         raise InputError(probe.recordings.place, problem, remedy, "template")
     fit = fit[fitted]
     quality = Quality.of(kind(model, many[fitted]), fit)
     q, alone = fit.q.cpu().numpy(), network is not None and not refines
     centre = np.median(q, axis=0)
+    known = Identifiability.of(fit, quality.effective_variance, rivalry, alone)
     return TemplateLaw(
         model=model,
         method=method,
         step=probe.recordings.step,
         centre=centre,
         prior=centre if len(q) >= _OWN_PRIOR else model.guess,
-        scatter=_scatter(q - centre),
+        scatter=_scatter(
+            q - centre, centre, posterior(fit, quality.variance).mean(0).cpu().numpy()
+        ),
+        count=float(quality.count.median()),
         unexplained=quality.unexplained(),
         misfit=float(quality.misfit.median()),
-        identifiability=Identifiability.of(fit, quality.effective_variance, rivalry, alone),
+        identifiability=known,
         network=network,
         refines=not alone,
     )
@@ -163,8 +173,13 @@ def _sized(model: Model, states: list[torch.Tensor], with_levels: bool) -> Model
     return replace(model, scale=scale, level=level, first=first)
 
 
-def _scatter(deviations: np.ndarray) -> np.ndarray:
+def _scatter(deviations: np.ndarray, centre: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:
+    """How the samples differ in truth: their fits' scatter, less a fit's usual uncertainty."""
     tamed = np.clip(deviations, *np.quantile(deviations, [0.04, 0.96], axis=0))
     covariance = tamed.T @ tamed / len(tamed)
     shrinkage = min(1.0, 0.25 * tamed.shape[1] / len(tamed))
-    return (1 - shrinkage) * covariance + np.diag(shrinkage * np.diag(covariance) + RESOLUTION**2)
+    own = np.sqrt(np.diag(covariance + uncertainty))
+    values, vectors = np.linalg.eigh((covariance - uncertainty) / np.outer(own, own))
+    true = (vectors * values.clip(min=0)) @ vectors.T * np.outer(own, own)
+    resolution = RESOLUTION * np.tanh(centre)  # relative to the value, whatever the guess was
+    return (1 - shrinkage) * true + np.diag(shrinkage * np.diag(true) + resolution**2 + 1e-24)

@@ -49,7 +49,8 @@ class TemplateLaw:
     step: float
     centre: np.ndarray  # the median q of the reference
     prior: np.ndarray  # where q stays when a sample says nothing about it
-    scatter: np.ndarray  # the covariance of the reference's q
+    scatter: np.ndarray  # the covariance of the reference's true q
+    count: float  # of measured values in a usual sample
     unexplained: float  # the variance that a reference sample's fit leaves beyond its noise
     misfit: float  # all that it leaves, over its noise
     identifiability: Identifiability
@@ -135,12 +136,13 @@ class TemplateLaw:
         deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
         factor = torch.linalg.cholesky_ex(total)[0]
         errors, failed = quality.errors / observed.weights[:, :, :1], quality.failed
+        certainty = (quality.count / self.count).clamp(max=1).sqrt()  # a short sample says less
         swing = observed.variance.sqrt()[:, None] / observed.weights[:, :, 0]
         rms = (errors.square().sum(2) / observed.lengths[:, None]).sqrt()
         return {
             "q": fit.q,
             "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
-            "excess": quality.excess(self.unexplained).log().clamp(0, 30)[:, None],
+            "excess": (certainty * quality.excess(self.unexplained).log().clamp(0, 30))[:, None],
             "worst": quality.worst_stretch().clamp(min=_USUAL_WORST).log()[:, None],
             "rms": torch.where(failed[:, None], swing, rms),
             "failed": failed,

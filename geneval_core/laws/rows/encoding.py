@@ -13,6 +13,7 @@ from geneval_core.data.domain import Rows
 MOST_LEVELS = 30
 GAP, UNSEEN = -1, -2
 _FAR = 1e6
+_WIDEST = 1.0  # times the span of the middle 80%, which is 2.6 deviations of a Gaussian
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,10 @@ def _centre_and_scale(column: np.ndarray) -> tuple[float, float]:
     mostly_tied = values[len(values) // 10] == values[-1 - len(values) // 10]
     deviation = (values if mostly_tied else tamed).std()
     centre = float(tamed.mean())
+    # A code such as -999 in a few percent of the rows, or a long tail, would hide all the rest.
+    low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
+    if 0 < _WIDEST * (high - low) < deviation:
+        return float(middle), float(_WIDEST * (high - low))
     if values[0] == values[-1] or deviation < 1e-13 * abs(centre):
         return centre, 1e-3 * abs(centre) or 1e-3
     return centre, float(deviation)

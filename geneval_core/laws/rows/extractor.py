@@ -28,6 +28,7 @@ _MOST_ROWS_TO_FIT, _MOST_ROWS_TO_SCALE = 3000, 50_000
 _MOST_SPARSE_COORDINATES = 600
 _CELLS_A_BLOCK = 2**19
 _FOLDS, _FEWEST_ROWS, _FEW_ROWS = 4, 5, 500
+_FINE_COLUMNS = 3
 _NEW_CATEGORY_REACH = 100.0
 Relations = SparseRelations | DenseRelations
 
@@ -74,7 +75,17 @@ class RowExtractor:
         if alike > max(len(marks) / 2, _FEWEST_ROWS):  # a dead sensor or model lies well inside
             warning = f"{content.place}: {alike} of its {len(marks)} samples are one and the same."
             return replace(laws, warnings=(*laws.warnings, warning))
+        if (distinct := len(np.unique(marks))) < len(marks) / 2 and self._is_fine_grained():
+            warning = (
+                f"{content.place}: its {len(marks)} samples are copies of only {distinct}. Each "
+                "copy counts, so the verdict is surer than it should be: remove them."
+            )
+            return replace(laws, warnings=(*laws.warnings, warning))
         return laws
+
+    def _is_fine_grained(self) -> bool:
+        """With a few numbers among the factors, rows seldom agree by chance."""
+        return len(self.columns.numeric) >= _FINE_COLUMNS
 
     def equations_of(self, rows: Rows) -> dict[str, dict[str, float]]:
         """The source's relations, with the coefficients that these rows give them."""
