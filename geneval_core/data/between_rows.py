@@ -8,6 +8,7 @@ from geneval_core.data.domain import Recordings
 
 GAP_STEPS = 5
 _HELD_SHARE = 0.6  # of the rows repeat the one before, in a switch or a set point
+_SMOOTHED_ROWS = 11
 _ON_THE_GRID = 0.05  # of a step
 
 
@@ -32,7 +33,15 @@ def fill_holes(
         if held[index] and len(holes):
             # A valve was never half open. A quarter row parts a switch on a row from a later one.
             share = _switches(values[:, ~held], before, after) <= holes + 0.25
-        column[holes] = column[before] + share * (column[after] - column[before])
+        filled = column[before] + share * (column[after] - column[before])
+        if not held[index] and _is_smooth(column):
+            outer = known[np.clip(position[short] + [[-2], [1]], 0, len(known) - 1)]
+            rows = np.array([outer[0], before, after, outer[1]])
+            spans = np.diff(time[rows], axis=0)
+            near = np.all((spans > 0) & (spans <= GAP_STEPS * step), axis=0)
+            near &= recording[outer[0]] == recording[outer[1]]
+            filled[near] = _cubic(time[rows[:, near]] - time[holes[near]], column[rows[:, near]])
+        column[holes] = filled
     return whole
 
 
@@ -41,9 +50,11 @@ def values_at(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values and times at `times`, each near its one of `rows`. Rows on the grid stay as they are.
 
-    Rows that are now nearer and now farther apart would bend the law. A spline hardly smooths.
+    Each row is moved along a smooth curve, and keeps its own noise. Rows that are now nearer and
+    now farther apart would bend the law, and interpolated ones would look like a better sensor's.
     """
     from scipy.interpolate import CubicSpline
+    from scipy.signal import savgol_filter
 
     values, own = recordings.values[rows], recordings.time[rows]
     off = np.abs(own - times) > _ON_THE_GRID * recordings.step
@@ -53,8 +64,11 @@ def values_at(
     for number, (first, end) in zip(numbers, spans, strict=True):
         some = slice(recordings.stretches.start[number], recordings.stretches.end[number])
         time, known = recordings.time[some], recordings.values[some]
+        if len(time) < _SMOOTHED_ROWS:
+            continue
         wanted = first + np.flatnonzero(off[first:end] & (times[first:end] <= time[-1]))
-        smooth = CubicSpline(time - time[0], known)(times[wanted] - time[0])
+        curve = CubicSpline(time - time[0], savgol_filter(known, _SMOOTHED_ROWS, 4, axis=0))
+        smooth = values[wanted] + curve(times[wanted] - time[0]) - curve(own[wanted] - time[0])
         latest = known[np.searchsorted(time, times[wanted], "right") - 1]
         values[wanted], own[wanted] = np.where(held, latest, smooth), times[wanted]
     return values, own
@@ -65,10 +79,22 @@ def _held(values: np.ndarray) -> np.ndarray:
     return np.array([np.sum(c == 0) > _HELD_SHARE * np.sum(~np.isnan(c)) for c in changes])
 
 
+def _is_smooth(column: np.ndarray) -> bool:
+    """Whether a cubic predicts the known rows from their neighbours better than a line does."""
+    line, cubic = np.abs(np.diff(column, 2)) / 2, np.abs(np.diff(column, 4)) / 6
+    return bool(np.isfinite(cubic).any() and np.nanmedian(cubic) < np.nanmedian(line))
+
+
+def _cubic(times: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """At time 0, through four points. Both are 4 × holes."""
+    others = [[j for j in range(4) if j != i] for i in range(4)]
+    return (values * np.prod(times[others] / (times[others] - times[:, None]), axis=1)).sum(0)
+
+
 def _switches(smooth: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The row at which a held column switched: where the others bend, or else the middle."""
     bends = np.nan_to_num(np.diff(smooth, 2, axis=0)) ** 2
     power = np.pad((bends / (np.median(bends, axis=0) + 1e-6 * bends.mean(0) + 1e-300)).sum(1), 1)
     rows = before[:, None] + np.arange((after - before).max() + 1)
-    weights = (power[np.minimum(rows, len(power) - 1)] ** 2 + 1e-12) * (rows <= after[:, None])
+    weights = (power[np.minimum(rows, len(power) - 1)] + 1e-12) * (rows <= after[:, None])
     return (weights * rows).sum(1) / weights.sum(1)

@@ -14,6 +14,9 @@ from geneval_core.errors import InputError
 
 SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
 _NUMERIC = re.compile(rf"\d|^\s*({'|'.join(SWITCHES)})\s*$", re.IGNORECASE)
+_WITH_UNIT = re.compile(
+    r"[-+(]?([$€£¥₹])?-?[\d.,]*\d(?:e[-+]?\d+)?([%‰$€£¥₹]|(?!e\d)[°μa-z][a-z/]{0,5}[23]?)?\)?"
+)
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?"
 _AM_PM = r"\d\d?:\d\d(:\d\d)? ?[AaPp][Mm]"
 
@@ -76,6 +79,11 @@ def as_times(column: pd.Series, place: str) -> tuple[np.ndarray, bool]:
     return best, not is_time_of_day(cells)
 
 
+def is_in_seconds(column: pd.Series) -> bool:
+    """Whether `as_times` gives seconds. Plain numbers are in a unit that only the user knows."""
+    return not (types.is_numeric_dtype(column) or holds_numbers(column))
+
+
 def is_time_of_day(column: pd.Series) -> bool:
     """Or a time since the start, spelled like one."""
     cells = _some_present(column).astype(str).str.strip()
@@ -90,7 +98,7 @@ def _some_present(column: pd.Series) -> pd.Series:
 def _plain_spelling(column: pd.Series) -> pd.Series:
     cells = column.astype("string").str.normalize("NFKC").str.strip().str.lower().replace(SWITCHES)
     cells = cells.str.replace("−", "-").str.replace("[\\s\u00a0\u202f'’]", "", regex=True)
-    cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    cells = _without_unit(cells).str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     cells = cells.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     # 1,234 may be either; the rest of the column decides.
     comma_last = cells.str.fullmatch(r"[-+]?[\d.]*,\d+(e[-+]?\d+)?")
@@ -98,6 +106,19 @@ def _plain_spelling(column: pd.Series) -> pd.Series:
     if (comma_last & ~grouped).sum() > cells.str.fullmatch(r"[-+]?[\d,]*\.\d+").sum():
         return cells.str.replace(".", "").str.replace(",", ".")
     return cells.str.replace(r"(?<=\d),(?=\d{3}(\D|$))", "", regex=True)
+
+
+def _without_unit(cells: pd.Series) -> pd.Series:
+    """3.18% and $1,234.50 are numbers, if the column has just that one sign or unit."""
+    matches = [match for cell in _some_present(cells) if (match := _WITH_UNIT.fullmatch(cell))]
+    units = {unit for match in matches for unit in match.groups() if unit}
+    if len(units) != 1:
+        return cells
+    (unit,) = units
+    marked = sum(unit in match.groups() for match in matches)
+    if unit[0].isalpha() and marked < 0.9 * len(matches):  # such as the one 12a among 12 and 13
+        return cells
+    return cells.str.replace(unit, "", n=1, regex=False)
 
 
 def _readings(cells: pd.Series) -> list[np.ndarray]:

@@ -88,6 +88,7 @@ class Recordings:
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     origin: np.ndarray | None = None  # each row's position in the tables, end to end
+    in_seconds: bool = False  # dates, times of day and durations are; numbers have the user's unit
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,8 @@ def _load(item: Data, name: str, kind: str | None, limits: int) -> Domain:
         return _load_path(Path(item).expanduser(), name, kind, limits)
     if isinstance(item, np.ndarray):
         item = array_frame(item, name, limits)
+    if isinstance(item, pd.api.extensions.ExtensionArray | pd.Index):
+        item = pd.Series(item)
     if isinstance(item, pd.Series):
         item = item.to_frame()
     if not isinstance(item, pd.DataFrame):

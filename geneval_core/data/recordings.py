@@ -10,7 +10,7 @@ import pandas as pd
 
 from geneval_core.data.between_rows import GAP_STEPS, fill_holes, values_at
 from geneval_core.data.categories import category_name
-from geneval_core.data.cells import as_numbers
+from geneval_core.data.cells import as_numbers, is_in_seconds
 from geneval_core.data.clocks import row_times, without_clock_changes
 from geneval_core.data.columns import Columns, match_column
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
@@ -28,6 +28,7 @@ class _Rows:
     values: np.ndarray
     time: np.ndarray | None
     dated: bool
+    in_seconds: bool
     recording: np.ndarray
     names: list[str]
     groups: list[str]
@@ -98,6 +99,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         skipped=tuple(skipped),
         warnings=first_few(warnings),
         origin=origin,
+        in_seconds=parts[0].in_seconds,
     )
 
 
@@ -179,7 +181,8 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
         first = frame[group_column].groupby(recording).first()
         pairs = zip(first, groups, strict=True)
         groups = [own if pd.isna(given) else category_name(given) for given, own in pairs]
-    return _Rows(values, time, dated, recording, names, groups, warnings)
+    in_seconds = time_column is not None and is_in_seconds(frame[time_column])
+    return _Rows(values, time, dated, in_seconds, recording, names, groups, warnings)
 
 
 def _ids(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -132,8 +132,11 @@ def _guess(column: pd.Series, coded: bool) -> str:
 
 
 def _numbers_the_rows(name: str, numbers: np.ndarray, distinct: int) -> bool:
-    if name.startswith("Unnamed: ") or name.casefold() in ("index", "row", "no", "no.", "#"):
+    if name.startswith("Unnamed: "):
         return distinct > 0.2 * len(numbers)  # several sources may each count from 0
+    if name.casefold() in ("index", "row", "no", "no.", "#"):  # NO may be nitric oxide
+        rising = np.sum(np.diff(numbers) > 0) > 0.95 * (len(numbers) - 1)
+        return bool(rising or distinct == len(numbers) > np.ptp(numbers) / 10)
     if len(numbers) < _MANY_NAMES:
         return False
     shuffled = distinct == len(numbers) == np.ptp(numbers) + 1

@@ -97,6 +97,8 @@ def read_text(stream: BinaryIO, place: str, limits: int = 1) -> pd.DataFrame:
     if layout.header is not None and frame.iloc[:, len(rows[layout.header]) :].notna().any().any():
         problem = f"line {layout.header + 1} names fewer columns than the rows below it have"
         raise InputError(place, problem, "Name every column, and quote values that hold commas")
+    if "\0" in head or any("\0" in str(cell) for cell in frame.iloc[-1:].to_numpy().ravel()):
+        frame = frame.apply(_without_nuls)
     return (_without_thousands_points(frame) if commas else frame).set_axis(names, axis=1)
 
 
@@ -113,7 +115,8 @@ def find_layout(rows: Sequence[Sequence[str]], place: str) -> Layout:
     if data is None:
         return Layout(first, first + 1)
     labels = [cell for cell in rows[data] if cell]
-    if len(labels) > 1 and labels == [str(number) for number in range(len(labels))]:
+    is_first = max(filled[:data], default=0) < len(labels)
+    if is_first and len(labels) > 1 and labels == [str(number) for number in range(len(labels))]:
         return Layout(data, data + 1)  # pandas' numbered columns
     width = max(filled[data:])
     above = [index for index in range(data) if filled[index] >= max(width - 1, width / 2 + 0.1)]
@@ -166,6 +169,16 @@ def _require_last_row(
         raise InputError(place, problem, "Copy or export it again, or delete that line")
 
 
+def _without_nuls(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    cells = column.map(lambda cell: str(cell).replace("\0", "") or None, na_action="ignore")
+    try:
+        return pd.to_numeric(cells)
+    except ValueError:
+        return cells
+
+
 def _without_thousands_points(frame: pd.DataFrame) -> pd.DataFrame:
     """Beside decimal commas, 1.234 is over a thousand, also in a column that has no comma."""
     for name in frame.select_dtypes(exclude=["number", "bool"]):
@@ -183,7 +196,7 @@ def _looks_like_units(row: Sequence[str], above: Sequence[str]) -> bool:
 def _encoding(content: bytes) -> str:
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    head = content[:4096]
+    head = content[:4096].rstrip(b"\0")
     for name, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
         if high_bytes.count(0) > 0.9 * len(high_bytes) > 0:
             return name

@@ -85,6 +85,7 @@ class Laws:
     # More views, each a number a sample that grows with how unusual it is.
     distances: dict[str, np.ndarray] = field(default_factory=dict)
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
+    idle: int = 0  # samples that hardly move, and so obey any law
 
 
 @dataclass(frozen=True)

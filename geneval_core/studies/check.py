@@ -291,6 +291,7 @@ def _score_target(
         far=None if far is None or limit is None else limit.test(far, bound.split_by_group),
         parts=laws.parts,
         failed=laws.failed,
+        idle=laws.idle,
         facets=facets,
         concept=concept,
         candidates=_candidates(bound, laws, scores),

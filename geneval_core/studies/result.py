@@ -15,7 +15,7 @@ from geneval_core.conformal.concept import CHANGED, SAME, Concept
 from geneval_core.conformal.rank import p_values
 from geneval_core.conformal.spanning import Candidates, Pick
 from geneval_core.conformal.subgroups import Subgroup, subgroups
-from geneval_core.conformal.verdict import INSIDE, OUTSIDE, FarTest, Verdict, judge
+from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE, FarTest, Verdict, judge
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Skipped
 from geneval_core.data.facets import Facet
@@ -55,6 +55,7 @@ class Scored:
     concept: Concept | None = None
     candidates: Candidates | None = None
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
+    idle: int = 0
 
     @property
     def ungradable_list(self) -> tuple[Skipped, ...]:
@@ -105,6 +106,7 @@ class TargetResult:
     ungradable_list: tuple[Skipped, ...]
     inside_gradable: float | None  # without them; None unless some are, and some are not
     verdict_gradable: str | None
+    idle: int  # samples of recordings that hardly move
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -267,6 +269,8 @@ class Result:
             reach = replace(reach, verdict=OUTSIDE)
         _, rho = self.source.bound.on_axis("rho", scored.scores)
         changed = tuple(shift.change for shift in scored.shifts if shift.counts)
+        if scored.idle > _MOSTLY * len(scored.samples) and law.verdict != OUTSIDE:
+            law, changed = replace(law, verdict=INCONCLUSIVE, samples_needed=None), ()
         invariance = INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
         gradable, ungradable = self._judge_gradable(scored), scored.ungradable_list
         return TargetResult(
@@ -296,6 +300,7 @@ class Result:
             ungradable_list=ungradable,
             inside_gradable=gradable.inside if gradable else None,
             verdict_gradable=gradable.verdict if gradable else None,
+            idle=scored.idle,
         )
 
     def _ways_out(self, scored: Scored, reach: Verdict) -> tuple[str, ...]:

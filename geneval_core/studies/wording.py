@@ -268,6 +268,11 @@ def advice(target: TargetResult) -> str:
             "Do not rely on a model built on the source here. Find the cause of the change, or "
             "test and retrain the model on labelled samples of this target."
         )
+    if target.verdict == INCONCLUSIVE and 2 * target.idle > target.samples:
+        return (
+            "The target hardly moves, so it shows no law. Check that its sensors work, and record "
+            "it while it runs."
+        )
     if target.verdict == INCONCLUSIVE and target.samples_needed:
         return (
             f"About {target.samples_needed:,} more samples like these, from new recordings or "
@@ -275,6 +280,11 @@ def advice(target: TargetResult) -> str:
         )
     if target.verdict == INCONCLUSIVE:
         return "More of this target would not settle it. Add independent samples to the source."
+    if target.range_verdict == OUTSIDE and target.changed:
+        return (
+            "The samples are within the bound, but they run where the source never did, and "
+            "something has moved. Test the model on labelled samples from this range."
+        )
     if target.range_verdict == OUTSIDE:
         return (
             "The mechanism is the same, but it runs where the source never did. A model that "

@@ -64,7 +64,7 @@ def test_short_holes_are_filled_and_long_ones_cut():
     frame = pd.DataFrame({"t": np.arange(40), "level": level})
     frame.loc[[5, *range(20, 28)], "level"] = np.nan
     _, recordings = read(frame)
-    assert recordings.values[5, 0] == (16 + 36) / 2
+    assert recordings.values[5, 0] == pytest.approx(25)
     assert recordings.stretches.lengths.tolist() == [20, 12]
     assert recordings.row[20] == 28
     assert "9 values of 'level'" in recordings.warnings[0]

@@ -63,7 +63,7 @@ def bind_model(template: Template, columns: Columns, probe: Probe) -> Model:
         level=level,
         first=level,
         starts=Model.starts if len(measured) < len(level) else Model.starts[:1],
-        time_unit=SECONDS[template.time_unit] if probe.recordings.dated else 1.0,
+        time_unit=SECONDS[template.time_unit] if probe.recordings.in_seconds else 1.0,
     )
 
 

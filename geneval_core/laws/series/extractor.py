@@ -21,8 +21,8 @@ from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
 _SAME_RATE = 1.25
-# A unit of time that differs looks like a rate that differs, and must not pass for one.
-_OTHER_UNIT = 50
+_OTHER_UNIT, _HOURS_A_DAY = 50, 24
+_IDLE_SWING = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class SeriesExtractor:
     step: float
     law: SeriesLaw
     cutting: Cutting
+    least_swing: tuple[float, ...] = ()  # of each state, in all but 5% of the reference
 
     @property
     def description(self) -> Description:
@@ -55,7 +56,7 @@ class SeriesExtractor:
         if 1 / _SAME_RATE <= ratio <= _SAME_RATE:
             return recordings
         steps = f"its rows are {recordings.step:.4g} apart, and the source's {self.step:.4g}"
-        if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+        if _is_other_unit(ratio, recordings.in_seconds):
             remedy = "Use the same unit of time in both, and thin the finer one to the other's rate"
             raise InputError(recordings.place, steps, remedy, "target")
         if ratio > 1:
@@ -109,6 +110,11 @@ class SeriesExtractor:
                     f"{opening}, which were left out. Such samples of a target count as outside."
                 )
                 described, windows = described.only(kept), windows[kept]
+        if idle := self._idle(described.reach):
+            warnings.append(
+                f"in {idle} of {len(windows)} samples no state swings a tenth as far as in the "
+                "source's calmest. A system at rest, or a dead sensor, obeys any law."
+            )
         samples = Samples(
             names=tuple(recordings.names[index] for index in windows.recording),
             groups=recordings.groups[windows.recording],
@@ -126,8 +132,19 @@ class SeriesExtractor:
             skipped=tuple(skipped),
             warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
             failed=failed,
+            idle=idle,
         )
         return laws, kept
+
+    def swings(self, reach: np.ndarray) -> np.ndarray:
+        """Samples × states: the highest value less the lowest."""
+        return reach[:, 2::3][:, : len(self.columns.states)]
+
+    def _idle(self, reach: np.ndarray) -> int:
+        least = np.array(self.least_swing)
+        if not least.any():
+            return 0
+        return int((self.swings(reach) < _IDLE_SWING * least)[:, least > 0].all(1).sum())
 
 
 def fit_series(
@@ -169,13 +186,17 @@ def fit_series(
         recordings, windows[order_in_time], device, progress, False
     )
     is_reference = order_in_time[kept] < len(cuts[0])
+    if is_reference.any():
+        least = np.quantile(extractor.swings(laws.reach[is_reference]), 0.05, axis=0)
+        extractor = replace(extractor, least_swing=tuple(least.tolist()))
     warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
     return Source(extractor, recordings, laws, is_reference, by_group, warnings)
 
 
 def coarser_step(sources: Sequence[Domain], targets: Sequence[Domain], settings: Settings) -> float:
     """The step of the coarsest target, or 0. Whatever cannot be read here is reported later."""
-    steps: dict[int, float] = {}
+    steps: dict[int, float] = {}  # by identity, as a domain may be on both sides
+    in_seconds = True
     with suppress(InputError):
         columns = chooser_for(settings, True).columns(sources[0].tables[0])
         columns = replace(columns, states=columns.states[:1], inputs=())
@@ -183,13 +204,21 @@ def coarser_step(sources: Sequence[Domain], targets: Sequence[Domain], settings:
             return 0.0
         for domain in {id(domain): domain for domain in (*sources, *targets)}.values():
             with suppress(InputError):
-                steps[id(domain)] = to_recordings([domain], columns).step
-    own = np.array([steps.get(id(domain), np.nan) for domain in sources])
-    others = (steps.get(id(domain), np.nan) for domain in targets)
-    usable = (
-        s for s in others if np.any(s > _SAME_RATE * own) and np.mean(s < _OTHER_UNIT * own) > 0.5
-    )
-    return max(usable, default=0.0)
+                found = to_recordings([domain], columns)
+                steps[id(domain)], in_seconds = found.step, in_seconds and found.in_seconds
+    own = sorted(steps[id(domain)] for domain in sources if id(domain) in steps)
+    if not own:
+        return 0.0
+    others = (steps.get(id(domain), 0.0) for domain in targets)
+    coarser = (step for step in others if step > _SAME_RATE * own[0])
+    usual = own[(len(own) - 1) // 2]
+    return max((s for s in coarser if not _is_other_unit(s / usual, in_seconds)), default=0.0)
+
+
+def _is_other_unit(ratio: float, in_seconds: bool) -> bool:
+    """A unit of time that differs looks like a rate that differs, and must not pass for one."""
+    ratio = max(ratio, 1 / ratio)
+    return ratio >= _OTHER_UNIT or (not in_seconds and abs(ratio / _HOURS_A_DAY - 1) < 0.01)
 
 
 def _at_step(recordings: Recordings, step: float) -> Recordings:
