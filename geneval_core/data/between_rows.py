@@ -45,6 +45,16 @@ def fill_holes(
     return whole
 
 
+def hidden_noise(filled: float) -> float:
+    """For a column of which that share was interpolated.
+
+    A filled value repeats its neighbours' noise. Each adds 1.5 rows' worth to the noise of an
+    integral, and takes 2.2 rows' worth from that of the sixth differences, which estimate it.
+    """
+    share = min(filled, 0.2)  # beyond that, holes are no longer single
+    return (1 + 1.5 * share) / (1 - 2.2 * share)
+
+
 def values_at(
     recordings: Recordings, rows: np.ndarray, times: np.ndarray, stretch: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

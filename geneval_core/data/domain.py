@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -89,6 +89,8 @@ class Recordings:
     warnings: tuple[str, ...] = ()
     origin: np.ndarray | None = None  # each row's position in the tables, end to end
     in_seconds: bool = False  # dates, times of day and durations are; numbers have the user's unit
+    # By column, where holes were filled: how much more its noise weighs than its rows show.
+    hidden_noise: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

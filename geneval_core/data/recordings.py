@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from geneval_core.data.between_rows import GAP_STEPS, fill_holes, values_at
+from geneval_core.data.between_rows import GAP_STEPS, fill_holes, hidden_noise, values_at
 from geneval_core.data.categories import category_name
 from geneval_core.data.cells import as_numbers, is_in_seconds
 from geneval_core.data.clocks import row_times, without_clock_changes
@@ -73,7 +73,9 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     keep &= ~repeated
     steps = np.diff(time)[same_recording & keep[1:]]
     step = float(np.median(steps)) if len(steps) else 1.0
+    holes = np.isnan(values)
     keep &= fill_holes(values, recording, time, step)
+    filled = holes[keep].sum(0) / max(keep.sum(), 1) if holes.any() else ()
     if not keep.all():
         recording, time, values, row = recording[keep], time[keep], values[keep], row[keep]
         origin = origin[keep]
@@ -100,6 +102,9 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         warnings=first_few(warnings),
         origin=origin,
         in_seconds=parts[0].in_seconds,
+        hidden_noise={
+            n: hidden_noise(f) for n, f in zip(columns.variables, filled, strict=False) if f
+        },
     )
 
 
@@ -123,6 +128,7 @@ def thinned(recordings: Recordings, step: float) -> Recordings:
         row=recordings.row[keep],
         origin=None if recordings.origin is None else recordings.origin[keep],
         step=step,
+        hidden_noise={},  # a filled row has lost its neighbours
         stretches=Stretches(
             stretches.recording, position[stretches.start], position[stretches.end]
         ),

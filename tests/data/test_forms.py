@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import spellings
 from geneval_core import InputError
 from geneval_core.data.categories import as_categories
 from geneval_core.data.cells import as_numbers
@@ -49,6 +50,11 @@ def test_rows_that_are_no_data_are_left_out_and_listed(tmp_path, content, skippe
     domain = loaded(tmp_path, content)
     assert domain.tables[0].frame.to_numpy().tolist() == [[10, 1.5, 2], [9, 2.5, 3], [8, 0.5, 7]]
     assert len(domain.skipped) == skipped
+
+
+@pytest.mark.parametrize("make", [spellings.recordings, spellings.table])
+def test_mixed_spellings_give_the_clean_content(tmp_path, make):
+    assert set(spellings.outcomes(make(), spellings.MIXES[::23], tmp_path / "a.csv")) == {"same"}
 
 
 def test_a_patient_called_max_is_kept(tmp_path):
@@ -137,8 +143,8 @@ def test_a_first_row_of_zero_and_one_is_data_under_a_header(tmp_path):
 
 
 def test_durations_are_in_seconds_and_numbers_in_any_unit():
-    spellings = range(20), pd.to_timedelta(range(20), "min"), [f"00:{n:02}:00" for n in range(20)]
-    found = [recordings_of(pd.DataFrame({"t": t, "x": np.sin(range(20))})) for t in spellings]
+    times = range(20), pd.to_timedelta(range(20), "min"), [f"00:{n:02}:00" for n in range(20)]
+    found = [recordings_of(pd.DataFrame({"t": t, "x": np.sin(range(20))})) for t in times]
     assert [(r.in_seconds, r.step) for r in found] == [(False, 1), (True, 60), (True, 60)]
 
 
@@ -147,6 +153,18 @@ def test_a_hole_in_a_switch_gets_the_level_that_the_state_shows():
     frame = pd.DataFrame({"t": range(60), "level": np.cumsum(valve - 0.4) - valve, "u": valve})
     frame.loc[[10, 19, 30, 39], "u"] = np.nan
     assert recordings_of(frame).values[:, 1].tolist() == valve.tolist()
+
+
+def test_the_noise_that_filled_holes_hide_is_known():
+    noise = np.random.default_rng(0).normal(size=100_000)
+    holes = np.random.default_rng(1).random(len(noise)) < 0.05
+    found = recordings_of(
+        pd.DataFrame({"t": range(len(noise)), "x": np.where(holes, np.nan, noise)})
+    )
+    filled = found.values[:, 0]
+    shown = np.mean(np.diff(filled, 6) ** 2) / 924
+    in_sums = np.convolve(filled, np.ones(50)).var() / np.convolve(noise, np.ones(50)).var()
+    assert in_sums / shown == pytest.approx(found.hidden_noise["x"], abs=0.03)
 
 
 def test_a_pandas_array_is_a_column():

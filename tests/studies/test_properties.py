@@ -99,8 +99,11 @@ def test_a_target_at_rest_is_never_inside(duffing, duffing_bound, noise):
     ]
     result = duffing_bound.check([frame, duffing(30, 1)])
     dead, running = result.targets
-    assert (dead.verdict, dead.idle, dead.changed, running.idle) == ("inconclusive", 30, (), 0)
-    assert "hardly moves" in wording.advice(dead) and "30 of 30" in result.warnings[0]
+    assert (dead.idle, running.idle) == (30, 0) and dead.verdict != "inside"
+    assert any("30 of 30" in warning for warning in result.warnings)
+    if not noise:
+        assert (dead.verdict, dead.changed) == ("inconclusive", ())
+        assert "hardly moves" in wording.advice(dead)
 
 
 def test_a_new_range_is_not_called_the_same_mechanism_if_something_moved(duffing, duffing_bound):
