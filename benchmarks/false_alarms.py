@@ -1,6 +1,6 @@
 """Does the false-alarm rate hold, on independent and on dependent samples? (Simulated.)
 
-Usage: python -m benchmarks.false_alarms [REPEATS]
+Usage: python -m benchmarks.false_alarms [REPEATS] [fresh|few]
 """
 
 import sys
@@ -60,7 +60,7 @@ def long_recordings(count, seed, rows, **options):
     return frame[["x", "v", "u"]].to_numpy().reshape(count, rows, 3)
 
 
-def main(repeats):
+def fresh(repeats):
     makers = {
         "Duffing": lambda n, seed: record(PLANTS["Duffing"], n, seed),
         "lorenz": lambda n, seed: geneval.simulate("lorenz", n=n, seed=seed),
@@ -68,6 +68,8 @@ def main(repeats):
     header = ["Source", "Mean inside", "By ρ", "Called `outside`", "Any term listed"]
     print_table(header, (independent(*item, repeats) for item in makers.items()))
 
+
+def few(repeats):
     pools = {
         spread: (
             long_recordings(13 * repeats, 0, 2 * LONG_ROWS, spread=spread),
@@ -81,4 +83,6 @@ def main(repeats):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    count = next((int(word) for word in sys.argv[1:] if word.isdigit()), 200)
+    for part in [part for part in (fresh, few) if part.__name__ in sys.argv] or (fresh, few):
+        part(count)

@@ -19,7 +19,8 @@ from geneval_core.laws.laws import Term
 FEW_GROUPS = 30
 _BORROWED_FREEDOM = 3
 _WILD_RELATIVE_SPREAD = 0.3
-_GROUPS_DIFFER = 0.3
+_GROUPS_DIFFER = 0.2
+_CAUTION = 1.5  # the borrowed freedom is optimistic, as terms differ in their relative spread
 
 
 @dataclass(frozen=True)
@@ -74,4 +75,4 @@ class NewGroupLimit:
         excess = np.where(self.rises_only, shift, np.abs(shift)) - self.within
         with np.errstate(over="ignore"):
             tail = special.stdtr(self.freedom, -np.maximum(excess, 0) / self.between)
-        return np.minimum(1, 2 * len(self.centre) * tail)
+        return np.minimum(1, 2 * _CAUTION * len(self.centre) * tail)

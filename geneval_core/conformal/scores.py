@@ -11,6 +11,7 @@ from geneval_core.conformal.bound import Scores
 from geneval_core.laws.laws import Laws
 
 NEIGHBOURS = 5
+_TIED, _ONE_UNIT = 0.25, float(np.log(1.05))
 MOST_REFERENCE_POINTS = 1500  # a cap keeps the time in proportion to the samples
 _FAR, _TIE_BREAK = 1e12, 1e-3
 _CHUNK, _BLOCK, _HEAT = 512, 16_384, 12
@@ -41,7 +42,13 @@ class View:
         tail = own[-max(5, len(own) // 10) :]
         # The tail's own rate of decay goes on, within limits that junk or ties cannot upset.
         slope = float(np.clip(1 / (tail.mean() - tail[0] + 1e-9), least_slope, 8))
-        return View(centre, scale, points, logs, -np.log((len(own) - first) / len(own)), slope)
+        surprises = -np.log((len(own) - first) / len(own))
+        if len(centre) and np.mean(own == _log(np.zeros(1))) > _TIED and logs[-1] < _ONE_UNIT:
+            # A view that is flat on the reference has shown no tail. Were its first small step
+            # taken as enormous, two such calibration samples would put everything inside.
+            logs, surprises = np.append(logs, _ONE_UNIT), np.append(surprises, np.log(len(own) + 1))
+            slope = least_slope
+        return View(centre, scale, points, logs, surprises, slope)
 
     def standard(self, rows: np.ndarray) -> np.ndarray:
         """Rows that came with a scale of their own have no centre here."""

@@ -14,6 +14,7 @@ from geneval_core.laws.laws import Samples
 INSIDE, OUTSIDE, INCONCLUSIVE = "inside", "outside", "inconclusive"
 SIGNIFICANCE = 0.01
 TOLERATED_EXCESS = 0.25
+_FAR_FROM_USUAL = 3.5  # in the score, a logarithm: about 30 times rarer
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ def judge(
 
     verdict, p_value = decide(effective)
     needed = None
-    if verdict == INCONCLUSIVE:
+    if verdict == INSIDE and _hides_behind_outliers(calibration, rank, scores):
+        verdict = INCONCLUSIVE
+    elif verdict == INCONCLUSIVE:
         sizes = np.unique(np.ceil(len(scores) * np.geomspace(1, 100, 120)))
         settled = (n for n in sizes if decide(n * effective / len(scores))[0] != INCONCLUSIVE)
         needed = next((int(n) - len(scores) for n in settled), None)
@@ -77,6 +80,12 @@ def judge(
     interval = 1 - upper_limit(share, effective, 0.975), upper_limit(1 - share, effective, 0.975)
     inside = float(np.mean(scores <= calibration.threshold(rank)))
     return Verdict(verdict, inside, interval, (float(1 - most), float(1 - fewest)), p_value, needed)
+
+
+def _hides_behind_outliers(calibration: Calibration, rank: int, scores: np.ndarray) -> bool:
+    """A few odd calibration samples can lift the bound over a target unlike all the rest."""
+    usual = np.quantile(calibration.scores, 0.8)
+    return bool(calibration.threshold(rank) >= np.median(scores) > usual + _FAR_FROM_USUAL)
 
 
 def outside_shape(calibration: Calibration, rank: int) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from geneval_core import InputError
 from geneval_core.conformal.bound import Calibration
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.rank import conformal_rank, p_values
+from geneval_core.conformal.scores import View
 from geneval_core.conformal.verdict import judge
 from geneval_core.laws.laws import Samples
 
@@ -96,3 +97,20 @@ def test_correlated_and_overlapping_windows_are_worth_fewer():
     correlated = signal.lfilter([1], [1, -0.6], noise)
     assert effective(correlated, samples(20_000, 20_000, 1)) == pytest.approx(20_000 / 4, rel=0.15)
     assert effective(noise, samples(20_000, 20_000, 10)) == pytest.approx(2000, rel=0.05)
+
+
+def test_a_flat_view_does_not_take_a_small_step_for_an_enormous_one():
+    view = View.of(np.zeros(1), np.ones(1), np.zeros((60, 1)), np.zeros(60))
+    small, large = view.surprise(np.array([0.8, 100.0]))
+    assert small < np.log(61) < 12 < large
+
+
+def test_odd_calibration_samples_do_not_vouch_for_a_far_target():
+    usual = np.sort(np.random.default_rng(0).exponential(size=38))
+    alone = Dependence(np.zeros(1), np.zeros((0, 1)))
+    calibration = Calibration(np.append(usual, [25, 30]), 40, alone)
+    samples = Samples(("",) * 50, *[np.arange(50)] * 3)
+    verdicts = [
+        judge(calibration, 39, 0.05, np.full(50, score), samples).verdict for score in (1, 12, 28)
+    ]
+    assert verdicts == ["inside", "inconclusive", "outside"]

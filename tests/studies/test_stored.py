@@ -1,4 +1,5 @@
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -28,6 +29,9 @@ def test_a_saved_bound_gives_the_same_result(duffing, duffing_bound, eyes, eyes_
     [
         ("weak", "north.parquet", "outside", 0),
         ("step", "co2-1980-2001.csv", "inside", 0.91),
+        ("delay", "north.parquet", "outside", 0),
+        ("template", "north.parquet", "outside", 0),
+        ("pinn", "north.parquet", "outside", 0),
         ("images", "cataract-clinic.zip", "outside", 0),
     ],
 )
@@ -36,12 +40,22 @@ def test_bounds_of_format_1_still_work(name, target, verdict, inside):
     assert (found.verdict, found.inside) == (verdict, pytest.approx(inside, abs=0.03))
 
 
-def test_a_run_of_format_1_still_opens(monkeypatch):
-    monkeypatch.setenv("GENEVAL_HOME", str(FORMATS / "1"))
+def test_a_monitor_of_format_1_carries_on():
+    monitor = geneval.monitor(
+        geneval.load(FORMATS / "1" / "weak.bound"), FORMATS / "1" / "monitor.state"
+    )
+    monitor.feed(SAMPLES / "north.parquet")
+    assert [batch.name for batch in monitor.batches] == ["south", "north"]
+    assert monitor.alarm.change.batch == "north"
+
+
+def test_a_run_of_format_1_still_opens(tmp_path):
+    shutil.copytree(FORMATS / "1" / "runs", tmp_path / "home" / "runs")
     run = Run.find(next((FORMATS / "1" / "runs").iterdir()).name)
     result = stored.load(run.result_file, Result)
     assert (run.status().state, run.job().targets[0].scale) == ("done", {"death": 1.3})
     assert result.targets[0].changed[0].term == "x2"
+    assert run.name() == "A stored run" and len(run.provenance()["inputs"]) == 2
     recordings = stored.load(run.content_file(1), object)
     assert len(exhibits.timeline(result, result.scored[0], recordings, 0).time) == 100
 

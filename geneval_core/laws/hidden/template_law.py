@@ -30,7 +30,7 @@ from geneval_core.laws.series.windows import Batch, column_indices, one_batch
 
 FEWEST_ROWS = 20
 _RESIDUAL_RESOLUTION = 0.5  # of its logarithm
-_USUAL_WORST = 2.5  # deviations: what noise alone gives; less is no change
+_USUAL_WORST = 3.0  # deviations: what noise alone gives; less is no change
 _WORSE_FIT = (
     "the template fits it worse than it fits the source, whatever the parameters. Something acts "
     "that the template lacks, and a parameter that moved may only be standing in for it."
