@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import geneval_core as geneval
 from benchmarks.plants import PLANTS
-from benchmarks.restated import every, finely, restated_recordings
+from benchmarks.restated import every, finely, restated_recordings, with_holes
 from geneval_core.laws import device
 from geneval_core.studies import wording
 
@@ -87,6 +87,13 @@ def test_a_target_in_another_form_keeps_its_verdict():
     worn = geneval.check(source, every(finely(plant, 40, 2, scale={"b": 1.3}), 4))
     assert verdicts(worn) == ["outside"] and "thinned to that rate" in worn.warnings[0]
     assert worn.targets[0].changed[0].term == "x^3"
+
+
+def test_filled_holes_do_not_pass_for_a_new_law():
+    plant = PLANTS["Motor, stepped input"]
+    source, target = (every(finely(plant, *size), 2) for size in ((200, 0), (100, 1)))
+    whole, holed = geneval.check(source, [target, with_holes(target, 0.05, 0)]).targets
+    assert holed.verdict == "inside" and holed.inside > whole.inside - 0.1
 
 
 @pytest.mark.parametrize("noise", [0, 0.005])

@@ -81,8 +81,9 @@ class WeakLaw:
         columns = column_indices(recordings, self.form.library.variables)
         wider = self._with_new_terms(recordings, windows, device) if is_target else None
         width = len(self.form.library) + self.form.states
+        hidden = [recordings.hidden_noise.get(name, 1.0) for name in self.states]
         found = map_windows(
-            lambda batch: self._measure(batch, batch.values[:, columns], wider),
+            lambda batch: self._measure(batch, batch.values[:, columns], wider, hidden),
             *(recordings, windows, self.step, device, width, tick),
         )
         return Described(
@@ -116,13 +117,13 @@ class WeakLaw:
         return np.bincount(equation, weights * self.form.library.at(point, terms), self.form.states)
 
     def _measure(
-        self, batch: Batch, raw: torch.Tensor, wider: PooledLaw | None
+        self, batch: Batch, raw: torch.Tensor, wider: PooledLaw | None, hidden: list[float]
     ) -> dict[str, torch.Tensor]:
         usual = self.baseline
         terms = self.form.terms(raw, batch.pace)
         moments = self.form.moments(terms, raw, batch)
         refit = self.pooled.refit(moments)
-        noise = self.form.noise_power(raw, batch)
+        noise = self.form.noise_power(raw, batch) * tensor(np.array(hidden), raw)
         # Sensor noise is not a law, and neither is a misfit that only grows with the signal.
         floor, from_noise = tensor(self.pooled.noise, raw), noise @ tensor(usual.noise_gain, raw).T
         from_misfit = tensor(usual.misfit, raw) * refit.signal

@@ -66,7 +66,14 @@ class Crossing:
             test = None if far is None or limit is None else limit.test(far, bound.split_by_group)
             scores = bound.scorer.score(laws, self.device)
             scored = Scored(
-                entry.name, laws.samples, scores, laws.terms, laws.skipped, (), far=test
+                entry.name,
+                laws.samples,
+                scores,
+                laws.terms,
+                laws.skipped,
+                (),
+                far=test,
+                idle=laws.idle,
             )
             yield entry, replace(bound.without_targets(), scored=(scored,))
 
