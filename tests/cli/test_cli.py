@@ -100,10 +100,15 @@ def test_simulate_then_recover(geneval):
     assert equations["x1"] == pytest.approx({"x1": 0.5, "x1*x2": -0.025}, rel=0.02)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/cli.md", "docs/templates.md", "docs/monitoring.md", "docs/guides.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/cli.md", "docs/templates.md", "docs/monitoring.md", "docs/guides.md"],
+)
 def test_the_manuals_commands_run(geneval, page):
     lines = re.findall(
-        r"^geneval ((?:check|fit|monitor|recover|simulate) .*)$", (ROOT / page).read_text("utf-8"), re.M
+        r"^geneval ((?:check|fit|monitor|recover|simulate) .*)$",
+        (ROOT / page).read_text("utf-8"),
+        re.M,
     )
     assert lines
     assert [geneval(line)[0] for line in lines] == [0] * len(lines)
