@@ -47,7 +47,6 @@ class View:
             # A view that is flat on the reference has shown no tail. Were its first small step
             # taken as enormous, two such calibration samples would put everything inside.
             logs, surprises = np.append(logs, _ONE_UNIT), np.append(surprises, np.log(len(own) + 1))
-            slope = least_slope
         return View(centre, scale, points, logs, surprises, slope)
 
     def standard(self, rows: np.ndarray) -> np.ndarray:

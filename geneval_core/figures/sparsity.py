@@ -20,15 +20,13 @@ def curve_figure(curve: Curve, shown: CurvePoint) -> go.Figure:
     ):
         figure.add_scatter(
             x=[point.terms for point in points],
-            y=[max(100 * point.error, 1e-4) for point in points],
+            y=[100 * point.error for point in points],
             name=name,
             mode=mode,
             marker=marker,
             hovertemplate="%{x} terms: %{y:.3g}%<extra></extra>",
         )
-    figure.update_yaxes(
-        type="log", title="Held-out error, %", dtick="D2", minorloglabels="complete"
-    )
+    figure.update_yaxes(title="Held-out error, %", rangemode="tozero")
     return style.styled(
         figure.update_xaxes(title="Terms in all equations", rangemode="tozero"), 260
     )

@@ -85,7 +85,6 @@ def fit_template_law(
         scatter=_scatter(
             q - centre, centre, posterior(fit, quality.variance).mean(0).cpu().numpy()
         ),
-        count=float(quality.count.median()),
         unexplained=quality.unexplained(),
         misfit=float(quality.misfit.median()),
         identifiability=known,

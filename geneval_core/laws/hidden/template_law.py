@@ -30,6 +30,7 @@ from geneval_core.laws.series.windows import Batch, column_indices, one_batch
 
 FEWEST_ROWS = 20
 _RESIDUAL_RESOLUTION = 0.5  # of its logarithm
+_CHANCE = 2  # deviations
 _USUAL_WORST = 3.0  # deviations: what noise alone gives; less is no change
 _WORSE_FIT = (
     "the template fits it worse than it fits the source, whatever the parameters. Something acts "
@@ -50,7 +51,6 @@ class TemplateLaw:
     centre: np.ndarray  # the median q of the reference
     prior: np.ndarray  # where q stays when a sample says nothing about it
     scatter: np.ndarray  # the covariance of the reference's true q
-    count: float  # of measured values in a usual sample
     unexplained: float  # the variance that a reference sample's fit leaves beyond its noise
     misfit: float  # all that it leaves, over its noise
     identifiability: Identifiability
@@ -136,13 +136,13 @@ class TemplateLaw:
         deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
         factor = torch.linalg.cholesky_ex(total)[0]
         errors, failed = quality.errors / observed.weights[:, :, :1], quality.failed
-        certainty = (quality.count / self.count).clamp(max=1).sqrt()  # a short sample says less
+        chance = _CHANCE / quality.count.sqrt()  # what noise alone may add, more so in few rows
         swing = observed.variance.sqrt()[:, None] / observed.weights[:, :, 0]
         rms = (errors.square().sum(2) / observed.lengths[:, None]).sqrt()
         return {
             "q": fit.q,
             "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
-            "excess": (certainty * quality.excess(self.unexplained).log().clamp(0, 30))[:, None],
+            "excess": (quality.excess(self.unexplained).log() - chance).clamp(0, 30)[:, None],
             "worst": quality.worst_stretch().clamp(min=_USUAL_WORST).log()[:, None],
             "rms": torch.where(failed[:, None], swing, rms),
             "failed": failed,
