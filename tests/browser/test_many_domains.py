@@ -17,7 +17,7 @@ def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(pa
 
     page.get_by_role("link", name="Model").click()
     page.get_by_role("button", name="Cancel").click()
-    page.get_by_role("button", name="Run again").click()
+    page.get_by_role("button", name="Resume").click()
     expect(page.locator(".ge-card").first).to_contain_text("Estimated accuracy")
     expect(page.locator(".ge-cards")).not_to_contain_text("inside")
     (tmp_path / "answers.csv").write_text("predicted\n0\n1\n1\n")

@@ -12,7 +12,7 @@ def test_a_long_timeline_is_small_and_keeps_its_spike_and_its_fault():
     rows = np.arange(100_000)
     signal, scores = np.sin(rows / 50), ((rows >= 40_000) & (rows < 50_000)) * 9.0
     signal[77_777] = 30
-    figure = timeline_figure(Timeline(rows, {"x": signal}, rows, rows, scores, 3.0), ["x"], "t")
+    figure = timeline_figure(Timeline(rows, {"x": signal}, rows, rows, scores, 3.0, {}), ["x"], "t")
     assert max(len(trace.x) for trace in figure.data) <= 2000
     assert max(figure.data[3].y) == 30
     assert list(figure.data[0].x) == [40_000, 40_000, 49_999, 49_999]
