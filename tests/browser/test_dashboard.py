@@ -45,6 +45,7 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
     settle(page)
     page.get_by_role("slider").press("ArrowRight")
     expect(card).to_contain_text("about 92.5% would")
+    settle(page)  # a button of the page before has no file behind it
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the samples").click()
     assert len(pd.read_csv(download.value.path())) == 40
@@ -54,6 +55,7 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
     expect(page.get_by_text("By the source's law")).to_be_visible()
     page.get_by_text("Explore the source's equations").click()
     expect(page.get_by_text("5 terms leave")).to_be_visible()
+    settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Save as LaTeX").first.click()
     assert "x^{3}" in download.value.path().read_text()

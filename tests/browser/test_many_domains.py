@@ -33,6 +33,8 @@ def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(pa
     page.get_by_role("link", name="Violations").click()
     page.get_by_role("button", name="Draw the map").click()
     expect(page.get_by_text("Of 20 pairs of source and target")).to_be_visible()
+    page.wait_for_timeout(1000)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     cell = page.get_by_test_id("stPlotlyChart").last.locator(".point").first
     cell.scroll_into_view_if_needed()
     cell.click(force=True)
