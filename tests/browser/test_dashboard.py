@@ -102,7 +102,11 @@ def test_a_typed_template_is_checked_and_shows_its_hidden_state(page, files, tmp
         frame = pd.read_csv(files / f"{name}.csv").drop(columns="v")
         frame.to_csv(tmp_path / f"{name}.csv", index=False)
     upload(page, tmp_path / "healthy.csv", tmp_path / "worn.csv")
-    page.get_by_test_id("stSelectbox").filter(has_text="Template").locator("input").first.click()
+    box = page.get_by_test_id("stSelectbox").filter(has_text="Template").locator("input").first
+    box.scroll_into_view_if_needed()
+    settle(page)  # scrolling closes an open list
+    box.click()
+    page.keyboard.type("My own")
     page.get_by_role("option", name="My own equations").click()
     text = 'inputs = ["u"]\n[equations]\nx = "v"\nv = "-k*x - 0.3*v - b*x^3 + w"\n'
     text += "[parameters]\nk = 1.3\nb = 0.7"
