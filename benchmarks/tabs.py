@@ -17,6 +17,7 @@ import numpy as np
 from playwright.sync_api import expect, sync_playwright
 
 import geneval_core as geneval
+from benchmarks.browsing import settle
 from benchmarks.table import print_table
 
 TABS = 8
@@ -41,11 +42,6 @@ def serving(folder):
             yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
-
-
-def settle(page):
-    page.wait_for_timeout(500)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def eight(new_tab, folder):

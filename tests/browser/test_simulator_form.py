@@ -1,9 +1,6 @@
 from playwright.sync_api import expect
 
-
-def settle(page):
-    page.wait_for_timeout(500)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+from benchmarks.browsing import settle
 
 
 def choose(page, role, scenario):

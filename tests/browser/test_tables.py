@@ -2,19 +2,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.browsing import open_page, settle
 from benchmarks.made_images import write_images, write_model
 from benchmarks.made_tables import patients, shuffled
-
-
-def settle(page):
-    page.wait_for_timeout(500)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def open_page(page, name):
-    page.get_by_role("link", name=name).first.click()
-    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
-    settle(page)
 
 
 def run_check(page):

@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -10,23 +9,14 @@ import pandas as pd
 import pytest
 import torch
 
-from geneval_core.cli.app import main
-
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def geneval(files, tmp_path, monkeypatch, capsys):
+def geneval(files, tmp_path, monkeypatch, command_line):
     """Runs a command line in a copy of `files`, and gives its exit code, output and errors."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["geneval", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return run
+    return command_line
 
 
 def test_check_prints_its_choices_and_the_verdict(geneval):

@@ -1,15 +1,12 @@
 import json
-import shlex
-import sys
 
 import pytest
 
 import geneval_core
-from geneval_core.cli.app import main
 
 
 @pytest.fixture
-def geneval(tmp_path, monkeypatch, capsys):
+def geneval(tmp_path, monkeypatch, command_line):
     """Runs a command line among A.csv to C.csv, new.csv (no labels) and answers.csv."""
     monkeypatch.chdir(tmp_path)
     table = geneval_core.simulate("anti-causal", n=80, domains="A,B,C,D")
@@ -17,14 +14,7 @@ def geneval(tmp_path, monkeypatch, capsys):
         rows.drop(columns="domain").to_csv(f"{name}.csv", index=False)
     rows.drop(columns=["domain", "label"]).to_csv("new.csv", index=False)
     rows["label"].rename("answer").to_csv("answers.csv", index=False)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["geneval", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return run
+    return command_line
 
 
 def test_the_json_has_the_promised_keys_in_the_arguments_order(geneval):
