@@ -5,24 +5,13 @@ import sys
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.browsing import open_page, settle
-
-
-def upload(page, *paths):
-    open_page(page, "Data")
-    for number, path in enumerate(paths):
-        page.locator("input[type=file]").nth(number).set_input_files(path)
-        expect(page.get_by_text(f"Uploaded '{path.name}'")).to_be_visible()
-        settle(page)
-
-
-def run_check(page):
-    page.get_by_role("button", name="Run the check").first.click()
+from benchmarks.browsing import choose, open_page, run_check, settle, upload
 
 
 def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path):
     odd = tmp_path / "worn _x_ $y$ [z](a) &amp;.csv"
     odd.write_bytes((files / "worn.csv").read_bytes())
+    open_page(page, "Data")
     upload(page, files / "healthy.csv", odd)
     expect(page.get_by_text("Samples: each recording is one")).to_be_visible()
     run_check(page)
@@ -59,6 +48,7 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
 
 def test_a_missing_column_shows_beside_the_target(page, files, tmp_path):
     pd.read_csv(files / "fresh.csv").drop(columns="v").to_csv(tmp_path / "narrow.csv", index=False)
+    open_page(page, "Data")
     upload(page, files / "healthy.csv", tmp_path / "narrow.csv")
     target = page.get_by_test_id("stColumn").filter(has_text="Target: what it will meet")
     expect(target.get_by_role("alert")).to_contain_text("narrow.csv: it has no column 'v'")
@@ -92,13 +82,9 @@ def test_a_typed_template_is_checked_and_shows_its_hidden_state(page, files, tmp
     for name in ("healthy", "worn"):
         frame = pd.read_csv(files / f"{name}.csv").drop(columns="v")
         frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    open_page(page, "Data")
     upload(page, tmp_path / "healthy.csv", tmp_path / "worn.csv")
-    box = page.get_by_test_id("stSelectbox").filter(has_text="Template").locator("input").first
-    box.scroll_into_view_if_needed()
-    settle(page)  # scrolling closes an open list
-    box.click()
-    page.keyboard.type("My own")
-    page.get_by_role("option", name="My own equations").click()
+    choose(page, "Template", "My own equations")
     text = 'inputs = ["u"]\n[equations]\nx = "v"\nv = "-k*x - 0.3*v - b*x^3 + w"\n'
     text += "[parameters]\nk = 1.3\nb = 0.7"
     editor = page.get_by_label("The template, as TOML")

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from benchmarks.browsing import settle
+
 
 def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(page, tmp_path):
     page.get_by_role("button", name="Check the states").click()
@@ -21,20 +23,19 @@ def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(pa
     expect(page.locator(".ge-card").first).to_contain_text("Estimated accuracy")
     expect(page.locator(".ge-cards")).not_to_contain_text("inside")
     (tmp_path / "answers.csv").write_text("predicted\n0\n1\n1\n")
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    settle(page)
     page.get_by_text("Label and predictions").click()
     with page.expect_response(lambda response: "upload_file" in response.url):
         page.locator("input[type=file]").first.set_input_files(tmp_path / "answers.csv")
     expect(page.get_by_text("answers.csv")).to_be_visible()
-    page.wait_for_timeout(500)
+    settle(page)
     page.get_by_role("button", name="Estimate the accuracy").click()
     expect(page.get_by_role("alert")).to_contain_text("3 rows do not line up with the samples")
 
     page.get_by_role("link", name="Violations").click()
     page.get_by_role("button", name="Draw the map").click()
     expect(page.get_by_text("Of 20 pairs of source and target")).to_be_visible()
-    page.wait_for_timeout(1000)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    settle(page)
     cell = page.get_by_test_id("stPlotlyChart").last.locator(".point").first
     cell.scroll_into_view_if_needed()
     cell.click(force=True)

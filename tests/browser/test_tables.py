@@ -2,19 +2,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import open_page, settle
+from benchmarks.browsing import choose, open_page, run_check, settle
 from benchmarks.made_images import write_images, write_model
 from benchmarks.made_tables import patients, shuffled
-
-
-def run_check(page):
-    page.get_by_role("button", name="Run the check").first.click()
-
-
-def choose(page, label, value):
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=value, exact=True).click()
-    settle(page)
 
 
 def test_one_table_of_two_sites_is_dealt_into_source_and_target(page, tmp_path):
