@@ -1,0 +1,1 @@
+"""GenEval beside Evidently, NannyML, alibi-detect and Frouros, on simulated recordings."""
