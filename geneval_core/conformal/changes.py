@@ -63,7 +63,7 @@ class TermBaseline:
             deviation=np.maximum(tamed.std(0), [term.resolution + 1e-300 for term in terms]),
             effective=dependence.effective(samples.groups, samples.item),
             dependence=dependence,
-            new_group=NewGroupLimit.of(terms, evidence, samples.groups, dependence),
+            new_group=NewGroupLimit.of(terms, evidence, samples, dependence),
         )
 
     def far_p_values(self, target: Terms) -> np.ndarray | None:

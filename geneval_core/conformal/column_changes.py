@@ -62,7 +62,7 @@ class ColumnBaseline:
         moments, samples = Moments.of(source), samples[source.rows]
         filled = moments.filled(source)
         dependence = Dependence.of(filled, samples, is_reference[source.rows])
-        limit = NewGroupLimit.of(list(source.terms), filled, samples.groups, dependence)
+        limit = NewGroupLimit.of(list(source.terms), filled, samples, dependence)
         if limit is None or dependence.within_group.max() < _GROUPS_DIFFER:
             limit = None
         else:

@@ -2,7 +2,7 @@
 
 Counting samples outside a bound cannot answer that, because two or three calibration groups allow
 no p-value below a third. A prediction interval for each term can, at the price of taking the
-groups' means to be Gaussian.
+groups' means to be Gaussian. In a source of one recording, blocks of time stand in for groups.
 """
 
 from __future__ import annotations
@@ -14,9 +14,10 @@ from scipy import special
 
 from geneval_core.conformal.dependence import Dependence, group_means
 from geneval_core.conformal.verdict import FarTest
-from geneval_core.laws.laws import Term
+from geneval_core.laws.laws import Samples, Term
 
 FEW_GROUPS = 30
+_BLOCKS = 5
 _BORROWED_FREEDOM = 3
 _WILD_RELATIVE_SPREAD = 0.3
 _GROUPS_DIFFER = 0.2
@@ -35,8 +36,11 @@ class NewGroupLimit:
 
     @staticmethod
     def of(
-        terms: list[Term], values: np.ndarray, groups: np.ndarray, dependence: Dependence
+        terms: list[Term], values: np.ndarray, samples: Samples, dependence: Dependence
     ) -> NewGroupLimit | None:
+        groups = samples.groups
+        if samples.start is not None and np.ptp(groups) == 0 and len(groups) >= 4 * _BLOCKS:
+            groups = np.arange(len(groups)) * _BLOCKS // len(groups)
         _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         if not 2 <= len(sizes) < FEW_GROUPS:
             return None

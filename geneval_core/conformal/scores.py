@@ -74,13 +74,19 @@ class Scorer:
             name: _nearest(view.standard(laws.views[name]), view.points, device)
             for name, view in self.views.items()
         }
-        surprises = [self.views[name].surprise(distances) for name, (distances, _) in found.items()]
+        surprises = {name: self.views[name].surprise(far) for name, (far, _) in found.items()}
         nearest = self.members[next(iter(found.values()))[1]]
-        return self._scores(laws, np.max(surprises, axis=0), nearest, is_reference)
+        return self._scores(laws, surprises, nearest, is_reference)
 
     def _scores(
-        self, laws: Laws, law: np.ndarray, nearest: np.ndarray, is_reference: np.ndarray | None
+        self,
+        laws: Laws,
+        surprises: dict[str, np.ndarray],
+        nearest: np.ndarray,
+        is_reference: np.ndarray | None,
     ) -> Scores:
+        own = [values for name, values in surprises.items() if name not in self.tails]
+        law = np.max([np.zeros(len(nearest)), *own], axis=0)
         if self.tails:
             others = [view.surprise(laws.distances[name]) for name, view in self.tails.items()]
             # Rows with the same rare gap would tie, and all be inside if one is the threshold.
@@ -103,7 +109,7 @@ def fit_scorer(
     reference = np.flatnonzero(is_reference)
     members = reference[:: -(-len(reference) // MOST_REFERENCE_POINTS)]
     kin = _Kin.of(laws, members, by_group, device)
-    views, surprises, neighbours, nothing = {}, [], [], np.zeros(0)
+    views, surprises, neighbours, nothing = {}, {}, [], np.zeros(0)
     for name, rows in laws.views.items():
         centre, scale, standard = nothing, nothing, rows
         if laws.position is None:
@@ -111,7 +117,7 @@ def fit_scorer(
             standard = _standard(rows, centre, scale)
         distances, nearest = _nearest(standard, standard[members], device, kin)
         views[name] = View.of(centre, scale, standard[members], distances[members])
-        surprises.append(views[name].surprise(distances))
+        surprises[name] = views[name].surprise(distances)
         neighbours.append(members[nearest])
     reach = laws.reach[reference]
     middle, high = np.quantile(reach, [0.5, 0.95], axis=0)
@@ -123,7 +129,7 @@ def fit_scorer(
         for name, distances in laws.distances.items()
     }
     scorer = Scorer(views, members, _unit(laws.theta[reference]).mean(0), middle, scale, tails)
-    return scorer, scorer._scores(laws, np.max(surprises, axis=0), neighbours[0], is_reference)
+    return scorer, scorer._scores(laws, surprises, neighbours[0], is_reference)
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,8 @@ class Laws:
     failed: int = 0  # samples whose fit failed; their views and θ are NaN, which is never inside
     position: np.ndarray | None = None  # a row as a point; if given, the views need no scaling
     ways: np.ndarray | None = None  # which way each went farthest, if `reach` has only how far
-    # More views, each a number a sample that grows with how unusual it is.
+    # More views, each a number a sample that grows with how unusual it is. One that has
+    # the name of a view is scored in that view's place.
     distances: dict[str, np.ndarray] = field(default_factory=dict)
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
     idle: int = 0  # samples that hardly move, and so obey any law

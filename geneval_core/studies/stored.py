@@ -35,6 +35,7 @@ _MODULES = {
     "laws.series.extractor": "SeriesExtractor",
     "laws.series.refit": "PooledLaw Scatter",
     "laws.series.step_law": "StepForm StepLaw",
+    "laws.series.wander": "Wander",
     "laws.series.weak_form": "WeakForm",
     "laws.series.weak_law": "Baseline WeakLaw",
     "laws.series.windows": "Cutting",

@@ -16,6 +16,7 @@ from geneval_core.errors import InputError, listed
 from geneval_core.laws.laws import Description, Laws, Samples, Source
 from geneval_core.laws.series.law import SeriesLaw, reach_names
 from geneval_core.laws.series.methods import chooser_for
+from geneval_core.laws.series.wander import Wander
 from geneval_core.laws.series.windows import Cutting, column_indices
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
@@ -32,6 +33,7 @@ class SeriesExtractor:
     law: SeriesLaw
     cutting: Cutting
     least_swing: tuple[float, ...] = ()  # of each state, in all but 5% of the reference
+    wander: Wander | None = None
 
     @property
     def description(self) -> Description:
@@ -133,6 +135,7 @@ class SeriesExtractor:
             warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
             failed=failed,
             idle=idle,
+            distances=self.wander.distances(described.views, is_target) if self.wander else {},
         )
         return laws, kept
 
@@ -189,6 +192,9 @@ def fit_series(
     if is_reference.any():
         least = np.quantile(extractor.swings(laws.reach[is_reference]), 0.05, axis=0)
         extractor = replace(extractor, least_swing=tuple(least.tolist()))
+    if hold_out and not by_group and (wander := Wander.of(laws.views, is_reference)):
+        extractor = replace(extractor, wander=wander)
+        laws = replace(laws, distances=wander.distances(laws.views, is_target=False))
     warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
     return Source(extractor, recordings, laws, is_reference, by_group, warnings)
 

@@ -20,6 +20,7 @@ from geneval_core.laws.series.windows import Batch, column_indices
 
 LAGS = 3
 ROWS_FOR_OWN_FIT = 40
+MEAN_ERROR, ERROR_VARIANCE = "mean error", "error variance"
 _VARIANCE_FLOOR = 0.1  # of the usual one: a quantised sensor often rests for a whole window
 
 
@@ -98,7 +99,7 @@ class StepLaw:
             lambda batch: self._measure(batch, batch.values[:, columns]),
             *(recordings, windows, self.step, device, len(self.form.names), tick, LAGS),
         )
-        views = ("mean error", "error variance", "coefficients")
+        views = (MEAN_ERROR, ERROR_VARIANCE, "coefficients")
         return Described(
             theta=found["own"][:, self.pooled.used].astype(np.float32),
             views={name: found[name] for name in views if name in found},
@@ -130,8 +131,8 @@ class StepLaw:
         mean = errors.sum(2) / count[:, None]
         variance = (errors.square().sum(2) / count[:, None] - mean.square()).clamp(min=0)
         measured = {
-            "mean error": mean / usual.sqrt(),
-            "error variance": torch.log(variance / usual + _VARIANCE_FLOOR),
+            MEAN_ERROR: mean / usual.sqrt(),
+            ERROR_VARIANCE: torch.log(variance / usual + _VARIANCE_FLOOR),
             "variance": variance,
         }
         if self.scatter is None:
@@ -167,5 +168,5 @@ class StepLaw:
         named += [Term(state, RESIDUAL, 0.2, in_equation=False) for state in self.states]
         rms = np.sqrt(found["variance"]) * form.scale[: form.states]
         values = np.stack(columns, axis=1)
-        evidence = np.hstack([values, found["error variance"]])
+        evidence = np.hstack([values, found[ERROR_VARIANCE]])
         return Terms(tuple(named), np.hstack([values, rms]), evidence)
