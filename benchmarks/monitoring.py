@@ -8,7 +8,7 @@ import numpy as np
 import geneval_core as geneval
 from benchmarks.plants import PLANTS, record
 from benchmarks.table import print_table
-from geneval_core.conformal.martingale import watch
+from geneval_core.conformal.martingale import likeliest_change, watch
 
 STREAMS, LENGTH, CALIBRATION, CHANGE_AT, ALPHA = 500, 1000, 160, 500, 0.05
 
@@ -24,21 +24,22 @@ def main():
 
     healthy, rows = scores(12_000, 1, 1), []
     for factor in (1, 1.03, 1.05, 1.1, 1.3):
-        changed, watches = scores(2000, 2, factor), []
+        changed, raised = scores(2000, 2, factor), []
         for _ in range(STREAMS):
             drawn = random.choice(healthy, CALIBRATION + LENGTH, replace=False)
             if factor != 1:
                 drawn[CALIBRATION + CHANGE_AT :] = random.choice(
                     changed, LENGTH - CHANGE_AT, replace=False
                 )
-            watches.append(watch(drawn[:CALIBRATION], drawn[CALIBRATION:], ALPHA))
-        raised = [found for found in watches if found.alarm is not None]
+            calibration, stream = drawn[:CALIBRATION], drawn[CALIBRATION:]
+            if (alarm := watch(calibration, stream, ALPHA).alarm) is not None:
+                raised.append((alarm, likeliest_change(calibration, stream[: alarm + 1])))
         if factor == 1:
             rows.append(("None", f"{len(raised) / STREAMS:.1%}", "–", "–", "–"))
             continue
-        timely = [found for found in raised if found.alarm >= CHANGE_AT]
-        delays = [found.alarm - CHANGE_AT + 1 for found in timely]
-        errors = [abs(found.change - CHANGE_AT) for found in timely]
+        timely = [(alarm, change) for alarm, change in raised if alarm >= CHANGE_AT]
+        delays = [alarm - CHANGE_AT + 1 for alarm, _ in timely]
+        errors = [abs(change - CHANGE_AT) for _, change in timely]
         shares = (f"{count / STREAMS:.1%}" for count in (len(raised) - len(timely), len(timely)))
         medians = (f"{np.median(values):.0f}" for values in (delays, errors))
         rows.append((f"Stiffness + {factor - 1:.0%}", *shares, *medians))

@@ -19,7 +19,7 @@ def show_downloads(run: Run, result: Result) -> None:
 
     def report() -> str:
         from geneval_core.figures.report import report_html
-        from geneval_core.studies.check import load_bound
+        from geneval_core.studies.fitted import load_bound
 
         credit = run.job().credit or "Simulated data." * run.job().is_simulated
         page = report_html(load_bound(run.bound_file), result, run.provenance(), credit)

@@ -6,21 +6,13 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from . import session, widgets
+from . import widgets
 
 if TYPE_CHECKING:
-    from geneval_core.runs.store import Run
-    from geneval_core.studies.monitor import Alarm
     from geneval_core.studies.result import Result
 
 
-def alarm_of(result: Result, number: int) -> Alarm | None:
-    from geneval_core.studies.over_time import stream_of
-
-    return stream_of(result, number).evidence()[1]
-
-
-def show_over_time(run: Run, result: Result, number: int, is_recordings: bool) -> None:
+def show_over_time(result: Result, number: int, is_recordings: bool) -> None:
     """Rows and images are in no known order, so the reader must say that theirs is time."""
     from geneval_core.figures.periods import period_figure
     from geneval_core.studies import over_time
@@ -28,9 +20,8 @@ def show_over_time(run: Run, result: Result, number: int, is_recordings: bool) -
     st.header("Over time", anchor=False)
     if not is_recordings and not st.toggle("The samples are in the order in which they arrived"):
         return
-    scored, stream, dates = result.scored[number], over_time.stream_of(result, number), None
-    if is_recordings:
-        dates = over_time.sample_dates(scored, session.content_of(run.id, number + 1))
+    scored, stream = result.scored[number], over_time.stream_of(result, number)
+    dates = over_time.sample_dates(scored)
     widgets.text(over_time.alarm_sentence(stream.evidence()[1], with_batches=False))
     offered = over_time.offered_periods(dates)
     period = st.radio("By", offered, horizontal=True) if len(offered) > 1 else offered[0]

@@ -10,7 +10,7 @@ import streamlit as st
 from geneval_core.runs.store import Job, Run
 
 if TYPE_CHECKING:
-    from geneval_core.studies.check import FittedBound
+    from geneval_core.studies.fitted import FittedBound
     from geneval_core.studies.result import Result
 
 # Widgets whose keys start with this keep their values while another page is shown.
@@ -79,7 +79,7 @@ def result_of(run_id: str, alpha: float | None = None) -> Result:
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the source's law…")
 def bound_of(run_id: str) -> FittedBound:
-    from geneval_core.studies.check import load_bound
+    from geneval_core.studies.fitted import load_bound
 
     return load_bound(Run(run_id).bound_file)
 

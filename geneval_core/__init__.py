@@ -21,7 +21,7 @@ from geneval_core.settings import Settings as _Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from geneval_core.studies.check import FittedBound
+    from geneval_core.studies.fitted import FittedBound
     from geneval_core.studies.many.accuracy import Accuracy
     from geneval_core.studies.many.backtest import Backtest
     from geneval_core.studies.many.category_shift import CategoryShift
@@ -52,7 +52,7 @@ def fit(source: Any, **options: Any) -> FittedBound:
 
     The options are those of the command line, such as `time="t"` or `inputs=["u"]`.
     """
-    from geneval_core.studies.check import fit_bound
+    from geneval_core.studies.calibrating import fit_bound
 
     return fit_bound(source, _Settings.of(**options))
 
@@ -66,7 +66,7 @@ def check(source: Any, target: Any, **options: Any) -> Result:
 
 def load(path: str | os.PathLike[str]) -> FittedBound:
     """Open a bound that `save` or `geneval fit` wrote."""
-    from geneval_core.studies.check import load_bound
+    from geneval_core.studies.fitted import load_bound
 
     return load_bound(Path(path))
 

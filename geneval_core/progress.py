@@ -8,3 +8,8 @@ Progress = Callable[[str, int, int], None]
 
 def silent(_stage: str, _done: int, _total: int) -> None:
     """The progress callback of a caller who does not care."""
+
+
+def about(name: str, progress: Progress) -> Progress:
+    """Adds whose work it is to each stage."""
+    return lambda stage, done, total: progress(f"{stage}: {name}", done, total)

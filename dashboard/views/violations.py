@@ -8,7 +8,7 @@ import streamlit as st
 
 from .. import session, widgets
 from ..gallery import show_gallery
-from ..over_time import alarm_of, show_over_time
+from ..over_time import show_over_time
 from ..source_map import show_source_map
 from ..waiting import finished_run
 
@@ -61,7 +61,7 @@ def show() -> None:
     else:
         _timeline(run, result, number, table, term)
         _samples(table, table.head(_MOST_ROWS).drop(columns="target"))
-    show_over_time(run, result, number, not (widgets.of_images(result) or widgets.of_rows(result)))
+    show_over_time(result, number, not (widgets.of_images(result) or widgets.of_rows(result)))
     show_source_map(run)
 
 
@@ -102,5 +102,5 @@ def _timeline(
     left, right = st.columns([1, 3])
     item = left.selectbox("Recording", items, format_func=recordings.names.__getitem__)
     columns = right.multiselect("Columns", recordings.columns, first) or first[:1]
-    line = timeline(result, scored, recordings, item, alarm_of(result, number))
+    line = timeline(result, scored, recordings, item, result.targets[number].alarm)
     widgets.chart(timeline_figure(line, columns, widgets.time_name(result)), "timeline")

@@ -42,7 +42,9 @@ def check(
     refuse_overwriting(report, [*target, *(source or []), bound, samples])
     from geneval_core.cli.reports import print_check
     from geneval_core.data.writing import spreadsheet_csv, write_text
-    from geneval_core.studies.check import check_against_source, check_targets, load_bound
+    from geneval_core.studies.check import check_against_source
+    from geneval_core.studies.fitted import load_bound
+    from geneval_core.studies.scoring import check_targets
 
     with terminal.progress() as progress:
         if bound is None:
@@ -77,7 +79,7 @@ def fit(
     settings = Settings.of(**options)
     refuse_overwriting(out, list(source))
     from geneval_core.cli.reports import print_source
-    from geneval_core.studies.check import fit_bound
+    from geneval_core.studies.calibrating import fit_bound
 
     with terminal.progress() as progress:
         bound = fit_bound(source, settings, progress)

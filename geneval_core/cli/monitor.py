@@ -36,7 +36,7 @@ def monitor(
 ) -> None:
     """Watch a stream of batches, with an alarm that holds however often it is read."""
     refuse_overwriting(state, [*target, bound])
-    from geneval_core.studies.check import load_bound
+    from geneval_core.studies.fitted import load_bound
     from geneval_core.studies.monitor import Monitor
 
     watching = Monitor(load_bound(bound).with_options({"alpha": alpha, "domain": domain}), state)

@@ -8,7 +8,9 @@ from geneval_core.cli.terminal import say
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.data.domain import Skipped
 from geneval_core.studies import wording
-from geneval_core.studies.result import Result, TargetResult
+from geneval_core.studies.over_time import alarm_sentence
+from geneval_core.studies.result import Result
+from geneval_core.studies.target import TargetResult
 from geneval_core.studies.wording import percent
 
 _STYLES = {"inside": "bold blue", "outside": "bold red", "inconclusive": "bold yellow"}
@@ -47,6 +49,10 @@ def _print_target(result: Result, target: TargetResult) -> None:
         say(f"    {sentence} ({change.effect:.1f} deviations)")
     if len(target.changed) > _MOST_CHANGES:
         say(f"    and {len(target.changed) - _MOST_CHANGES} more, which --json lists")
+    if sentence := wording.stretch_sentence(target):
+        say(f"  {sentence}")
+    if target.alarm:
+        say(f"  Read as a stream: {alarm_sentence(target.alarm, with_batches=False)}")
     for sentence in (wording.label_sentence(target), wording.invariance_sentence(target)):
         if sentence:
             say(f"  {sentence}", "bold")

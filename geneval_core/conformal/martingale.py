@@ -27,24 +27,29 @@ class Watch:
 
     log_wealth: np.ndarray
     alarm: int | None
-    change: int | None  # the likeliest first score after the change, as known at the alarm
 
 
 def watch(calibration: np.ndarray, scores: np.ndarray, alpha: float) -> Watch:
-    log_p = np.log(_online_p_values(calibration, scores))
-    gains = np.log(_BOLDNESS) + (_BOLDNESS - 1) * log_p
-    after = np.cumsum(gains, axis=1)
-    before = after - gains
+    before, after = _winnings(calibration, scores)
     unspent = (1 + np.arange(len(scores) + 1) / _EARLY) ** -0.5
     staked = after + np.logaddexp.accumulate(np.log(-np.diff(unspent)) - before, axis=1)
     mixed = np.logaddexp.reduce(staked, axis=0) - math.log(len(_BOLDNESS))
     log_wealth = np.logaddexp(mixed, np.log(unspent[1:]))
     crossed = np.flatnonzero(log_wealth >= -math.log(alpha))
-    if len(crossed) == 0:
-        return Watch(log_wealth, None, None)
-    alarm = int(crossed[0])
-    likelihood = np.logaddexp.reduce(after[:, alarm, None] - before[:, : alarm + 1], axis=0)
-    return Watch(log_wealth, alarm, int(likelihood.argmax()))
+    return Watch(log_wealth, int(crossed[0]) if len(crossed) else None)
+
+
+def likeliest_change(calibration: np.ndarray, scores: np.ndarray) -> int:
+    """The first score after a change that lasts to the end of these."""
+    before, after = _winnings(calibration, scores)
+    return int(np.logaddexp.reduce(after[:, -1:] - before, axis=0).argmax())
+
+
+def _winnings(calibration: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bets × scores: the log of what a stake from the start is worth before and after each."""
+    gains = np.log(_BOLDNESS) + (_BOLDNESS - 1) * np.log(_online_p_values(calibration, scores))
+    after = np.cumsum(gains, axis=1)
+    return after - gains, after
 
 
 def spacing(calibration: Calibration, samples: Samples) -> int:

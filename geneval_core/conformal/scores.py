@@ -85,8 +85,8 @@ class Scorer:
         nearest: np.ndarray,
         is_reference: np.ndarray | None,
     ) -> Scores:
-        own = [values for name, values in surprises.items() if name not in self.tails]
-        law = np.max([np.zeros(len(nearest)), *own], axis=0)
+        by_neighbours = [values for name, values in surprises.items() if name not in self.tails]
+        law = np.max([np.zeros(len(nearest)), *by_neighbours], axis=0)
         if self.tails:
             others = [view.surprise(laws.distances[name]) for name, view in self.tails.items()]
             # Rows with the same rare gap would tie, and all be inside if one is the threshold.

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from geneval_core.data.cells import as_numbers, holds_numbers
+from geneval_core.data.cells import as_numbers, holds_numbers, is_in_seconds
 from geneval_core.data.clocks import row_times
 from geneval_core.data.columns import (
     NO_COLUMN,
@@ -73,18 +73,18 @@ def holds_recordings(table: Table, settings: Settings) -> bool:
     if np.median(np.unique(owner, return_counts=True)[1]) < _SHORTEST:
         # Too short to tell. Visits of patients are rows; `t` says that a recording was meant.
         return timed and columns.time in ("t", "time") and _is_regular(time, owner, order)
-    if timed and _is_clock(frame[columns.time]) and _is_regular(time, owner, order):
+    evenly_timed = timed and _is_regular(time, owner, order)
+    if evenly_timed and _is_clock(frame[columns.time], time, order):
         return True
     signals = [as_numbers(frame[name])[order] for name in columns.variables[:_COLUMNS]]
     signals = [s for s in signals if len(np.unique(s[np.isfinite(s)])) > MOST_CODED_VALUES]
     # What a table was sorted by moves one way, and so does whatever follows from that.
     moving = [signal for signal in signals if not _is_sorted(signal, owner)]
     if not signals:
-        return timed and _is_regular(time, owner, order)
+        return evenly_timed
     if not moving:
         return True
     shares, counts = np.array([_nearer_share(signal, owner) for signal in moving]).T
-    evenly_timed = timed and _is_regular(time, owner, order)
     doubtful = not evenly_timed and (wide or bool(settings.outcomes))
     least = _SMOOTH if doubtful else _HINTED if evenly_timed else _CLEAR
     dynamic = (shares > least) & ((shares - 0.5) * 2 * np.sqrt(counts) > 3)
@@ -111,8 +111,10 @@ def _in_order(
     return owner[order[:_ROWS]], order[:_ROWS]
 
 
-def _is_clock(column: pd.Series) -> bool:
-    """Rows of a table may be dated, but they are not stamped 0, 0.1, 0.2 in a column `t`."""
+def _is_clock(column: pd.Series, time: np.ndarray | None, order: np.ndarray) -> bool:
+    """Rows of a table may be dated, but not every few seconds, nor 0, 0.1, 0.2 in a column `t`."""
+    if time is not None and is_in_seconds(column) and np.nanmedian(np.diff(time[order])) < 60:
+        return True
     name = str(column.name).casefold()
     calendar = name.startswith(("year", "date", "day", "week"))
     return is_named_like_a_time(name) and holds_numbers(column) and not calendar

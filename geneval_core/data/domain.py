@@ -92,6 +92,11 @@ class Recordings:
     # By column, where holes were filled: how much more its noise weighs than its rows show.
     hidden_noise: dict[str, float] = field(default_factory=dict)
 
+    def clock(self, rows: np.ndarray | slice) -> np.ndarray:
+        """Their times as the user wrote them: dates, or numbers."""
+        time = self.time[rows]
+        return (time * 1e6).round().astype("datetime64[us]") if self.dated else time
+
 
 @dataclass(frozen=True)
 class Rows:

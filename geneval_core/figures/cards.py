@@ -5,7 +5,8 @@ from __future__ import annotations
 from html import escape
 
 from geneval_core.studies import wording
-from geneval_core.studies.result import Result, TargetResult
+from geneval_core.studies.result import Result
+from geneval_core.studies.target import TargetResult
 
 _MARKS = {"inside": "✓", "outside": "✕", "inconclusive": "?"}
 
@@ -20,6 +21,7 @@ def card_html(result: Result, target: TargetResult) -> str:
     skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
     skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
     beside = (
+        wording.stretch_sentence(target),
         wording.ungradable_sentence(target),
         wording.label_sentence(target),
         wording.invariance_sentence(target),

@@ -6,7 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from geneval_core.figures import style
-from geneval_core.studies.result import Result, Scored
+from geneval_core.studies.result import Result
+from geneval_core.studies.scored import Scored
 
 _BINS = 44
 

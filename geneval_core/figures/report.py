@@ -16,10 +16,12 @@ from geneval_core.figures.distributions import rho_figure, score_figure
 from geneval_core.figures.typeset import equations_html
 from geneval_core.laws.laws import ROWS
 from geneval_core.studies import wording
-from geneval_core.studies.check import FittedBound
+from geneval_core.studies.fitted import FittedBound
 from geneval_core.studies.parameters import parameter_text, terms_with_parameters
 from geneval_core.studies.recover import recovery_of
-from geneval_core.studies.result import Result, Scored, TargetResult
+from geneval_core.studies.result import Result
+from geneval_core.studies.scored import Scored
+from geneval_core.studies.target import TargetResult
 
 _MOST_ROWS, _MOST_EQUATIONS, _MOST_DETAILED = 15, 12, 20
 _PAGE_WIDTH = 700  # pixels, which fit A4 and Letter

@@ -28,12 +28,13 @@ class Samples:
     fingerprint: np.ndarray  # equal for copies
     start: np.ndarray | None = None  # a window's rows in its recording, end excluded
     end: np.ndarray | None = None
+    times: np.ndarray | None = None  # of a window's first and last row: numbers or datetime64
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __getitem__(self, index: np.ndarray) -> Samples:
-        arrays = self.groups, self.item, self.fingerprint, self.start, self.end
+        arrays = self.groups, self.item, self.fingerprint, self.start, self.end, self.times
         names = tuple(self.names[position] for position in index.tolist())
         return Samples(names, *(None if a is None else a[index] for a in arrays))  # type: ignore[arg-type]
 

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.data.domain import Photographs, Recordings
-from geneval_core.studies.result import Result, Scored
+from geneval_core.studies.result import Result
+from geneval_core.studies.scored import Scored
 
 if TYPE_CHECKING:
-    from geneval_core.studies.check import FittedBound
-    from geneval_core.studies.monitor import Alarm
+    from geneval_core.studies.alarm import Alarm
+    from geneval_core.studies.fitted import FittedBound
 
 _PICTURE_SIDE = 320
 _MOST_REBUILT_ROWS = 600
@@ -69,7 +70,7 @@ def timeline(
             for name, (moment, positions) in moments.items()
             if moment.sample == recordings.names[item]
         },
-        time=_times(recordings, rows),
+        time=recordings.clock(rows),
         signals=dict(zip(recordings.columns, recordings.values[rows].T, strict=True)),
         first=first,
         last=end - 1,
@@ -95,7 +96,7 @@ def rebuilt(bound: FittedBound, scored: Scored, recordings: Recordings, sample: 
     }
     states = law.rebuild(recordings, shown.start, shown.stop)
     names = law.states + law.hidden_states
-    return Rebuilt(_times(recordings, shown), measured, dict(zip(names, states.T, strict=True)))
+    return Rebuilt(recordings.clock(shown), measured, dict(zip(names, states.T, strict=True)))
 
 
 def photograph(scored: Scored, photographs: Photographs, sample: int, with_rays: bool) -> bytes:
@@ -116,8 +117,3 @@ def _positions(
     rows = slice(int(own.start[0]), int(own.end[-1]))
     numbers = recordings.row[rows]
     return rows, np.searchsorted(numbers, start[samples]), np.searchsorted(numbers, end[samples])
-
-
-def _times(recordings: Recordings, rows: slice) -> np.ndarray:
-    time = recordings.time[rows]
-    return (time * 1e6).astype("datetime64[us]") if recordings.dated else time

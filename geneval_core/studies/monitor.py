@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import math
 import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,36 +11,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from geneval_core.conformal.few_groups import FEW_GROUPS
-from geneval_core.conformal.martingale import independent_scores, spacing, watch
 from geneval_core.errors import InputError
 from geneval_core.progress import Progress, silent
 from geneval_core.studies import stored
-from geneval_core.studies.result import JSON_FORMAT, Result, Scored, plain
+from geneval_core.studies.alarm import Alarm, Arrivals, calibration_of, evidence
+from geneval_core.studies.json_format import JSON_FORMAT, plain
+from geneval_core.studies.result import Result
 
 if TYPE_CHECKING:
     from geneval_core.data.loading import Data
-    from geneval_core.studies.check import FittedBound
+    from geneval_core.studies.fitted import FittedBound
 
 _UNSURE = (
     "The source has few independent recordings or groups, so the alarm may sound more often than "
     "α, above all on a new recording. Read it together with each batch's verdict."
 )
-
-
-@dataclass(frozen=True)
-class Moment:
-    """A sample of a stream. `start` and `end` are a window's rows, as in `--samples`."""
-
-    batch: str
-    sample: str
-    start: int | None
-    end: int | None
-
-
-@dataclass(frozen=True)
-class Alarm:
-    at: Moment
-    change: Moment  # the estimated first sample after the change
 
 
 @dataclass(frozen=True)
@@ -54,9 +38,7 @@ class Batch:
     expected_inside: tuple[float, float]
     verdict: str
     _digest: str
-    _scores: np.ndarray  # of the samples that are bet on
-    _names: tuple[str, ...]
-    _rows: np.ndarray  # their starts and ends, or -1
+    _arrivals: Arrivals
 
 
 @dataclass(frozen=True)
@@ -70,9 +52,8 @@ class Stream:
 
     @staticmethod
     def before(result: Result) -> Stream:
-        calibration, _ = result.source.bound.on_axis(result.score, result.source.scored.scores)
         unsure = len(np.unique(result.source.scored.samples.groups)) < FEW_GROUPS
-        return Stream(independent_scores(calibration), result.alpha, (), (_UNSURE,) * unsure)
+        return Stream(calibration_of(result), result.alpha, (), (_UNSURE,) * unsure)
 
     def after(self, result: Result, number: int) -> Stream:
         scored, target = result.scored[number], result.targets[number]
@@ -82,28 +63,11 @@ class Stream:
             warning = f"{scored.name} repeats the batch {earlier.name}, and was passed over."
             return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, warning))))
         summary = target.name, target.samples, target.inside, target.expected_inside, target.verdict
-        batch = Batch(*summary, digest, *_bets(result, scored))
+        batch = Batch(*summary, digest, Arrivals.of(result, scored))
         return replace(self, batches=(*self.batches, batch))
 
     def evidence(self) -> tuple[float, Alarm | None]:
-        """The p-value that holds at any time, and the alarm if it has sounded."""
-        if not self.batches:
-            return 1.0, None
-        found = watch(
-            self.calibration, np.concatenate([b._scores for b in self.batches]), self.alpha
-        )
-        p_value = math.exp(-max(float(found.log_wealth.max()), 0))
-        if found.alarm is None or found.change is None:
-            return p_value, None
-        return p_value, Alarm(self._moment(found.alarm), self._moment(found.change))
-
-    def _moment(self, position: int) -> Moment:
-        for batch in self.batches:
-            if position < len(batch._scores):
-                break
-            position -= len(batch._scores)
-        start, end = (None if row < 0 else row for row in batch._rows[position].tolist())
-        return Moment(batch.name, batch._names[position], start, end)
+        return evidence(self.calibration, [batch._arrivals for batch in self.batches], self.alpha)
 
 
 class Monitor:
@@ -132,7 +96,7 @@ class Monitor:
 
     def feed(self, batches: Data, _progress: Progress = silent) -> Result:
         """Add the next batch, or several in order. Gives their own check."""
-        from geneval_core.studies.check import check_targets
+        from geneval_core.studies.scoring import check_targets
 
         result = check_targets(self._bound, batches, _progress)
         for number in range(len(result.scored)):
@@ -158,12 +122,3 @@ class Monitor:
                 "warnings": self.warnings,
             }
         )
-
-
-def _bets(result: Result, scored: Scored) -> tuple[np.ndarray, tuple[str, ...], np.ndarray]:
-    calibration, scores = result.source.bound.on_axis(result.score, scored.scores)
-    samples, used = scored.samples, slice(None, None, spacing(calibration, scored.samples))
-    rows = np.full((len(samples), 2), -1)
-    if samples.start is not None and samples.end is not None:
-        rows = np.stack([samples.start, samples.end], 1)
-    return scores[used], samples.names[used], rows[used]

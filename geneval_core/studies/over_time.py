@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.conformal.verdict import judge
-from geneval_core.data.domain import Recordings
-from geneval_core.studies.monitor import Alarm, Moment, Stream
-from geneval_core.studies.result import Result, Scored
+from geneval_core.studies.alarm import Alarm, Moment
+from geneval_core.studies.monitor import Stream
+from geneval_core.studies.result import Result
+from geneval_core.studies.scored import Scored
+from geneval_core.studies.wording import clock_text
 
 PERIODS = {"hour": "h", "day": "D", "week": "W"}
 BATCH = "batch"
@@ -31,24 +33,21 @@ def stream_of(result: Result, number: int) -> Stream:
 
 def alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
     def name(moment: Moment) -> str:
-        row = "" if moment.start is None else f", row {moment.start}"
-        return f"{moment.sample}{row}" + f" of {moment.batch}" * with_batches
+        batch = f" of {moment.batch}" * with_batches
+        if not moment.start and not isinstance(moment.time, str):
+            return f"sample {moment.sample}{batch}"
+        recording = f" in {moment.sample}" * (moment.sample != moment.batch)
+        return f"{clock_text(moment)}{recording}{batch}"
 
     if alarm is None:
         return "No alarm so far."
-    return (
-        f"Alarm at sample {name(alarm.at)}. The change began at about sample {name(alarm.change)}."
-    )
+    return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
 
 
-def sample_dates(scored: Scored, recordings: Recordings) -> pd.DatetimeIndex | None:
+def sample_dates(scored: Scored) -> pd.DatetimeIndex | None:
     """When each window began, if the recordings have dates."""
-    if not recordings.dated or scored.samples.start is None:
-        return None
-    stretches, most = recordings.stretches, np.int64(recordings.row.max()) + 1
-    keys = np.repeat(stretches.recording, stretches.lengths) * most + recordings.row
-    rows = np.searchsorted(keys, scored.samples.item * most + scored.samples.start)
-    return pd.to_datetime(recordings.time[rows], unit="s")
+    times = scored.samples.times
+    return None if times is None or times.dtype.kind != "M" else pd.DatetimeIndex(times[:, 0])
 
 
 def offered_periods(dates: pd.DatetimeIndex | None) -> list[str]:

@@ -84,7 +84,8 @@ def planned_choices(
 ) -> tuple[str, ...]:
     """What a run would choose for tables, or its refusal. Nothing, if that would take long."""
     from geneval_core.laws.series.methods import chooser_for
-    from geneval_core.studies.check import fit_bound, load_sides
+    from geneval_core.studies.calibrating import fit_bound
+    from geneval_core.studies.check import load_sides
 
     domains, others = load_sides(list(sources), list(targets) or None, settings)
     if sum(t.frame.size for domain in domains for t in domain.tables) > _MOST_CELLS_TO_FIT:

@@ -14,8 +14,8 @@ from geneval_core.laws.laws import ROWS, Extractor, Terms
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.equations import equations_of
+from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.parameters import template_findings
-from geneval_core.studies.result import JSON_FORMAT, plain
 
 if TYPE_CHECKING:
     from geneval_core.laws.hidden.estimates import Parameter

@@ -21,8 +21,11 @@ from geneval_core.laws.laws import (
     SHARE,
     SPREAD,
 )
+from geneval_core.studies.alarm import Moment
 from geneval_core.studies.equations import left_side, number
-from geneval_core.studies.result import Result, Scored, TargetResult
+from geneval_core.studies.result import Result
+from geneval_core.studies.scored import Scored
+from geneval_core.studies.target import TargetResult
 
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
 _COLOURS = {"R": "red", "G": "green", "B": "blue"}
@@ -110,6 +113,25 @@ def range_sentence(target: TargetResult) -> str:
     named = target.range_changed and target.invariance is None  # not a backbone's coordinates
     ways = f" ({'; '.join(target.range_changed)})" if named else ""
     return f"{percent(target.range_inside).capitalize()} stays within the source's range{ways}."
+
+
+def stretch_sentence(target: TargetResult) -> str:
+    """When a long recording violates; or empty."""
+    if (stretch := target.worst_stretch) is None:
+        return ""
+    first, last = clock_text(stretch.first), clock_text(stretch.last)
+    day = first.split()[0]  # or the word "time"
+    where = f" of {stretch.first.sample}" * (stretch.first.sample != target.name)
+    return (
+        f"The worst stretch{where} runs from {first} to {last.removeprefix(f'{day} ')}, "
+        f"with {percent(1 - stretch.inside)} of its windows outside."
+    )
+
+
+def clock_text(moment: Moment) -> str:
+    if isinstance(moment.time, str):
+        return moment.time[:19].replace("T", " ")
+    return f"row {moment.start}" if moment.time is None else f"time {moment.time:.10g}"
 
 
 def term_label(form: str, equation: str, term: str) -> str:

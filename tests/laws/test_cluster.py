@@ -8,7 +8,7 @@ import pytest
 import geneval_core as geneval
 from geneval_core.laws import cluster as clusters
 from geneval_core.laws.series import windows
-from geneval_core.studies.check import check_targets
+from geneval_core.studies.scoring import check_targets
 
 distributed = pytest.importorskip("distributed", reason="the extra `cluster` is not installed")
 

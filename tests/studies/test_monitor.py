@@ -4,8 +4,7 @@ import pytest
 
 import geneval_core as geneval
 from geneval_core.conformal import martingale
-from geneval_core.conformal.martingale import watch
-from geneval_core.data.loading import load_domains
+from geneval_core.conformal.martingale import likeliest_change, watch
 from geneval_core.studies import over_time
 
 
@@ -20,8 +19,12 @@ def test_healthy_streams_seldom_alarm_and_a_change_is_dated():
     streams = np.random.default_rng(0).normal(size=(300, 540))
     alarms = [watch(stream[:40], stream[40:], 0.2).alarm is not None for stream in streams]
     assert 0.01 < np.mean(alarms) <= 0.2
-    found = [watch(s[:40], s[40:] + 4 * (np.arange(500) >= 300), 0.01) for s in streams[:20]]
-    assert np.median([w.change for w in found]) == 300 and max(w.alarm for w in found) < 315
+    changed = streams[:20] + 4 * (np.arange(540) >= 340)
+    alarms = [watch(s[:40], s[40:], 0.01).alarm for s in changed]
+    changes = [
+        likeliest_change(s[:40], s[40 : 41 + a]) for s, a in zip(changed, alarms, strict=True)
+    ]
+    assert np.median(changes) == 300 and max(alarms) < 315
 
 
 def test_batches_give_what_one_stream_gives(duffing, duffing_bound, tmp_path):
@@ -51,11 +54,15 @@ def test_the_share_inside_by_day(duffing):
     target = dated(pd.concat([duffing(20, 1), worn.assign(run=worn.run + 20)], ignore_index=True))
     bound = geneval.fit(dated(duffing(100, 0)))
     result = bound.check(target)
-    recordings = bound.extractor.read(list(load_domains(target, "target", bound.settings)))
-    dates = over_time.sample_dates(result.scored[0], recordings)
+    dates = over_time.sample_dates(result.scored[0])
     days = over_time.by_period(result, result.scored[0], dates, "day")
     assert [(day.first.day, day.inside < day.expected[0]) for day in days] == [
         (1, False),
         (2, False),
         (3, True),
     ]
+    alarm = result.to_dict()["targets"][0]["alarm"]
+    began = int(alarm["change"]["sample"])
+    assert abs(began - 20) <= 1 and alarm["change"]["time"] < alarm["at"]["time"]
+    assert alarm["change"]["time"].startswith(f"2024-03-0{1 + began // 10}T0{began % 10}:00")
+    assert bound.check(dated(duffing(20, 1))).targets[0].alarm is None

@@ -124,6 +124,7 @@ class SeriesExtractor:
             fingerprint=described.fingerprint,
             start=recordings.row[windows.start],
             end=recordings.row[windows.end - 1] + 1,
+            times=recordings.clock(np.stack([windows.start, windows.end - 1], 1)),
         )
         laws = Laws(
             samples=samples,

@@ -13,13 +13,13 @@ from geneval_core.errors import InputError
 from geneval_core.laws.cache import caching
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, read_labels, read_predictions
 from geneval_core.studies.many.estimate import LEVEL, Estimator, Predictions
 from geneval_core.studies.many.gathering import Unusable, gather, require, unusable
 from geneval_core.studies.many.prediction_files import lined_up
 from geneval_core.studies.many.space import Space, place
 from geneval_core.studies.many.witnesses import UNKNOWN, Witnesses
-from geneval_core.studies.result import JSON_FORMAT, plain
 
 _NO_LABELS = "no sample has a label. Name the source's column of labels with --label"
 

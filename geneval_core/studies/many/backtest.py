@@ -13,6 +13,7 @@ from geneval_core.errors import InputError
 from geneval_core.laws.cache import caching
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.accuracy import estimator_of, spread_of
 from geneval_core.studies.many.answers import Labels, required_labels
 from geneval_core.studies.many.baselines import rival_distances, rival_estimates
@@ -22,7 +23,6 @@ from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.selection import Selection, selection_in
 from geneval_core.studies.many.space import Space, place
 from geneval_core.studies.many.witnesses import UNKNOWN
-from geneval_core.studies.result import JSON_FORMAT, plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,13 +18,13 @@ from geneval_core.errors import InputError, listed
 from geneval_core.laws.cache import caching
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, required_labels
 from geneval_core.studies.many.crossing import Crossing, inside_of
 from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
 from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.space import Space, place
 from geneval_core.studies.many.witnesses import UNKNOWN
-from geneval_core.studies.result import JSON_FORMAT, plain
 
 
 @dataclass(frozen=True)

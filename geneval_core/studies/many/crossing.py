@@ -14,9 +14,11 @@ from geneval_core.laws.device import pick_device
 from geneval_core.laws.laws import Samples
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
-from geneval_core.studies.check import FittedBound, fit_bound
+from geneval_core.studies.calibrating import fit_bound
+from geneval_core.studies.fitted import FittedBound
 from geneval_core.studies.many.gathering import Entry, Unusable
-from geneval_core.studies.result import PAPER_WARNING, Result, Scored
+from geneval_core.studies.result import PAPER_WARNING, Result
+from geneval_core.studies.scored import Scored
 
 
 class Crossing:

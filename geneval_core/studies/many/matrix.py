@@ -11,6 +11,7 @@ from geneval_core.data.loading import Data
 from geneval_core.laws.cache import caching
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.crossing import Crossing, sample_names
 from geneval_core.studies.many.gathering import (
     Entry,
@@ -22,7 +23,7 @@ from geneval_core.studies.many.gathering import (
     usable,
 )
 from geneval_core.studies.many.space import place
-from geneval_core.studies.result import JSON_FORMAT, Result, plain
+from geneval_core.studies.result import Result
 
 OTHERS = "all the others"
 _MOST_LISTED = 200

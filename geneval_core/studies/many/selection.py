@@ -15,12 +15,12 @@ from geneval_core.laws.cache import caching
 from geneval_core.laws.laws import Samples
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.crossing import Crossing, inside_of, sample_names
 from geneval_core.studies.many.distance import Distances
 from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
 from geneval_core.studies.many.noise import noise_like
 from geneval_core.studies.many.space import Space, place
-from geneval_core.studies.result import JSON_FORMAT, plain
 
 _MOST_FOR_ALL_UNIONS = 5
 Union = tuple[int, ...]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from geneval_core.studies.result import INVARIANCE, UNDECIDED, Result
+from geneval_core.studies.result import Result
+from geneval_core.studies.target import INVARIANCE, UNDECIDED
 from geneval_core.studies.wording import percent, span
 
 if TYPE_CHECKING:
