@@ -10,7 +10,7 @@ from geneval_core.data.columns import Columns, detect_columns, match_column
 from geneval_core.data.domain import Table
 from geneval_core.errors import InputError, listed
 from geneval_core.laws.hidden.model import Model
-from geneval_core.laws.series.weak_fit import Probe
+from geneval_core.laws.series.probe import Probe
 from geneval_core.settings import Settings
 from geneval_core.systems.template import SECONDS, Template
 

@@ -12,8 +12,9 @@ from geneval_core.laws.hidden.binding import bind_model, template_columns
 from geneval_core.laws.hidden.estimates import tested_quantities
 from geneval_core.laws.hidden.template_fit import fit_template_law
 from geneval_core.laws.hidden.template_law import FEWEST_ROWS, TemplateLaw
-from geneval_core.laws.series.choice import Choice, choose_cutting, settled, smooth_window
-from geneval_core.laws.series.weak_fit import Probe
+from geneval_core.laws.series.choice import Choice, settled
+from geneval_core.laws.series.probe import Probe
+from geneval_core.laws.series.window_choice import choose_cutting, smooth_window
 from geneval_core.laws.series.windows import Cutting, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings

@@ -11,15 +11,16 @@ from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.errors import InputError
 from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden.time_network import hidden_layer, output_weights
-from geneval_core.laws.laws import RESIDUAL, Term, Terms
 from geneval_core.laws.library import Library
-from geneval_core.laws.series.choice import Choice, samples_probe, settled
+from geneval_core.laws.series.choice import Choice, settled
 from geneval_core.laws.series.law import Described, Tick, coefficient_views
 from geneval_core.laws.series.measuring import map_windows
-from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Scatter
+from geneval_core.laws.series.named_terms import named_terms
+from geneval_core.laws.series.probe import Probe
+from geneval_core.laws.series.refit import Moments, PooledLaw, Scatter
 from geneval_core.laws.series.sparsity import Regression, best_solution, sparsity_curve
-from geneval_core.laws.series.weak_fit import Probe
 from geneval_core.laws.series.weak_library import polynomial_library, with_expressions
+from geneval_core.laws.series.window_choice import samples_probe
 from geneval_core.laws.series.windows import Batch, column_indices, one_batch, spread_out
 from geneval_core.settings import Settings
 
@@ -75,16 +76,15 @@ class PinnLaw:
         found = map_windows(measure, recordings, windows, self.step, device, width, tick)
         excess = np.log(np.maximum(found["left"] / pooled.noise, 1))
         views = coefficient_views(found["whitened"]) | {"residual": excess}
-        terms = self._terms(pooled, found, excess)
+        terms = named_terms(pooled, self.library, self.step, found["own"], found["left"], excess)
         theta = found["own"].astype(np.float32)
         return Described(theta, views, terms, found["reach"], found["fingerprint"])
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         """The network's own account of the states."""
         batch = one_batch(recordings, Stretches(*np.array([[0], [start], [end]])), "cpu")
-        return self.smoothed(batch.values[:, column_indices(recordings, self.states)])[0][
-            0
-        ].T.numpy()
+        values, _ = self.smoothed(batch.values[:, column_indices(recordings, self.states)])
+        return values[0].T.numpy()
 
     def smoothed(self, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The network's values, and their slopes a row."""
@@ -104,22 +104,6 @@ class PinnLaw:
         scale = tensor(self.library.scale[: self.count], raw)[:, None]
         both = torch.cat([terms, slopes[:, :, row] / scale], 1)
         return both * (row < batch.lengths[:, None, None] - edge)
-
-    def _terms(self, pooled: PooledLaw, found: dict[str, np.ndarray], excess: np.ndarray) -> Terms:
-        library, (equation, slot) = self.library, np.nonzero(pooled.used)
-        term = pooled.terms[equation, slot]
-        units = library.scale[equation] / library.term_scale[term] / self.step
-        sizes = RESOLUTION * np.abs(pooled.coefficients[equation, slot] * units)
-        named = [
-            Term(self.states[e], library.names[t], size, proportional=True)
-            for e, t, size in zip(equation, term, sizes, strict=True)
-        ]
-        named += [Term(s, RESIDUAL, 0.5, in_equation=False, rises_only=True) for s in self.states]
-        rms, own = (
-            np.sqrt(found["left"]) * library.scale[: self.count] / self.step,
-            found["own"] * units,
-        )
-        return Terms(tuple(named), np.hstack([own, rms]), np.hstack([own, excess]))
 
 
 def with_pinn_law(

@@ -21,8 +21,8 @@ from geneval_core.laws.hidden.search import search
 from geneval_core.laws.hidden.shooting import Shooting
 from geneval_core.laws.hidden.starts import constant_start, simulated_starts
 from geneval_core.laws.hidden.template_law import TemplateLaw
+from geneval_core.laws.series.probe import Probe
 from geneval_core.laws.series.refit import RESOLUTION
-from geneval_core.laws.series.weak_fit import Probe
 from geneval_core.laws.series.windows import column_indices, one_batch, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings

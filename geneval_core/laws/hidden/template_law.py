@@ -10,11 +10,7 @@ import torch
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden.estimates import tested_quantities
-from geneval_core.laws.hidden.fitting import (
-    PROBLEMS,
-    fit_near,
-    floats_per_row,
-)
+from geneval_core.laws.hidden.fitting import PROBLEMS, fit_near, floats_per_row
 from geneval_core.laws.hidden.identifiability import Identifiability, posterior
 from geneval_core.laws.hidden.ltc import Network
 from geneval_core.laws.hidden.marquardt import Fit
@@ -25,11 +21,11 @@ from geneval_core.laws.hidden.quality import Quality
 from geneval_core.laws.laws import RESIDUAL, Term, Terms
 from geneval_core.laws.series.law import Described, Tick, coefficient_views
 from geneval_core.laws.series.measuring import map_windows
+from geneval_core.laws.series.named_terms import RESIDUAL_RESOLUTION
 from geneval_core.laws.series.refit import RESOLUTION
 from geneval_core.laws.series.windows import Batch, column_indices, one_batch
 
 FEWEST_ROWS = 20
-_RESIDUAL_RESOLUTION = 0.5  # of its logarithm
 _CHANCE = 2  # deviations
 _USUAL_WORST = 3.0  # deviations: what noise alone gives; less is no change
 _WORSE_FIT = (
@@ -102,7 +98,7 @@ class TemplateLaw:
             array[failed] = np.nan
         # A failed fit says nothing about the parameters, so it must not move their summary.
         found["q"][failed] = self.centre if failed.all() else np.median(found["q"][~failed], axis=0)
-        worse = is_target and np.median(found["excess"]) > _RESIDUAL_RESOLUTION
+        worse = is_target and np.median(found["excess"]) > RESIDUAL_RESOLUTION
         terms, warnings = self._terms(found), (_WORSE_FIT,) * bool(worse)
         return Described(
             theta, views, terms, found["reach"], found["fingerprint"], warnings, failed
@@ -158,15 +154,14 @@ class TemplateLaw:
                     quantity.equation,
                     quantity.name,
                     size,
-                    False,
-                    quantity.tested,
+                    in_equation=False,
+                    tested=quantity.tested,
                     proportional=True,
                 )
             )
             columns.append(quantity.evaluate(self.model.values(found["q"])))
         # Hidden states tie the equations together, so a misfit belongs to the template as a whole.
-        named.append(
-            Term(", ".join(self.states), RESIDUAL, _RESIDUAL_RESOLUTION, False, True, True)
-        )
+        whole = ", ".join(self.states)
+        named.append(Term(whole, RESIDUAL, RESIDUAL_RESOLUTION, in_equation=False, rises_only=True))
         values, rms = np.stack(columns, 1), np.sqrt(np.mean(found["rms"] ** 2, 1, keepdims=True))
         return Terms(tuple(named), np.hstack([values, rms]), np.hstack([values, found["excess"]]))

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geneval_core.laws.series.delay_law import DelayLaw, Delays
-from geneval_core.laws.series.weak_fit import (
+from geneval_core.laws.series.form_choice import (
     FEWEST_ROWS,
-    Probe,
     choose_form,
-    fit_weak_law,
     held_out_shares,
     noise_shares,
 )
+from geneval_core.laws.series.probe import Probe
+from geneval_core.laws.series.weak_fit import fit_weak_law
 from geneval_core.laws.series.weak_form import WeakForm
 from geneval_core.laws.series.weak_library import common_shapes, with_expressions
 from geneval_core.laws.series.windows import spread_out

@@ -59,6 +59,12 @@ class PooledLaw:
     def terms_of(self, equation: int) -> list[int]:
         return self.terms[equation, self.used[equation]].tolist()
 
+    def error_weights(self, library_size: int) -> np.ndarray:
+        """Equations × (terms + equations). Times [Θ y], it gives what each equation leaves."""
+        weights = np.zeros((len(self.used), library_size))
+        weights[np.nonzero(self.used)[0], self.terms[self.used]] = self.coefficients[self.used]
+        return np.hstack([-weights, np.eye(len(self.used))])
+
     def refit(self, moments: Moments) -> Refit:
         gram, (equations, slots) = moments.gram, self.terms.shape
         size = gram.shape[-1] - equations

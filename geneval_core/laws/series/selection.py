@@ -9,6 +9,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+TERM_PRICE = 0.02  # a term must lower the residual sum of squares by this share
+NUMERICAL_FLOOR = 1e-6  # of the signal's power: what data without noise still leaves
 _CANDIDATES = 5
 _PARAMETER_SPREAD = 0.1
 
@@ -83,6 +85,12 @@ def held_out_residuals(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
     own = np.linalg.solve(_regular(learn[:, :-1, :-1]), learn[:, :-1, -1:])
     weights = np.concatenate([-own, np.ones((len(own), 1, 1))], axis=1)
     return (weights * (test @ weights)).sum((1, 2))
+
+
+def tamed(grams: np.ndarray) -> np.ndarray:
+    """Scale down samples of wild size, such as a run that diverged."""
+    size = np.einsum("nii->n", grams)
+    return grams * np.minimum(1, 20 * np.median(size) / (size + 1e-300))[:, None, None]
 
 
 def _regular(gram: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from geneval_core.laws.series import selection
+from geneval_core.laws.series.probe import Probe
 from geneval_core.laws.series.refit import Moments, PooledLaw, Scatter
 from geneval_core.laws.series.step_law import LAGS, ROWS_FOR_OWN_FIT, StepForm, StepLaw
-from geneval_core.laws.series.weak_fit import TERM_PRICE, Probe
 from geneval_core.laws.series.windows import batches, column_indices, spread_out
 
 _DRIFT_LAG = 10
@@ -29,7 +29,7 @@ def fit_step_law(
     moments = _moments(probe, form)
     total, rows = moments.gram.sum(0).cpu().numpy(), int(moments.count.sum())
     size = len(form.names)
-    prices = np.full(size, max(TERM_PRICE, 3 * np.log(size) / rows))
+    prices = np.full(size, max(selection.TERM_PRICE, 3 * np.log(size) / rows))
     prices[1 + np.flatnonzero(drifts)] = _DRIFTING_LEVEL_PRICE
     prices[0] = 1e-300  # the constant stays, in the first slot
     terms, coefficients, noise = [], [], []

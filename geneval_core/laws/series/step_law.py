@@ -118,12 +118,7 @@ class StepLaw:
         return values[LAGS:, : form.states] - errors * form.scale[: form.states]
 
     def _errors(self, both: torch.Tensor) -> torch.Tensor:
-        weights = np.zeros((self.form.states, len(self.form.names)))
-        equation, slot = np.nonzero(self.pooled.used)
-        weights[equation, self.pooled.terms[equation, slot]] = self.pooled.coefficients[
-            equation, slot
-        ]
-        return tensor(np.hstack([-weights, np.eye(self.form.states)]), both) @ both
+        return tensor(self.pooled.error_weights(len(self.form.names)), both) @ both
 
     def _measure(self, batch: Batch, raw: torch.Tensor) -> dict[str, torch.Tensor]:
         both, count = self.form.rows(raw, batch)

@@ -8,10 +8,11 @@ from functools import cache
 import numpy as np
 import torch
 
+from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
 from geneval_core.laws.library import Library, highest_degree, monomial_count
 from geneval_core.laws.series.refit import Moments
-from geneval_core.laws.series.windows import Batch, noise_power
+from geneval_core.laws.series.windows import Batch, batches, column_indices, noise_power
 from geneval_core.laws.sparse import thresholded_least_squares
 
 USUAL_WIDTH = 21
@@ -128,3 +129,14 @@ def _bump_blocks(width: int) -> tuple[np.ndarray, np.ndarray]:
     for column in range(_BUMPS_A_BLOCK):
         blocks[:, column * spacing : column * spacing + width, column] = bump, slope
     return blocks[0], blocks[1]
+
+
+def weak_moments(
+    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: str
+) -> Moments:
+    columns = column_indices(recordings, form.library.variables)
+    parts = []
+    for batch in batches(recordings, windows, step, device, len(form.library) + form.states):
+        raw = batch.values[:, columns]
+        parts.append(form.moments(form.terms(raw, batch.pace), raw, batch))
+    return Moments.joined(parts)

@@ -1,4 +1,4 @@
-"""A fitted differential equation, and the three views of a sample under it."""
+"""A fitted differential equation, and the views of a sample under it."""
 
 from __future__ import annotations
 
@@ -9,18 +9,16 @@ import torch
 
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
-from geneval_core.laws.laws import RESIDUAL, Term, Terms
 from geneval_core.laws.series.law import Described, Tick, coefficient_views
 from geneval_core.laws.series.measuring import map_windows
-from geneval_core.laws.series.refit import RESOLUTION, Moments, PooledLaw, Refit, Scatter
-from geneval_core.laws.series.selection import partial_out, pool_with_spread, solve_terms
-from geneval_core.laws.series.weak_form import WeakForm
-from geneval_core.laws.series.windows import Batch, batches, column_indices, spread_out
+from geneval_core.laws.series.named_terms import named_terms, units_of
+from geneval_core.laws.series.new_terms import with_new_terms
+from geneval_core.laws.series.refit import PooledLaw, Refit, Scatter
+from geneval_core.laws.series.weak_form import WeakForm, weak_moments
+from geneval_core.laws.series.windows import Batch, column_indices, spread_out
 from geneval_core.systems.integrate import integrate
 
-_NEW_TERM_GAIN = 0.1
-_MOST_NEW_TERMS = 3
-_RESIDUAL_RESOLUTION = 0.5  # of its logarithm
+_SUSPECT_EVIDENCE = 0.5  # of a term, in the reference's deviations
 _NOISIER = 1.5
 _BURST_BUMPS = 12
 _USUAL_BURST = 5.0  # chance alone seldom gives more
@@ -86,11 +84,13 @@ class WeakLaw:
             lambda batch: self._measure(batch, batch.values[:, columns], wider, hidden),
             *(recordings, windows, self.step, device, width, tick),
         )
+        shown = wider or self.pooled
+        measured = found["own"][:, shown.used], found["mean square"], found["excess"]
         return Described(
             theta=found["theta"],
             views=coefficient_views(found["coefficients"])
             | {name: found[name] for name in ("new terms", "residual", "burst")},
-            terms=self._terms(wider or self.pooled, found),
+            terms=named_terms(shown, self.form.library, self.step, *measured),
             reach=found["reach"],
             fingerprint=found["fingerprint"],
             warnings=self._noise_warnings(found["noise"]) if is_target else (),
@@ -111,10 +111,10 @@ class WeakLaw:
 
     def slopes_at(self, point: np.ndarray) -> np.ndarray:
         """By the reference's median coefficients, in the user's units."""
-        equation, slot = np.nonzero(self.pooled.used)
-        terms = self.pooled.terms[equation, slot]
-        weights = self.baseline.scatter.centre[equation, slot] * self._units(equation, terms)
-        return np.bincount(equation, weights * self.form.library.at(point, terms), self.form.states)
+        law, library = self.pooled, self.form.library
+        weights = self.baseline.scatter.centre[law.used] * units_of(law, library, self.step)
+        parts = weights * library.at(point, law.terms[law.used])
+        return np.bincount(np.nonzero(law.used)[0], parts, self.form.states)
 
     def _measure(
         self, batch: Batch, raw: torch.Tensor, wider: PooledLaw | None, hidden: list[float]
@@ -181,51 +181,9 @@ class WeakLaw:
     def _with_new_terms(
         self, recordings: Recordings, windows: Stretches, device: str
     ) -> PooledLaw | None:
-        """The pooled law with the terms that a target needs and the source did not, if any.
-
-        It names what changed, and plays no part in any score.
-        """
         moments = weak_moments(self.form, recordings, spread_out(windows, 128), self.step, device)
         moved = self._standard_evidence(self.pooled.refit(moments)).mean(0).abs().cpu().numpy()
-        grams, size = moments.gram.cpu().numpy(), len(self.form.library)
-        total = grams.sum(0)
-        terms, coefficients = [], []
-        for equation in range(self.form.states):
-            old = self.pooled.terms_of(equation)
-            known = self.pooled.coefficients[equation, : len(old)]
-            part = [*range(size), size + equation]
-            pooled = pool_with_spread(
-                *(total[np.ix_(part, part)], grams[:, old][:, :, part], old, known),
-                noise=self.pooled.noise[equation],
-                spread=1.0,
-            )
-            new = _best_additions(pooled, old, moved[equation] > 0.5)
-            terms.append(old + new)
-            coefficients.append(solve_terms(pooled, old + new) if new else known)
-        if sum(map(len, terms)) == self.pooled.used.sum():
-            return None
-        return PooledLaw.of(terms, coefficients, self.pooled.noise.tolist())
-
-    def _units(self, equation: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        library = self.form.library
-        return library.scale[equation] / library.term_scale[terms] / self.step
-
-    def _terms(self, law: PooledLaw, found: dict[str, np.ndarray]) -> Terms:
-        library = self.form.library
-        equation, slot = np.nonzero(law.used)
-        units = self._units(equation, law.terms[equation, slot])
-        sizes = np.abs(law.coefficients[equation, slot] * units)
-        named = [
-            Term(self.states[e], library.names[term], RESOLUTION * size, proportional=True)
-            for e, term, size in zip(equation, law.terms[equation, slot], sizes, strict=True)
-        ]
-        named += [
-            Term(s, RESIDUAL, _RESIDUAL_RESOLUTION, in_equation=False, rises_only=True)
-            for s in self.states
-        ]
-        own = found["own"][:, equation, slot] * units
-        rms = np.sqrt(found["mean square"]) * library.scale[: self.form.states] / self.step
-        return Terms(tuple(named), np.hstack([own, rms]), np.hstack([own, found["excess"]]))
+        return with_new_terms(self.pooled, moments, moved > _SUSPECT_EVIDENCE)
 
     def _noise_warnings(self, noise: np.ndarray) -> tuple[str, ...]:
         usual, now = self.baseline, np.median(noise, axis=0)
@@ -238,28 +196,3 @@ class WeakLaw:
         ]
         advice = "That was allowed for, and is not counted as a new law."
         return (f"Noisier than in the source: {', '.join(louder)}. {advice}",) if louder else ()
-
-
-def weak_moments(
-    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: str
-) -> Moments:
-    columns = column_indices(recordings, form.library.variables)
-    parts = []
-    for batch in batches(recordings, windows, step, device, len(form.library) + form.states):
-        raw = batch.values[:, columns]
-        parts.append(form.moments(form.terms(raw, batch.pace), raw, batch))
-    return Moments.joined(parts)
-
-
-def _best_additions(pooled: np.ndarray, old: list[int], allowed: np.ndarray) -> list[int]:
-    new: list[int] = []
-    first = partial_out(pooled, old)[-1, -1]
-    while len(new) < _MOST_NEW_TERMS and allowed.any():
-        rest = partial_out(pooled, old + new)
-        left = np.diag(rest)[:-1]
-        usable = allowed & (left > 1e-9 * np.diag(pooled)[:-1])
-        gain = np.where(usable, rest[-1, :-1] ** 2 / np.maximum(left, 1e-300), 0)
-        if gain.max() <= max(_NEW_TERM_GAIN * rest[-1, -1], _NEW_TERM_GAIN**2 * first):
-            break
-        new.append(int(gain.argmax()))
-    return new
