@@ -5,26 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from geneval_core.data.columns import NO_COLUMN
 from geneval_core.data.domain import Domain
 from geneval_core.errors import InputError
 from geneval_core.laws.embeddings.appearance import Appearance
 from geneval_core.laws.embeddings.backbone import Backbone
-from geneval_core.laws.embeddings.extractor import fit_embeddings
 from geneval_core.laws.embeddings.images import ImageExtractor, fit_images
+from geneval_core.laws.embeddings.map_arrays import fit_maps
+from geneval_core.laws.embeddings.sequences import fit_sequences
 from geneval_core.laws.fundus.extractor import FundusExtractor, fit_fundus
 from geneval_core.laws.fundus.likeness import are_fundus_photographs
 from geneval_core.laws.laws import Extractor, Source
-from geneval_core.laws.rows.extractor import fit_table
-from geneval_core.laws.series.extractor import coarser_step, fit_series
+from geneval_core.laws.rows.source import fit_table, fit_vectors
+from geneval_core.laws.series.rates import coarser_step
+from geneval_core.laws.series.source import fit_series
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
-_FITTERS = {
-    "series": fit_series,
-    "images": fit_fundus,
-    "table": fit_table,
-    "embeddings": fit_embeddings,
-}
 KIND_WORDS = {
     "series": "recordings",
     "images": "photographs",
@@ -97,3 +94,22 @@ def require_kind(domain: Domain, kind: str) -> None:
     if domain.kind != kind:
         problem = f"it holds {KIND_WORDS[domain.kind]}, and the source holds {KIND_WORDS[kind]}"
         raise InputError(domain.place, problem, "Compare data of one kind")
+
+
+def _fit_embeddings(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    axes = len(domains[0].tables[0].shape)
+    if axes == 4:
+        return fit_maps(domains, settings, progress, hold_out)
+    if axes == 3 or settings.time not in (None, NO_COLUMN):
+        return fit_sequences(domains, settings, device, progress, hold_out)
+    return fit_vectors(domains, settings, progress, hold_out)
+
+
+_FITTERS = {
+    "series": fit_series,
+    "images": fit_fundus,
+    "table": fit_table,
+    "embeddings": _fit_embeddings,
+}

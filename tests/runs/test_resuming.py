@@ -10,7 +10,7 @@ import torch
 
 import geneval_core as geneval
 from geneval_core.laws import device
-from geneval_core.laws.fundus import extractor as fundus
+from geneval_core.laws.fundus import measuring as fundus
 from geneval_core.laws.series import measuring, windows
 from geneval_core.runs import storage, worker
 from geneval_core.runs.commands import repeating_commands

@@ -21,10 +21,10 @@ from geneval_core.laws.cache import remembered
 from geneval_core.laws.embeddings import maps
 from geneval_core.laws.embeddings.appearance import Appearance
 from geneval_core.laws.embeddings.backbone import Backbone
-from geneval_core.laws.embeddings.extractor import described_maps
 from geneval_core.laws.embeddings.projection import Projection
 from geneval_core.laws.laws import Description, Laws, Source
-from geneval_core.laws.rows.extractor import RowExtractor, fit_rows
+from geneval_core.laws.rows.extractor import RowExtractor
+from geneval_core.laws.rows.source import fit_rows
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -44,7 +44,7 @@ class ImageExtractor:
 
     @property
     def description(self) -> Description:
-        found = described_maps(self.rows.description, self.projection, self.reader.title)
+        found = maps.described_maps(self.rows.description, self.projection, self.reader.title)
         notes = (self.reader.title,) if self.reader.names else found.notes
         return replace(found, notes=(*self.notes, *notes))
 

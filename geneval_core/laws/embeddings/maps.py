@@ -8,7 +8,7 @@ import numpy as np
 
 from geneval_core.laws.embeddings.projection import Projection
 from geneval_core.laws.fundus.field import ray_angles
-from geneval_core.laws.laws import Laws, Source
+from geneval_core.laws.laws import Description, Laws, Source
 from geneval_core.laws.rows.extractor import RowExtractor
 
 SMALLEST_SIDE = 3
@@ -35,6 +35,15 @@ def with_rays_apart(source: Source, projection: Projection | None) -> tuple[RowE
         return rows, laws
     rows = replace(rows, apart=len(rows.encoding.numeric) - len(projection.centre))
     return rows, replace(laws, views=rows.views(laws.theta))
+
+
+def described_maps(rows: Description, projection: Projection | None, what: str) -> Description:
+    how = (
+        "pooled"
+        if projection is None
+        else f"pooled, and read along rays on {projection.describe()}"
+    )
+    return replace(rows, notes=(f"{what}, {how}", rows.notes[-1]), choices={})
 
 
 def radial_law(projection: Projection, feature_map: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from geneval_core.laws.library import Library
 from geneval_core.laws.sparse import thresholded_least_squares
 
 CHANNELS = ("R", "G", "B")
+PAIRS = ((0, 1), (0, 2), (1, 2))  # of channels
 LIBRARY = Library(CHANNELS, np.zeros(3), np.ones(3), degree=3)
 RADIAL_STEP = OUTER / (PUBLISHED_POINTS - 1)
 THRESHOLD, RIDGE = 0.1, 0.05

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+
 import numpy as np
 from scipy import sparse
 
@@ -12,8 +14,13 @@ _MOST_COPIES = 10
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def fingerprints(numbers: np.ndarray, codes: np.ndarray, names: list[np.ndarray]) -> np.ndarray:
-    """Equal for equal rows. `names` holds a number for each level of each category."""
+def fingerprints(rows: Rows, some: slice) -> np.ndarray:
+    """Equal for equal rows, also of different tables: a category counts by its name."""
+    numbers, codes = rows.numbers[some], rows.codes[some]
+    names = [
+        np.array([*(zlib.crc32(level.encode(errors="replace")) for level in levels), 0], np.uint32)
+        for levels in rows.levels
+    ]
     # Single precision, so that a row is still itself after a trip through a text file.
     rounded = np.where(np.isnan(numbers), np.inf, numbers + 0.0).astype(np.float32)
     named = [lookup[column] for lookup, column in zip(names, codes.T, strict=True)]

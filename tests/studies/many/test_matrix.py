@@ -7,7 +7,7 @@ import pytest
 import geneval_core as geneval
 from geneval_core import InputError
 from geneval_core.laws.cache import cache_folder
-from geneval_core.laws.fundus import extractor
+from geneval_core.laws.fundus import measuring
 
 
 @pytest.fixture
@@ -77,13 +77,13 @@ def test_recordings_with_one_too_short(duffing):
 
 
 def test_each_photograph_is_measured_once_by_its_content(eyes, tmp_path, monkeypatch):
-    measured, stream = [], extractor.stream_rays
+    measured, stream = [], measuring.stream_rays
 
     def counted(files, *rest):
         measured.extend(files)
         return stream(files, *rest)
 
-    monkeypatch.setattr(extractor, "stream_rays", counted)
+    monkeypatch.setattr(measuring, "stream_rays", counted)
     first = geneval.matrix([eyes / "fresh", eyes / "haze.zip"], alpha=0.2)
     assert len(measured) == 50 and first.verdicts[0][1] == "outside"
 
