@@ -7,7 +7,6 @@ from collections.abc import Callable
 import torch
 
 from geneval_core.laws.hidden.marquardt import Fit, fit_parameters
-from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.physics import Physics
 from geneval_core.laws.hidden.problem import Problem, part_of
 from geneval_core.laws.hidden.quality import Quality
@@ -57,12 +56,6 @@ def states_first(
     """Poor hidden states would drag good parameters away, so those wait for them."""
     nodes = best_of_starts(problem, q, None, starts).nodes
     return fit_parameters(problem, nodes, q, prior, problem.weights[-1:])
-
-
-def floats_per_row(model: Model, method: str) -> int:
-    """What a batch's size is reckoned from."""
-    states = len(model.scale)
-    return 30 * states**2 if method == "pinn" else 2 * (states + len(model.guess) + 1)
 
 
 def _best(fits: Fit, samples: int) -> Fit:

@@ -13,7 +13,7 @@ from ncps.torch import LTC
 from ncps.wirings import FullyConnected
 
 from geneval_core.laws.device import tensor
-from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit, wary_variance
+from geneval_core.laws.hidden.marquardt import PRIOR_DEVIATION, Fit, local_cost, wary_variance
 from geneval_core.laws.hidden.model import Model
 from geneval_core.laws.hidden.observed import Observed
 from geneval_core.laws.hidden.problem import Problem
@@ -71,19 +71,19 @@ def train_network(
     signals = _signals(observed)
     centre, scale = signals.mean((0, 1)), signals.std((0, 1), correction=0) + 1e-12
     first, *later = Shooting.weights
-    trainers = [
-        _Trainer(model, observed, (signals - centre) / scale, seed, s) for s in model.starts
-    ]
-    for number, trainer in enumerate(trainers):
-        progress("Training the network", number, len(trainers) + 1)
+    trainers = []
+    for number, start in enumerate(model.starts):
+        progress("Training the network", number, len(model.starts) + 1)
+        trainer = _Trainer(model, observed, (signals - centre) / scale, seed, start)
         trainer.train(first)
         if (trainer.variance / observed.noise_variance).median() < _NOISE_ALONE:
-            trainers = [trainer]
             break
-    trainer = min(trainers, key=lambda trainer: float(trainer.variance.median()))
+        trainers.append(trainer)
+    else:
+        trainer = min(trainers, key=lambda trainer: float(trainer.variance.median()))
     for weight in later:
         trainer.train(weight)
-    trainer.adopt(refine(*trainer.best_samples())[0])
+    trainer.adopt(refine(*trainer.best_samples(later[-1]))[0])
     trainer.train(later[-1])
     cell = {name: value.cpu().numpy() for name, value in trainer.ltc.state_dict().items()}
     arrays = (trainer.head, centre, scale, trainer.feature_centre)
@@ -104,10 +104,13 @@ class _Trainer:
         self.nodes = self.problem.nodes(start_paths(model, observed, self.q, (start,))[0])
         self.variance = torch.ones_like(self.q[:, 0])
 
-    def best_samples(self) -> tuple[Problem, Fit]:
+    def best_samples(self, gap_weight: float) -> tuple[Problem, Fit]:
         best = self.variance.argsort()[:3]
         problem = Shooting(self.problem.model, self.problem.observed[best])
-        return problem, Fit(self.q, self.nodes, self.variance, self.variance)[best]
+        q, nodes, variance = self.q[best], self.nodes[best], self.variance[best]
+        weight = torch.full_like(variance, gap_weight)
+        local = local_cost(problem, *problem.linearise(nodes, q), weight)
+        return problem, Fit(q, nodes, variance, local)
 
     def adopt(self, model: Model) -> None:
         self.nodes = model.from_states(self.problem.model.to_states(self.nodes))

@@ -78,10 +78,8 @@ def fit_parameters(
         settled = ((before - hoped).abs() < _SETTLED * variance) & (course.damping < 1e-2)
         stop = (stage == len(schedule) - 1) & (settled | (course.damping > 1e6) | (not rounds_left))
         if stop.any():
-            last, least = point[stop], torch.full_like(variance[stop], _LEAST_DAMPING)
-            local = part_of(problem, stop).reduce(
-                last.errors, last.gaps, course.weight[stop], least
-            )[0]
+            last = point[stop]
+            local = local_cost(part_of(problem, stop), last.errors, last.gaps, course.weight[stop])
             found = Fit(last.q, last.nodes, variance[stop].nan_to_num(torch.inf), local)
             # A settled step is too small to need a trial.
             found.q[settled[stop]], found.nodes[settled[stop]] = (
@@ -100,6 +98,13 @@ def fit_parameters(
         slow = ~worse & (after > (1 - _SLOW) * before)
         point, course = trial, _onward(course, worse, slow, len(schedule))
     return done
+
+
+def local_cost(
+    problem: Problem, errors: torch.Tensor, gaps: torch.Tensor, weight: torch.Tensor
+) -> torch.Tensor:
+    """A `Fit`'s `local`, from what `linearise` gave."""
+    return problem.reduce(errors, gaps, weight, torch.full_like(weight, _LEAST_DAMPING))[0]
 
 
 def wary_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:

@@ -23,6 +23,10 @@ class Physics:
         self.model, self.observed = model, observed
         self.units, self.unit_slopes = hidden_layer(observed.measured.shape[2], observed.measured)
 
+    @staticmethod
+    def floats_per_row(model: Model) -> int:
+        return 30 * len(model.scale) ** 2
+
     def nodes(self, path: torch.Tensor) -> torch.Tensor:
         return output_weights(self.units, path)
 

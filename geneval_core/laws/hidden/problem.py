@@ -27,6 +27,10 @@ class Problem(Protocol):
 
     def __init__(self, model: Model, observed: Observed) -> None: ...
 
+    @staticmethod
+    def floats_per_row(model: Model) -> int:
+        """What a batch's size is reckoned from."""
+
     def nodes(self, path: torch.Tensor) -> torch.Tensor:
         """From samples × rows × states, in the fit's coordinates."""
 

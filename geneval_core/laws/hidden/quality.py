@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 
 from geneval_core.laws.hidden.marquardt import Fit
+from geneval_core.laws.hidden.per_sample import PerSample
 from geneval_core.laws.hidden.problem import Problem
 
 QUIET_VARIANCE = 1e-7  # of a state's own: below this, a misfit is numerical
@@ -15,7 +16,7 @@ _CHANCE = 4  # deviations of the correlation of white errors
 
 
 @dataclass(frozen=True)
-class Quality:
+class Quality(PerSample):
     """Variances are weighted as the fit's errors are, and there is one for each sample."""
 
     errors: torch.Tensor  # samples × measured states × rows

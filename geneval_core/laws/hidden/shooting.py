@@ -22,6 +22,10 @@ class Shooting:
     def __init__(self, model: Model, observed: Observed) -> None:
         self.model, self.observed = model, observed
 
+    @staticmethod
+    def floats_per_row(model: Model) -> int:
+        return 2 * (len(model.scale) + len(model.guess) + 1)
+
     def nodes(self, path: torch.Tensor) -> torch.Tensor:
         return path[:, ::SEGMENT].contiguous()
 

@@ -10,7 +10,7 @@ import torch
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.laws.device import tensor
 from geneval_core.laws.hidden.estimates import tested_quantities
-from geneval_core.laws.hidden.fitting import PROBLEMS, fit_near, floats_per_row
+from geneval_core.laws.hidden.fitting import PROBLEMS, fit_near
 from geneval_core.laws.hidden.identifiability import Identifiability, posterior
 from geneval_core.laws.hidden.ltc import Network
 from geneval_core.laws.hidden.marquardt import Fit
@@ -86,7 +86,7 @@ class TemplateLaw:
         found = map_windows(
             lambda batch: self._measure(*self._fit(columns, batch)),
             *(recordings, windows, self.step, device),
-            *(floats_per_row(self.model, self.method), tick),
+            *(PROBLEMS[self.method].floats_per_row(self.model), tick),
         )
         failed = found["failed"]
         views = coefficient_views(found["whitened"]) | {
