@@ -11,8 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
+from geneval_core.studies.many.belief import belief_of, best_blend, is_informative
+from geneval_core.studies.many.correction import Reading, corrected_estimate, fit_correction
 from geneval_core.studies.many.witnesses import UNKNOWN, Testimony, Witnesses
 
 LEVEL = 0.9
@@ -23,7 +25,6 @@ _NEAR_ERROR, _FAR_ERROR, _PRIOR_DOMAINS = 0.02, 0.16, 3
 # The held-out domains also set the witnesses' weights, so their misses run small.
 _OPTIMISM = 1.25
 _REMOTE, _TOO_REMOTE = 3, 10
-_UNCORRECTED = np.array([0.0, 1.0, 0.0])
 
 
 @dataclass(frozen=True)
@@ -42,23 +43,6 @@ class Estimate:
     value: float | None
     interval: tuple[float, float] | None
     basis: str
-    checked_on: int = 0  # the labelled domains on which the estimate's own error was measured
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """One domain's predictions beside the witnesses' opinion."""
-
-    evidence: np.ndarray  # samples × (1, logit of the witnesses' belief, logit of the confidence)
-    right: np.ndarray | None
-    prior_error: float
-
-    def mean(self, correction: np.ndarray = _UNCORRECTED) -> float:
-        return float(special.expit(self.evidence @ correction).mean())
-
-    def miss(self, correction: np.ndarray = _UNCORRECTED) -> float:
-        assert self.right is not None
-        return self.mean(correction) - float(self.right.mean())
 
 
 class Estimator:
@@ -91,7 +75,7 @@ class Estimator:
         seen = {d: self._read(d, checks[d], blend, others, predictions[d]) for d in checks}
         answered = {d: given for d in checks if (given := predictions[d]) is not None}
         honest = [d for d, given in answered.items() if not given.trained_on and len(teachers) > 1]
-        if not answered and not self._informative(checks, blend):
+        if not answered and not is_informative(checks, known, blend):
             why = "the data say too little about the label, and no labelled sample has a prediction"
             return Estimate(None, None, why)
 
@@ -102,15 +86,12 @@ class Estimator:
         }
         readings = [reading.mean()]
         if honest:
-            value, left = _corrected(reading, [seen[d] for d in honest])
+            value, left = corrected_estimate(reading, [seen[d] for d in honest])
             misses |= dict(zip(honest, left, strict=True))
         else:
             value, readings = self._anchored(reading, said, checks, blend, seen, list(answered))
         surprises = np.array([miss / seen[d].prior_error for d, miss in misses.items()])
-        freedom = _PRIOR_DOMAINS + len(surprises)
-        scale = np.sqrt((_PRIOR_DOMAINS + surprises @ surprises) / freedom)
-        scale *= _OPTIMISM if misses else 1
-        half = float(special.stdtrit(freedom, (1 + LEVEL) / 2) * scale * reading.prior_error)
+        half = _half_width(surprises, reading.prior_error)
         low, high = min(value - half, *readings), max(value + half, *readings)
 
         basis = f"calibrated on {len(misses)} labelled domains, each held out in turn"
@@ -119,7 +100,7 @@ class Estimator:
         if said.remoteness > max(_REMOTE, *(2 * t.remoteness for t in checks.values())):
             low = min(low, 1 / self.witnesses.class_count)
             basis += "; it lies far from every labelled sample, so chance cannot be ruled out"
-        return Estimate(value, (max(low, 0.0), min(high, 1.0)), basis, len(misses))
+        return Estimate(value, (max(low, 0.0), min(high, 1.0)), basis)
 
     def _held_out(self, teachers: frozenset[int]) -> dict[int, Testimony]:
         if len(teachers) == 1:
@@ -130,33 +111,9 @@ class Estimator:
         return {d: self.witnesses.on(d, teachers - {d}) for d in chosen}
 
     def _blend(self, teachers: frozenset[int], checks: dict[int, Testimony]) -> np.ndarray:
-        """The witnesses' log weights and log sharpness: equal, unless held-out domains object."""
-        equal = np.zeros(len(next(iter(checks.values())).shares) + 1)
-        if len(teachers) == 1:
-            return equal
         if teachers not in self._blends:
-
-            def loss(blend: np.ndarray) -> float:
-                briers = (self._brier(d, _belief(t, blend, len(teachers) - 1)) for d, t in pairs)
-                return sum(briers) + 0.02 * float(blend @ blend)
-
-            pairs = checks.items()
-            found = optimize.minimize(loss, equal, method="L-BFGS-B", options={"maxiter": 12})
-            self._blends[teachers] = found.x
+            self._blends[teachers] = best_blend(checks, self.witnesses.classes, len(teachers))
         return self._blends[teachers]
-
-    def _brier(self, domain: int, belief: np.ndarray) -> float:
-        classes = self.witnesses.classes[domain]
-        rows = np.flatnonzero(classes != UNKNOWN)
-        return float(np.mean(1 - 2 * belief[rows, classes[rows]] + (belief[rows] ** 2).sum(1)))
-
-    def _informative(self, checks: dict[int, Testimony], blend: np.ndarray) -> bool:
-        """Whether the witnesses know more than how common each class is."""
-        own, blind = 0.0, 0.0
-        for domain, said in checks.items():
-            own += self._brier(domain, _belief(said, blend, len(checks)))
-            blind += self._brier(domain, np.broadcast_to(said.class_shares, said.shares.shape[1:]))
-        return own < 0.99 * blind
 
     def _read(
         self,
@@ -166,8 +123,8 @@ class Estimator:
         teachers: int,
         given: Predictions | None,
         with_labels: bool = True,
-    ) -> _Reading:
-        belief = _belief(said, blend, teachers)
+    ) -> Reading:
+        belief = belief_of(said, blend, teachers)
         # Where the model is silent, the witnesses' own answers show how far to trust their belief.
         classes = belief.argmax(1) if given is None else given.classes
         rows = np.flatnonzero(classes != UNKNOWN)
@@ -184,15 +141,15 @@ class Estimator:
         sampling = np.mean(agreed * (1 - agreed)) + 0.01
         groups = len(np.unique(self.witnesses.groups[domain][rows]))
         variance = shift**2 / teachers + sampling / max(groups, min(len(rows), 10))
-        return _Reading(evidence, right, float(np.sqrt(variance)))
+        return Reading(evidence, right, float(np.sqrt(variance)))
 
     def _anchored(
         self,
-        reading: _Reading,
+        reading: Reading,
         said: Testimony,
         checks: dict[int, Testimony],
         blend: np.ndarray,
-        seen: dict[int, _Reading],
+        seen: dict[int, Reading],
         answered: list[int],
     ) -> tuple[float, list[float]]:
         """The estimate when only the model's own sources have labelled predictions.
@@ -211,47 +168,16 @@ class Estimator:
         chance = 1 / self.witnesses.class_count
         skill = np.clip((witnesses - chance) / max(model - chance, 1e-9), 0, 1)
         trust = float(said.separation * skill)
-        corrected = reading.mean(_correction([seen[d] for d in answered], 0.01))
+        corrected = reading.mean(fit_correction([seen[d] for d in answered], 0.01))
         return trust * plain + (1 - trust) * corrected, [plain] if skill > 0.5 else [corrected]
 
 
-def _corrected(reading: _Reading, checks: list[_Reading]) -> tuple[float, np.ndarray]:
-    """The estimate, and its miss on each check.
-
-    A few domains are easily overfitted, so the correction counts only as far as it more than halves
-    the squared error where it was not fitted.
-    """
-    plain = np.array([check.miss() for check in checks])
-    fitted = plain
-    if len(checks) > 1:
-        without = (checks[:i] + checks[i + 1 :] for i in range(len(checks)))
-        fitted = np.array([c.miss(_correction(o)) for c, o in zip(checks, without, strict=True)])
-    unseen = fitted if len(checks) > 1 else fitted[:0]
-    left = (reading.prior_error**2 + unseen @ unseen) / (1 + len(unseen))
-    weight = max(0.0, 1 - 2 * left / (np.mean(plain**2) + 1e-12))
-    value = (1 - weight) * reading.mean() + weight * reading.mean(_correction(checks))
-    return float(value), (1 - weight) * plain + weight * fitted
-
-
-def _correction(checks: Sequence[_Reading], stiffness: float = 0.02) -> np.ndarray:
-    """A logistic regression of being right on the evidence. Each domain weighs the same."""
-    evidence = np.concatenate([check.evidence for check in checks])
-    right = np.concatenate([np.asarray(check.right) for check in checks])
-    weights = np.concatenate([np.full(len(c.evidence), 1 / len(c.evidence)) for c in checks])
-
-    def loss(correction: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, pull = evidence @ correction, correction - _UNCORRECTED
-        value = weights @ (np.logaddexp(0, odds) - right * odds) + stiffness * pull @ pull / 2
-        return value, (weights * (special.expit(odds) - right)) @ evidence + stiffness * pull
-
-    return optimize.minimize(loss, _UNCORRECTED, jac=True, method="L-BFGS-B").x
-
-
-def _belief(said: Testimony, blend: np.ndarray, teachers: int) -> np.ndarray:
-    """Samples × classes. A domain that lies apart from few others need not share their mix."""
-    mixed = np.tensordot(special.softmax(blend[:-1]), said.shares, 1) + 1e-3 / said.shares.shape[2]
-    belief = mixed ** np.exp(blend[-1]) / said.class_shares ** (said.separation / teachers)
-    return belief / belief.sum(1, keepdims=True)
+def _half_width(surprises: np.ndarray, prior_error: float) -> float:
+    """`surprises` are the misses on held-out domains, each over the error that was expected."""
+    freedom = _PRIOR_DOMAINS + len(surprises)
+    scale = np.sqrt((_PRIOR_DOMAINS + surprises @ surprises) / freedom)
+    scale *= _OPTIMISM if len(surprises) else 1
+    return float(special.stdtrit(freedom, (1 + LEVEL) / 2) * scale * prior_error)
 
 
 def _logit(shares: np.ndarray) -> np.ndarray:

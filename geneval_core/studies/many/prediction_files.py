@@ -64,10 +64,11 @@ def _read(data: Data) -> Iterator[Table]:
         yield pooled_table(domains)
 
 
-Rows = tuple[dict[Entry, np.ndarray], list[str]]  # each sample's row or −1, and the key's columns
+# Each sample's row or −1, and the key's columns.
+_Lineup = tuple[dict[Entry, np.ndarray], list[str]]
 
 
-def _by_name(file: Table, placed: Sequence[Placed], space: Space) -> Rows | None:
+def _by_name(file: Table, placed: Sequence[Placed], space: Space) -> _Lineup | None:
     """By a column that holds the samples' ids or file names, with the domain's name if need be."""
     frame, id_column = file.frame, space.description.choices.get("id", NO_COLUMN)
     if frame.shape[1] == 1 or (_are_rows(placed[0]) and id_column == NO_COLUMN):
@@ -134,7 +135,7 @@ def _are_rows(placed: Placed) -> bool:
     return not placed.entry.domain.images and placed.samples.start is None
 
 
-def _by_order(file: Table, placed: Sequence[Placed]) -> Rows:
+def _by_order(file: Table, placed: Sequence[Placed]) -> _Lineup:
     """A row for each row of the tables, in the order given. Images have no order to rely on."""
     first = placed[-1]
     if not _are_rows(first):

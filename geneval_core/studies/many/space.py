@@ -13,7 +13,7 @@ from geneval_core.errors import InputError
 from geneval_core.laws.device import pick_device
 from geneval_core.laws.kinds import fit_source
 from geneval_core.laws.laws import Description, Extractor, Laws, Samples
-from geneval_core.progress import Progress
+from geneval_core.progress import Progress, about
 from geneval_core.settings import Settings
 from geneval_core.studies.labels import sample_table
 from geneval_core.studies.many.gathering import Entry, align_columns, usable
@@ -83,10 +83,6 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
         raise next(entry.problem for entry in entries if entry.problem)
     positions = standardised(points, are_laws=laws.position is None)
     return Space(extractor.description, tuple(placed), tuple(positions), tuple(warnings))
-
-
-def about(name: str, progress: Progress) -> Progress:
-    return lambda stage, done, total: progress(f"{stage}: {name}", done, total)
 
 
 def _pooled_extractor(
