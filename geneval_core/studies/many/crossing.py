@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from geneval_core.data.domain import Domain, Rows
+from geneval_core.data.row_columns import RowColumns
 from geneval_core.errors import InputError
 from geneval_core.laws.device import pick_device
 from geneval_core.laws.laws import Samples
+from geneval_core.laws.rows.extractor import RowExtractor
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 from geneval_core.studies.calibrating import fit_bound
@@ -32,7 +34,7 @@ class Crossing:
         self.progress, self.pairs, self.done = progress, pairs, 0
         self.refused: dict[Entry, InputError] = {}  # as a source
         self.failed: dict[Entry, InputError] = {}  # as a target
-        self._rows: dict[Entry, tuple[dict[str, Any], Rows]] = {}
+        self._rows: dict[Entry, tuple[RowColumns, Rows]] = {}
         self.notes: dict[str, None] = {}
         self.warnings: dict[str, None] = dict.fromkeys([PAPER_WARNING] * (settings.rule == "paper"))
 
@@ -89,13 +91,12 @@ class Crossing:
 
     def _read(self, bound: FittedBound, entry: Entry) -> Any:
         """A table's cells depend only on its columns' roles, which most sources agree on."""
-        roles = bound.source.description.choices
-        if entry in self._rows and self._rows[entry][0] == roles:
-            return self._rows[entry][1]
-        content = bound.extractor.read([entry.domain])
-        if isinstance(content, Rows):
-            self._rows[entry] = roles, content
-        return content
+        extractor = bound.extractor
+        if not isinstance(extractor, RowExtractor):
+            return extractor.read([entry.domain])
+        if entry not in self._rows or self._rows[entry][0] != extractor.columns:
+            self._rows[entry] = extractor.columns, extractor.read([entry.domain])
+        return self._rows[entry][1]
 
     def _told(self, stage: str, done: int, total: int) -> None:
         # Images are slow only when first met, and then deserve a bar of their own.

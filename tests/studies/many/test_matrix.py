@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -96,3 +97,12 @@ def test_each_photograph_is_measured_once_by_its_content(eyes, tmp_path, monkeyp
     edited.write_bytes(next((eyes / "source").glob("*.jpg")).read_bytes())
     geneval.select(moved, eyes / "haze.zip", alpha=0.2)
     assert [file.path for file in measured[51:]] == [str(edited)]
+
+
+def test_feature_maps_are_read_on_each_sources_own_components():
+    maps = {
+        name: np.random.default_rng(seed).normal(size=(120, 12, 6, 6)).cumsum(2)
+        for seed, name in enumerate("abc")
+    }
+    last_row = geneval.matrix(maps).inside[2][:2]
+    assert last_row == [t.inside for t in geneval.check(maps["c"], maps).targets[:2]]
