@@ -72,8 +72,13 @@ class Estimator:
         blend = self._blend(teachers, checks)
         reading = self._read(target, said, blend, len(teachers), own, with_labels=False)
         others = max(len(teachers) - 1, 1)
-        seen = {d: self._read(d, checks[d], blend, others, predictions[d]) for d in checks}
-        answered = {d: given for d in checks if (given := predictions[d]) is not None}
+        answered = {
+            d: given
+            for d in checks
+            if (given := predictions[d])
+            and np.any((given.classes != UNKNOWN) & (known[d] != UNKNOWN))
+        }
+        seen = {d: self._read(d, checks[d], blend, others, answered.get(d)) for d in checks}
         honest = [d for d, given in answered.items() if not given.trained_on and len(teachers) > 1]
         if not answered and not is_informative(checks, known, blend):
             why = "the data say too little about the label, and no labelled sample has a prediction"

@@ -182,3 +182,12 @@ def test_images_take_their_predictions_by_path(tmp_path):
     assert (found.source_accuracy, found.targets[0].measured) == (1, 0.75)
     with pytest.raises(InputError, match=r"not clear which of its rows is for 0\.jpg of new"):
         geneval.accuracy(*sides, predictions=answers.assign(file=answers.file.str[4:]), **options)
+
+
+def test_predictions_only_where_labels_are_missing_count_as_none(source, target):
+    apart = source.assign(y=source.y.where(source.index < 100), p=source.p[100:])
+    found, without = (
+        geneval.accuracy(frame, target.drop(columns="y"), **COLUMNS).targets[0]
+        for frame in (apart, apart.drop(columns="p"))
+    )
+    assert found.estimate is not None and found == without
