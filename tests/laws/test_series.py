@@ -79,6 +79,21 @@ def test_windows_of_whole_numbers_are_not_taken_for_copies():
     ]
 
 
+def test_recordings_of_whole_numbers_share_a_group_only_if_they_are_copies():
+    counts = np.random.default_rng(0).integers(0, 3, (120, 60, 2)).astype(float)
+    counts[-1] = counts[0]
+    groups = geneval.fit(counts, kind="series").source.scored.samples.groups
+    assert len(np.unique(groups)) == 119 and groups[-1] == groups[0]
+
+
+def test_rows_between_gaps_are_said_to_be_unjudged(duffing, duffing_bound):
+    healthy, worn = duffing(30, 1), duffing(30, 2, scale={"b": 1.3})
+    torn = worn[worn.groupby("run").cumcount() % 40 < 30]
+    result = duffing_bound.check(pd.concat([healthy, torn.assign(t=torn.t + 1000)]))
+    (warning,) = result.warnings
+    assert "43% of its rows" in warning and "not judged" in warning
+
+
 def test_the_reference_chooses_a_sine_for_a_pendulum():
     equations = geneval.recover(record(PLANTS["Pendulum"], 50, 0)).equations
     assert equations["rate"] == pytest.approx({"rate": -0.4, "u": 1, "sin(angle)": -2}, rel=0.02)

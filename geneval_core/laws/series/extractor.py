@@ -19,6 +19,7 @@ from geneval_core.laws.series.windows import Cutting
 from geneval_core.progress import Progress
 
 _IDLE_SWING = 0.1
+_MUCH_UNJUDGED = 0.1  # of a target's rows
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,12 @@ class SeriesExtractor:
         reason = f"shorter than the {needed} rows that a sample needs"
         skipped = [*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)]
         warnings, kept, failed = list(described.warnings), np.ones(len(windows), bool), 0
+        if is_target and (share := _between_gaps(recordings, windows, needed)) > _MUCH_UNJUDGED:
+            warnings.append(
+                f"{share:.0%} of its rows lie between gaps, in stretches shorter than the {needed} "
+                "rows that a sample needs. They were not judged, and the verdict says nothing of "
+                "them. A shorter --window may take in more."
+            )
         if described.failed is not None and (count := int(described.failed.sum())):
             opening = f"the fit failed or diverged on {count} of {len(windows)} samples"
             if is_target:
@@ -134,3 +141,10 @@ class SeriesExtractor:
 def _failures(recordings: Recordings, windows: Stretches) -> list[Skipped]:
     rows = zip(windows.recording, recordings.row[windows.start], strict=True)
     return [Skipped(recordings.names[i], f"the fit from row {row} failed") for i, row in rows]
+
+
+def _between_gaps(recordings: Recordings, windows: Stretches, needed: int) -> float:
+    """The share of rows in stretches too short to judge, of recordings that are not skipped."""
+    stretches = recordings.stretches
+    lost = (stretches.lengths < needed) & np.isin(stretches.recording, windows.recording)
+    return float(stretches.lengths[lost].sum() / stretches.lengths.sum())

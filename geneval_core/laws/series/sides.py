@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -28,9 +29,17 @@ def split_recordings(
 
 
 def with_copies_grouped(recordings: Recordings) -> Recordings:
-    stretches = recordings.stretches
+    """Copies of a recording share a group, so that they never straddle the split."""
+    stretches, count = recordings.stretches, len(recordings.names)
     sums = np.add.reduceat(recordings.values, stretches.start).sum(1)
-    marks = np.bincount(stretches.recording, sums, len(recordings.names))
-    # Recordings with no usable rows, or only zeros, are no copies of each other.
-    marks = np.where(marks == 0, np.arange(len(marks)) * 1e-300, marks)
+    totals = np.bincount(stretches.recording, sums, count)
+    _, inverse, alike = np.unique(totals, return_inverse=True, return_counts=True)
+    marks, firsts = np.arange(count), dict[bytes, int]()
+    # Whole numbers often have equal sums by chance, so a sum only says where to look.
+    for recording in np.flatnonzero(alike[inverse] > 1).tolist():
+        own = stretches[slice(*np.searchsorted(stretches.recording, [recording, recording + 1]))]
+        values = recordings.values[own.rows()]
+        if values.any():  # recordings with no usable rows, or only zeros, are no copies
+            digest = hashlib.blake2b((values + 0.0).tobytes()).digest()
+            marks[recording] = firsts.setdefault(digest, recording)
     return replace(recordings, groups=split.merge_duplicates(recordings.groups, marks))
