@@ -94,6 +94,10 @@ _DAMAGE = (
 T = TypeVar("T")
 
 
+class _UnknownPart(Exception):
+    """A later version may add a record or a field without raising `FORMAT`."""
+
+
 def save(record: object, path: Path) -> None:
     arrays: list[np.ndarray] = []
     manifest = {"format": FORMAT, "content": _encode(record, arrays)}
@@ -119,6 +123,9 @@ def load(path: Path, expected: type[T]) -> T:
             record = _decode(manifest["content"], archive)
     except InputError:
         raise
+    except _UnknownPart as error:
+        problem = f"it is of a later version, or damaged: {str(error)[:60]!r} is unknown here"
+        raise InputError(str(path), problem, "Upgrade GenEval, or make it again") from error
     except OSError as error:
         raise InputError(str(path), f"it cannot be opened ({error.strerror})", remedy) from error
     except _DAMAGE as error:
@@ -134,7 +141,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"array": len(arrays) - 1}
     if dataclasses.is_dataclass(value):
         name = type(value).__name__
-        assert name in _RECORDS, f"{name} is not listed as a stored record"
+        # Several modules have a `Batch` or a `Network`, and only one of each is stored.
+        listed = type(value).__module__ == f"geneval_core.{_RECORDS.get(name)}"
+        assert listed, f"{type(value)} is not listed as a stored record"
         fields = {
             f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)
         }
@@ -156,7 +165,14 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
             return np.lib.format.read_array(member, allow_pickle=False)
     if "dict" in value:
         return {key: _decode(item, archive) for key, item in value["dict"].items()}
+    record = _record_class(value["record"])
+    if unknown := value["fields"].keys() - {field.name for field in dataclasses.fields(record)}:
+        raise _UnknownPart(f"{value['record']}.{min(unknown)}")
+    return record(**{name: _decode(item, archive) for name, item in value["fields"].items()})
+
+
+def _record_class(name: str) -> Any:
+    if name not in _RECORDS:
+        raise _UnknownPart(name)
     # Imported by need, so that opening a result does not wait for torch.
-    module = importlib.import_module(f"geneval_core.{_RECORDS[value['record']]}")
-    fields = {name: _decode(item, archive) for name, item in value["fields"].items()}
-    return getattr(module, value["record"])(**fields)
+    return getattr(importlib.import_module(f"geneval_core.{_RECORDS[name]}"), name)
