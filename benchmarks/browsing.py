@@ -26,11 +26,11 @@ def launched():
 
 
 @contextmanager
-def serving(folder):
-    """The address of a dashboard that keeps its runs in the folder."""
+def serving(folder, arguments=("geneval_core", "--no-browser", "--port")):
+    """The address of a dashboard that keeps its runs in the folder. The port ends the command."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "geneval_core", "--no-browser", "--port", str(port)]
+    command = [sys.executable, "-m", *arguments, str(port)]
     environment = os.environ | {"GENEVAL_HOME": str(folder / "home")}
     with subprocess.Popen(
         command, cwd=folder, env=environment, stdout=subprocess.DEVNULL
@@ -66,6 +66,16 @@ def upload(page, *paths):
         page.locator("input[type=file]").nth(number).set_input_files(path)
         side = page.get_by_test_id("stColumn").filter(has_text=("Source:", "Target:")[number])
         expect(side.get_by_text(f"Uploaded '{path.name}'")).to_be_visible()
+        settle(page)
+
+
+def name_paths(page, *paths):
+    """The source's file or folder on this machine, then the target's."""
+    for number, path in enumerate(paths):
+        page.get_by_text("Local path", exact=True).nth(number).click()
+        settle(page)
+        page.locator("textarea").nth(number).fill(str(path))
+        page.locator("textarea").nth(number).press("Control+Enter")
         settle(page)
 
 

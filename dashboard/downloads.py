@@ -31,6 +31,6 @@ def show_downloads(run: Run, result: Result) -> None:
         ("Download the JSON", "result.json", lambda: json.dumps(result.to_dict(), indent=2)),
         ("Download the bound", "source.bound", run.bound_file.read_bytes),
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, width="content"):
         for label, name, content in files:
             st.download_button(label, content, name, on_click="ignore")

@@ -105,21 +105,22 @@ def backbone_options(preview: Preview) -> dict[str, Any]:
 def pick_labels() -> Path | None:
     """A table with a row for each image."""
     state = st.session_state
-    left, right = st.columns(2)
-    typed = right.text_input("Or its path on this machine", key=f"{KEPT}labels path").strip()
     if "labels upload" in state:
-        with left, st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"Labels: {state['labels upload'].name}")
             if st.button("Remove", key="labels remove"):
                 folder = state.pop("labels upload").parent
                 if folder not in state.get("submitted labels", set()):
                     shutil.rmtree(folder.parent, ignore_errors=True)
                 st.rerun()
-    elif file := left.file_uploader("A table of labels, grades or devices, by file name"):
+        return Path(state["labels upload"])
+    left, right = st.columns(2)
+    typed = right.text_input("Or its path on this machine", key=f"{KEPT}labels path").strip()
+    if file := left.file_uploader("A table of labels, grades or devices, by file name"):
         save_upload(folder := new_upload_folder("labels"), file.name, file)
         state["labels upload"] = next(folder.iterdir())
         st.rerun()
-    return permitted_path(typed) if typed else state.get("labels upload")
+    return permitted_path(typed) if typed else None
 
 
 def hand_over_labels() -> None:

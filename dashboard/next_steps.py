@@ -28,7 +28,13 @@ def show_subgroups(result: Result, number: int) -> None:
         )
         return
     picker, words = st.columns([1, 3], vertical_alignment="bottom")
-    column = picker.selectbox("Break down by", [facet.name for facet in scored.facets])
+    # Bands of a sensor's readings are seldom what a person wants to see first.
+    usual = next((n for n, facet in enumerate(scored.facets) if not facet.edges), None)
+    names = [facet.name for facet in scored.facets]
+    first = 0 if scored.facet(result.by) else usual
+    column = picker.selectbox("Break down by", names, first, placeholder="Choose a column")
+    if column is None:
+        return
     subgroups = result.subgroups(scored, column)
     with words:
         widgets.text(f"{scored.name}: {wording.subgroup_sentence(column, subgroups)}")
@@ -46,10 +52,7 @@ def show_label_first(run: Run, result: Result, number: int) -> None:
     if target.verdict == "inside" or not target.label_first:
         return
     st.header("Label these first", anchor=False)
-    widgets.quiet(
-        f"Between them, they span the part of {target.name} that the source does not cover. "
-        "Each stands for the share of it that is given."
-    )
+    widgets.quiet(f"Between them, they span the part of {target.name} that lies outside.")
     items = []
     for (sample, share), pick in zip(
         result.picks(result.scored[number]), target.label_first, strict=True
@@ -60,6 +63,6 @@ def show_label_first(run: Run, result: Result, number: int) -> None:
             if widgets.of_rows(result) and pick.sample.isdecimal()
             else wording.pick_name(pick)
         )
-        caption = f"<b>{escape(name)}</b><br>{wording.percent(share)}"
+        caption = f"<b>{escape(name)}</b><br>Stands for {wording.percent(share)}"
         items.append(f"<figure>{image}<figcaption>{caption}</figcaption></figure>")
     st.html(f'<div class="ge-picks">{"".join(items)}</div>')

@@ -17,6 +17,10 @@ from .session import KEPT
 from .simulator_form import pick_simulations
 
 _UPLOAD, _FOLDER, _SIMULATOR = "Upload", "Local path", "Simulator"
+_EACH_ALONE = {
+    "source": ("Each file is a source of its own, such as a hospital", 12),
+    "target": ("Judge each file as a target of its own", 5),
+}
 
 
 def pick_origins(role: str) -> tuple[Origin, ...]:
@@ -55,9 +59,11 @@ def _uploaded(role: str) -> tuple[Origin, ...]:
             del state[f"{role} folder"]
             st.rerun()
     each_alone = False
-    if role == "target" and uploaded_domains(folder, True) != uploaded_domains(folder, False):
-        state.setdefault(f"{KEPT}each alone", len(names) <= 5)
-        each_alone = st.toggle("Judge each file as a target of its own", key=f"{KEPT}each alone")
+    if uploaded_domains(folder, True) != uploaded_domains(folder, False):
+        # Many files are more likely the recordings of one domain than a domain each.
+        (label, most), key = _EACH_ALONE[role], f"{KEPT}{role} each alone {len(names)}"
+        state.setdefault(key, len(names) <= most)
+        each_alone = st.toggle(label, key=key)
     return uploaded_domains(folder, each_alone)
 
 

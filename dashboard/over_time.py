@@ -25,9 +25,8 @@ def show_over_time(result: Result, number: int, is_recordings: bool) -> None:
     widgets.text(over_time.alarm_sentence(stream.evidence()[1], with_batches=False))
     offered = over_time.offered_periods(dates)
     period = st.radio("By", offered, horizontal=True) if len(offered) > 1 else offered[0]
-    axis = "Sample, in order" if period == over_time.BATCH else period.capitalize()
-    widgets.chart(
-        period_figure(over_time.by_period(result, scored, dates, period), axis), "periods"
-    )
+    periods = over_time.by_period(result, scored, dates, period)
+    axis = "Sample, in order" if isinstance(periods[0].first, int) else f"Start of the {period}"
+    widgets.chart(period_figure(periods, axis), "periods")
     promise = f"However long they run, at most {100 * result.alpha:g}% of healthy streams alarm."
     widgets.quiet(" ".join(stream.warnings) or promise)

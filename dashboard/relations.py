@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from . import session, widgets
+from .term_table import show_term_table
 
 if TYPE_CHECKING:
     from geneval_core.runs.store import Run
     from geneval_core.studies.result import Result
 
-_MOST_EQUATIONS, _MOST_CHANGES = 6, 200
+_MOST_EQUATIONS = 6
 
 
 def show_relations(run: Run, result: Result, number: int) -> None:
@@ -35,32 +36,10 @@ def _with_backbone(result: Result, number: int) -> None:
     with pixels:
         st.header("What moved in the images", anchor=False)
         if result.data and (own := result.data_of[number]) is not None:
-            _changes(result.data, own)
+            show_term_table(result.data, own)
     with embeddings:
         st.header("What moved in the embeddings", anchor=False)
-        _changes(result, number)
-
-
-def _changes(result: Result, number: int) -> list[str]:
-    """Show the table of what moved, and return its terms in order."""
-    from geneval_core.studies import wording
-
-    form = result.source.description.form
-    shifts = sorted(result.scored[number].shifts, key=lambda shift: not shift.counts)
-    rows = []
-    for shift in shifts[:_MOST_CHANGES]:
-        before, after = wording.values_of(form, shift.change)
-        rows.append(
-            {
-                "What": wording.term_name(form, shift.change.equation, shift.change.term),
-                "Source": before,
-                "Target": after,
-                "Deviations": round(shift.change.effect, 1),
-                "Changed": "yes" if shift.counts else "",
-            }
-        )
-    st.dataframe(rows, hide_index=True, height=370)
-    return [shift.change.term for shift in shifts]
+        show_term_table(result, number)
 
 
 def _columns(run: Run, result: Result, number: int) -> None:
@@ -72,7 +51,7 @@ def _columns(run: Run, result: Result, number: int) -> None:
     st.header("Column by column", anchor=False)
     left, right = st.columns(2, gap="large")
     with left:
-        moved = _changes(result, number)
+        moved = [change.term for change in show_term_table(result, number)]
     sides = session.content_of(run.id, 0), session.content_of(run.id, number + 1)
     factors = dict.fromkeys(sides[0].numeric + sides[0].categorical)
     names = result.source.scored.name, result.scored[number].name
@@ -120,6 +99,6 @@ def _equations(run: Run, result: Result, number: int) -> None:
             shown = {name: equations[name] for name in order if name in equations}
             st.html(equations_html(description.form, shown, ()))
     widgets.quiet(
-        "The target's are the source's terms, fitted again; one that too few of its rows show is "
-        "left out. [ward=A] is 1 where ward is A, else 0. They describe, and are no causes."
+        "The target's relations have the source's terms, fitted again, less those that too few of "
+        "its rows show. [ward=A] is 1 where ward is A, else 0. They describe, and are no causes."
     )

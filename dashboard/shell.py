@@ -8,7 +8,7 @@ import streamlit as st
 
 from geneval_core.errors import InputError
 
-from . import session, widgets
+from . import session, warming, widgets
 from .views import data, equations, model, runs, sources, start, verdict, violations
 
 _PAGES = {
@@ -39,7 +39,10 @@ def show() -> None:
     }
     page = st.navigation(list(pages.values()), position="top")
     session.begin(pages)
+    if page.title != "Start":
+        warming.wait_for_figures()
     try:
         page.run()
     except InputError as error:
         widgets.error(str(error))
+    warming.warm_up()

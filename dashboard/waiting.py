@@ -28,7 +28,7 @@ def finished_run(title: str) -> tuple[Run, Result] | None:
             result = session.result_of(run.id)
             widgets.error(f"{refusal} This page shows α = {result.alpha:g}.")
             return run, result
-    st.title(title)
+    st.title(title, anchor=False)
     if run is None or status is None:
         widgets.lead("Nothing has been checked yet. Open a worked example, or bring your own data.")
         with st.container(horizontal=True):
@@ -66,7 +66,7 @@ def study_result(run: Run, name: str) -> Any:
         widgets.error(status.error)
     else:
         widgets.lead("It was cancelled.")
-    if st.button("Resume", key=f"again {study.id}"):
+    if st.button("Try again" if status.state == FAILED else "Resume", key=f"again {study.id}"):
         study.resume()
         st.rerun()
     return None

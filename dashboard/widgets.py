@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from geneval_core.runs.uploads import without_storage_paths
+from .messages import for_a_page
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -29,13 +29,11 @@ def quiet(words: str) -> None:
 
 
 def warning(words: str) -> None:
-    st.html(
-        f'<p class="ge-note" role="status"><b>Note.</b> {escape(without_storage_paths(words))}</p>'
-    )
+    st.html(f'<p class="ge-note" role="status"><b>Note.</b> {escape(for_a_page(words))}</p>')
 
 
 def error(words: str) -> None:
-    shown = escape(without_storage_paths(words))
+    shown = escape(for_a_page(words))
     st.html(f'<p class="ge-note error" role="alert"><b>Problem.</b> {shown}</p>')
 
 
@@ -67,7 +65,7 @@ def pick_target(result: Result, labelled: bool = True) -> int:
 
 def title_with_target(title: str, result: Result) -> int:
     heading, picker = st.columns([3, 1])
-    heading.title(title)
+    heading.title(title, anchor=False)
     with picker:
         return pick_target(result, labelled=False)
 

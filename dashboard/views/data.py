@@ -28,7 +28,7 @@ _BUTTON_WIDTH = 240
 def show() -> None:
     heading, action = st.columns([4, 1], vertical_alignment="center")
     with heading:
-        st.title("Data")
+        st.title("Data", anchor=False)
         widgets.quiet(
             "Give a source and a target of one kind: recordings, images, a table or embeddings."
         )

@@ -8,6 +8,7 @@ import streamlit as st
 
 from .. import session, widgets
 from ..sparsity import export_buttons, show_sparsity
+from ..term_table import show_term_table
 from ..waiting import finished_run
 
 if TYPE_CHECKING:
@@ -77,9 +78,10 @@ def _equations(run: Run, result: Result, number: int) -> None:
         recovery_of(result.source.kind, extractor, s.terms, len(s.samples)) for s in sides.values()
     ]
     states = list(found[0].equations)
+    if len(states) > _MOST_STATES:  # what moved must not lie below the fold
+        states = list(dict.fromkeys([state for state, _ in marked if state in states] + states))
     if len(states) > _MOST_EQUATIONS and not st.toggle(f"Show all {len(states)} equations"):
-        moved = [state for state, _ in marked if state in states]
-        states = list(dict.fromkeys(moved + states))[:_MOST_EQUATIONS]
+        states = states[:_MOST_EQUATIONS]
     marked += terms_with_parameters(extractor, [name for _, name in marked])
     for column, role, recovery in zip(st.columns(2, border=True), sides, found, strict=True):
         with column:
@@ -116,29 +118,18 @@ def _parameters(source: Recovery, target: Recovery) -> None:
 def _terms(result: Result, number: int) -> None:
     from geneval_core.figures.distributions import term_figure
     from geneval_core.studies import wording
-    from geneval_core.studies.equations import number as figures
 
     scored, form = result.scored[number], result.source.description.form
-    shifts = sorted(scored.shifts, key=lambda shift: not shift.counts)
-    labels = [wording.term_name(form, s.change.equation, s.change.term) for s in shifts]
     st.header("Term by term", anchor=False)
     left, right = st.columns(2, gap="large")
-    rows = [
-        {
-            "Term": label,
-            "Source": figures(shift.change.source),
-            "Target": figures(shift.change.target),
-            "Deviations": round(shift.change.effect, 1),
-            "Changed": "yes" if shift.counts else "",
-        }
-        for label, shift in zip(labels, shifts, strict=True)
-    ]
-    left.dataframe(rows, hide_index=True, height="auto")
+    with left:
+        changes = show_term_table(result, number)
+    labels = [wording.term_name(form, change.equation, change.term) for change in changes]
     with right:
         picked = st.selectbox(
-            "Each sample's value of", range(len(shifts)), format_func=labels.__getitem__
+            "Each sample's value of", range(len(changes)), format_func=labels.__getitem__
         )
-        change = shifts[picked].change
+        change = changes[picked]
         widgets.chart(
             term_figure(result, scored, change.equation, change.term, labels[picked]), "term"
         )

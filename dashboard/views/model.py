@@ -22,7 +22,7 @@ def show() -> None:
     if (finished := finished_run("Model")) is None:
         return
     run, result = finished
-    st.title("Model")
+    st.title("Model", anchor=False)
     job = _accuracy(run)
     st.header("Does the model absorb the shift?", anchor=False)
     _invariance(run, result)

@@ -21,7 +21,7 @@ _STOPPED = (CANCELLED, FAILED)
 
 
 def show() -> None:
-    st.title("Runs")
+    st.title("Runs", anchor=False)
     # Other people may use a shared server, so there a tab sees only the runs that it has opened.
     runs = [run for run in storage.stored_runs() if not is_shared() or session.has_opened(run)]
     if runs:

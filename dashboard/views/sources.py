@@ -26,7 +26,7 @@ def show() -> None:
         return
     run, result = finished
     heading, picker = st.columns([3, 1])
-    heading.title(_TITLE)
+    heading.title(_TITLE, anchor=False)
     job = replace(run.job(), study=_STUDY)
     if len(job.sources) == 1 and not job.settings.domain:
         if len(result.targets) == 1:

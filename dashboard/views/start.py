@@ -10,20 +10,21 @@ from .. import session, widgets
 
 
 def show() -> None:
-    st.title("Does the new data obey the same laws?")
+    st.title("Does the new data obey the same laws?", anchor=False)
     widgets.lead(
-        "GenEval recovers the laws of the source, the data that your model was built on: "
-        "recordings, images, tables or embeddings."
+        "You give the source, which your model was built on, and the target, the new data."
     )
     widgets.lead(
-        "It draws a bound that holds 95% of them, and checks the new data, the target, against it."
+        "GenEval recovers the law behind each recording, photograph or row, and draws a bound "
+        "around 95% of the source's."
     )
     widgets.lead(
-        "You learn which samples fall outside and which term or column changed. "
-        "Your data stays on this machine."
+        "You learn which target samples fall outside, what changed, and which source to train on."
     )
-    if st.button("Check your own data", type="primary"):
-        session.go_to("data")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Check your own data", type="primary"):
+            session.go_to("data")
+        widgets.quiet("It stays on this machine.")
 
     st.header("Or open a worked example", anchor=False)
     examples = worked_examples()

@@ -30,7 +30,9 @@ def show() -> None:
 
     run, result = finished
     job = run.job()
-    st.title("Verdict")
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        st.title("Verdict", anchor=False, width="content")
+        show_downloads(run, result)
     if job.credit or job.is_simulated:
         widgets.quiet(job.credit or "Simulated data.")
     st.html(f'<div class="ge-cards">{"".join(card_html(result, t) for t in result.targets)}</div>')
@@ -56,7 +58,6 @@ def show() -> None:
     show_subgroups(result, number)
     show_label_first(run, result, number)
     _details(result)
-    show_downloads(run, result)
     widgets.quiet(wording.CAVEAT)
 
 

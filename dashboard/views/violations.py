@@ -19,6 +19,17 @@ if TYPE_CHECKING:
     from geneval_core.studies.result import Result
 
 _MOST_ROWS, _MOST_RECORDINGS, _SHOWN_COLUMNS = 1000, 200, 3
+_HEADINGS: dict[str, Any] = {"Most unusual": st.column_config.TextColumn(width="medium")}
+_OF_RECORDINGS = {
+    "sample": "Recording",
+    "start": "From row",
+    "end": "Before row",
+    "score": "Score",
+    "rho": "ρ",
+    "p_value": "p-value",
+    "inside": "Inside",
+    "value": "The term's value",
+}
 
 
 def show() -> None:
@@ -39,7 +50,8 @@ def show() -> None:
     outside = int((~table["inside"]).sum())
     widgets.lead(
         f"{outside:,} of the {len(table):,} samples of {scored.name} fall outside the bound; "
-        f"about {result.usual_outside * len(table):,.0f} would by chance."
+        f"about {result.usual_outside * len(table):,.0f} would by chance. "
+        f"{wording.stretch_sentence(result.targets[number])}"
     )
 
     def follow_click() -> None:
@@ -60,7 +72,9 @@ def show() -> None:
         _samples(table, _with_cells(run, result, number, table.head(_MOST_ROWS), term))
     else:
         _timeline(run, result, number, table, term)
-        _samples(table, table.head(_MOST_ROWS).drop(columns="target"))
+        _samples(
+            table, table.head(_MOST_ROWS).drop(columns="target").rename(columns=_OF_RECORDINGS)
+        )
     show_over_time(result, number, not (widgets.of_images(result) or widgets.of_rows(result)))
     show_source_map(run)
 
@@ -80,7 +94,7 @@ def _samples(table: pd.DataFrame, shown: pd.DataFrame) -> None:
     st.header("Samples", anchor=False)
     if len(table) > _MOST_ROWS:
         widgets.quiet(f"The first {_MOST_ROWS:,}. The Verdict page has them all to download.")
-    st.dataframe(shown, hide_index=True, height=300)
+    st.dataframe(shown, hide_index=True, height=300, column_config=_HEADINGS)
 
 
 def _clicked(key: str) -> dict[str, Any] | None:

@@ -87,7 +87,7 @@ def require_factors(table: Table, names: Sequence[str]) -> list[str]:
     found = [match_column(name, present) for name in names]
     if missing := [name for name, spelled in zip(names, found, strict=True) if spelled is None]:
         problem = f"it has no column {listed(missing)}, only {listed(present, 20)}"
-        remedy = "Add or rename it, or leave it out with --ignore, or with --label if it is one"
+        remedy = "Name it with --label if it is one; or add it, or leave it out with --ignore"
         raise InputError(table.place, problem, remedy)
     return list(map(str, found))
 

@@ -6,7 +6,6 @@ import json
 import re
 import secrets
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -20,6 +19,7 @@ from geneval_core.data.files import stem
 from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError
+from geneval_core.runs.launching import launch, replace_spare
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 
@@ -27,6 +27,7 @@ FORMAT = 1
 WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
 CHECK = "check"
 _SECONDS_TO_START, _SECONDS_TO_STOP = 60, 10
+_SECONDS_TO_DRAW = 1  # the page of the result comes before the next worker's imports
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{16}")
 
 Origin = Path | Simulation
@@ -122,17 +123,14 @@ class Run:
             pass
 
     def _launch(self) -> None:
-        """The worker is a module of its own, in a session of its own: it outlives the server."""
         write_text(self.log, "")
-        with self.log.open("ab") as log:
-            worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "geneval_core.runs.worker", self.id],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        threading.Thread(target=self._record_death, args=(worker,), daemon=True).start()
+        worker = launch(self.id, self.log)
+        threading.Thread(target=self._see_out, args=(worker,), daemon=True).start()
+
+    def _see_out(self, worker: subprocess.Popen[bytes]) -> None:
+        self._record_death(worker)
+        time.sleep(_SECONDS_TO_DRAW)
+        replace_spare()
 
     @property
     def started(self) -> str:

@@ -1,7 +1,8 @@
-"""One run, in a process of its own: python -m geneval_core.runs.worker RUN_ID"""
+"""One run, in a process of its own: python -m geneval_core.runs.worker [RUN_ID]"""
 
 from __future__ import annotations
 
+import importlib
 import itertools
 import os
 import shutil
@@ -174,7 +175,20 @@ def _exit_on_cancel(run: Run) -> None:
     os._exit(0)  # files are renamed into place, so no moment is unsafe
 
 
+def _stand_by() -> Run:
+    """Do the slow imports, and wait to be told which run."""
+    for module in ("geneval_core.studies.check", "pyarrow.parquet", "sklearn.linear_model"):
+        importlib.import_module(module)
+    run = Run.find(sys.stdin.read())
+    if run is None:  # the server has ended
+        os._exit(0)
+    with run.log.open("ab") as log:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
+    return run
+
+
 if __name__ == "__main__":
-    this_run = Run(sys.argv[1])
+    this_run = Run(sys.argv[1]) if sys.argv[1:] else _stand_by()
     threading.Thread(target=_exit_on_cancel, args=(this_run,), daemon=True).start()
     work(this_run)

@@ -128,8 +128,8 @@ def _source_warnings(source: Source, place: str) -> list[str]:
     elif not source.split_by_group:
         warnings.append(
             f"{place}: with {groups} independent recording{'s' * (groups > 1)}, the source was "
-            "split into blocks of time. Later or other recordings need not be exchangeable with "
-            "these, so false alarms on single windows can be far above α."
+            "split into blocks of time. Those say little about later or other recordings, so "
+            "false alarms on single windows can be far above α. More healthy recordings help."
         )
     elif groups < FEW_GROUPS:
         warnings.append(

@@ -65,6 +65,8 @@ def by_period(
     firsts = np.arange(len(scored.samples)) // size * size
     if dates is not None and period != BATCH:
         firsts = dates.to_period(PERIODS[period]).start_time
+    elif dates is not None and dates.is_monotonic_increasing:
+        firsts = dates[firsts]
     calibration, scores = result.source.bound.on_axis(result.score, scored.scores)
     rank, periods = result.source.bound.rank(result.alpha, result.rule), []
     for first, own in pd.Series(scores).groupby(firsts).indices.items():

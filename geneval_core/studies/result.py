@@ -146,6 +146,8 @@ class Result:
     def picks(self, scored: Scored) -> list[tuple[int, float]]:
         """The samples to label first, each with the share of those outside that it stands for."""
         outside = self.scores_of(scored) > self.threshold(self.score)
+        if scored.ungradable:  # nobody could label those
+            outside &= [not reason for reason in scored.ungradable]
         return scored.candidates.picks(outside) if scored.candidates else []
 
 

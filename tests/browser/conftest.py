@@ -1,6 +1,8 @@
 import os
+from contextlib import ExitStack, contextmanager
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from benchmarks.browsing import VIEWPORT, chromium_path, launched, serving
@@ -19,9 +21,28 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def address(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server")) as address:
+def server_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="session")
+def address(server_folder):
+    with serving(server_folder) as address:
         yield address
+
+
+@pytest.fixture
+def busy_cores(server_folder):
+    """While they are held, a run waits in the queue, so it cannot end before a click."""
+
+    @contextmanager
+    def hold():
+        with ExitStack() as locks:
+            for core in range(os.cpu_count()):
+                locks.enter_context(FileLock(server_folder / "home" / f"core-{core}.lock"))
+            yield
+
+    return hold
 
 
 @pytest.fixture

@@ -64,16 +64,18 @@ def test_an_example_of_photographs_in_one_click(page):
     expect(page.locator(".ge-pair img")).to_have_count(18)
 
 
-def test_a_simulated_run_can_be_cancelled_and_resumed(page):
+def test_a_simulated_run_can_be_cancelled_and_resumed(page, busy_cores):
     open_page(page, "Verdict")
     expect(page.get_by_text("Nothing has been checked yet")).to_be_visible()
     open_page(page, "Data")
     for number in range(2):
         page.get_by_text("Simulator", exact=True).nth(number).click()
         settle(page)
-    run_check(page)
-    page.get_by_role("button", name="Cancel").click()
-    page.get_by_role("button", name="Resume").click()
+    with busy_cores():
+        run_check(page)
+        expect(page.get_by_text("Waiting for a free core")).to_be_visible()
+        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("button", name="Resume").click()
     expect(page.locator(".ge-verdict")).to_have_text("Inside")
     expect(page.get_by_text("Simulated data.")).to_be_visible()
 

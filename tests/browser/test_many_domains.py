@@ -3,7 +3,9 @@ from playwright.sync_api import expect
 from benchmarks.browsing import settle
 
 
-def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(page, tmp_path):
+def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(
+    page, busy_cores, tmp_path
+):
     page.get_by_role("button", name="Check the states").click()
     expect(page.locator(".ge-card").first).to_be_visible()
 
@@ -17,9 +19,10 @@ def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(pa
     page.reload()
     expect(totals).to_have_text(best, use_inner_text=True)
 
-    page.get_by_role("link", name="Model").click()
-    page.get_by_role("button", name="Cancel").click()
-    page.get_by_role("button", name="Resume").click()
+    with busy_cores():
+        page.get_by_role("link", name="Model").click()
+        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("button", name="Resume").click()
     expect(page.locator(".ge-card").first).to_contain_text("Estimated accuracy")
     expect(page.locator(".ge-cards")).not_to_contain_text("inside")
     (tmp_path / "answers.csv").write_text("predicted\n0\n1\n1\n")

@@ -1,8 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, open_page, run_check, settle
+from benchmarks.browsing import choose, name_paths, open_page, run_check, settle
 from benchmarks.made_images import write_images, write_model
 from benchmarks.made_tables import patients, shuffled
 
@@ -35,6 +36,37 @@ def test_one_table_of_two_sites_is_dealt_into_source_and_target(page, tmp_path):
     expect(page.get_by_text(": relation.")).to_be_visible()
 
 
+def test_uploaded_hospitals_are_ranked_and_embeddings_are_judged(page, tmp_path):
+    sites = {"alike": patients(300, 0), "unlike": shuffled(patients(300, 1), "weight", 0)}
+    sites["unlike"]["height"] *= 1.2
+    for name, frame in sites.items():
+        frame.assign(ill=[0, 1] * 150).to_csv(tmp_path / f"{name}.csv", index=False)
+    patients(200, 2).to_csv(tmp_path / "new.csv", index=False)
+    open_page(page, "Data")
+    uploaders = page.locator("input[type=file]")
+    uploaders.first.set_input_files([tmp_path / f"{name}.csv" for name in sites])
+    expect(page.get_by_text("in 2 files")).to_be_visible()
+    settle(page)
+    uploaders.nth(1).set_input_files(tmp_path / "new.csv")
+    expect(page.get_by_role("alert")).to_contain_text("Name it with “Label” if it is one")
+    choose(page, "Label", "ill")
+    run_check(page)
+    expect(page.locator(".ge-card")).to_contain_text("alike + unlike")
+    open_page(page, "Choose sources")
+    expect(page.get_by_text("For new, train on alike.")).to_be_visible()
+
+    open_page(page, "Model")
+    page.get_by_text("Embeddings", exact=True).click()
+    for number, name in enumerate(("sources", "new")):
+        rows = np.random.default_rng(number).normal(3 * number, size=(200, 8))
+        np.save(tmp_path / f"{name}.npy", rows)
+        with page.expect_response(lambda response: "upload_file" in response.url):
+            uploaders.nth(1 + number).set_input_files(tmp_path / f"{name}.npy")
+        settle(page)
+    page.get_by_role("button", name="Check the embeddings").click()
+    expect(page.locator(".ge-table")).to_contain_text("only in the embeddings")
+
+
 def test_the_example_of_a_table_in_one_click(page):
     page.get_by_role("button", name="Check the states").click()
     expect(page.locator(".ge-card")).to_have_count(2)
@@ -48,12 +80,7 @@ def test_images_with_a_backbone_and_uploaded_labels(page, tmp_path):
     labels = pd.DataFrame({"name": [f"b/{n}.png" for n in range(40)], "camera": ["x", "y"] * 20})
     labels.to_csv(tmp_path / "cameras.csv", index=False)
     open_page(page, "Data")
-    for number, folder in enumerate(folders):
-        page.get_by_text("Local path", exact=True).nth(number).click()
-        settle(page)
-        page.locator("textarea").nth(number).fill(str(folder))
-        page.locator("textarea").nth(number).press("Control+Enter")
-        settle(page)
+    name_paths(page, *folders)
     backbone = page.get_by_role("textbox", name="Backbone")
     expect(backbone).to_have_value("resnet18")
     backbone.fill(str(write_model(tmp_path / "green.onnx")))

@@ -38,6 +38,7 @@ def result(eyes, eyes_bound, tmp_path_factory):
 
 def test_spoilt_photographs_are_marked_with_their_reason_and_still_scored(result):
     spoilt, fresh, _ = result.targets
+    assert not [pick for pick in spoilt.label_first if pick.sample.startswith("too ")]
     assert (spoilt.samples, spoilt.ungradable, spoilt.skipped) == (45, 15, 0)
     assert all(item.name.startswith(item.reason) for item in spoilt.ungradable_list)
     assert (fresh.ungradable, fresh.inside_gradable) == (0, None)

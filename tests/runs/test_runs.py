@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from geneval_core import InputError
-from geneval_core.runs import access, uploads
+from geneval_core.runs import access, launching, uploads
 from geneval_core.runs.examples import worked_examples
 from geneval_core.runs.store import Job, Run, Status, home
 from geneval_core.runs.worker import work
@@ -40,6 +40,18 @@ def test_a_run_waits_for_a_core_and_is_found_again_by_its_id():
     wait_until(lambda: run.status().state == "done")
     assert stored.load(Run.find(run.id).result_file, Result).targets[0].name == "new lotka"
     assert dropped.status().state == "cancelled" and not dropped.result_file.exists()
+
+
+def test_a_spare_worker_takes_the_next_run_and_ends_with_the_server(monkeypatch):
+    monkeypatch.setattr(launching, "_spare", None)
+    monkeypatch.setattr(launching, "_wants_spare", False)
+    launching.keep_a_spare()
+    spare, run = launching._spare, Run.create(SIMULATED)
+    assert launching.launch(run.id, run.log) is spare
+    assert spare.wait(120) == 0 and run.status().state == "done"
+    launching.replace_spare()
+    launching._spare.stdin.close()
+    assert launching._spare.wait(120) == 0
 
 
 def test_bad_input_fails_with_its_field(files, tmp_path):
