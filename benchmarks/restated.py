@@ -68,6 +68,21 @@ def recordings():
     print_table(["Target", *TESTED], zip(targets, *columns, strict=True))
 
 
+def holes(draws=30):
+    rows = []
+    for name in TESTED:
+        pairs = []
+        for seed in range(draws):
+            whole = record(PLANTS[name], 100, 2 * seed + 101)
+            targets = {"whole": whole, "holes": with_holes(whole, 0.05, seed)}
+            pairs.append(geneval.check(record(PLANTS[name], 200, 2 * seed + 100), targets).targets)
+        sides = list(zip(*pairs, strict=True))
+        shares = (f"{np.mean([t.inside for t in side]):.1%}" for side in sides)
+        rows.append((name, *shares, *(sum(t.verdict == "outside" for t in s) for s in sides)))
+    header = ["Plant", "Inside, whole", "With 5% missing", "`outside`, whole", "With 5% missing"]
+    print_table(header, rows)
+
+
 def restate_images(files, folder, ending, restate):
     folder.mkdir()
     for file in files:
@@ -95,4 +110,8 @@ def photographs(folder):
 
 
 if __name__ == "__main__":
-    photographs(Path(sys.argv[1])) if sys.argv[1:] else recordings()
+    if sys.argv[1:]:
+        photographs(Path(sys.argv[1]))
+    else:
+        recordings()
+        holes()

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from geneval_core.data.domain import Recordings
+from geneval_core.data.switches import switch_rows, values_at_switches
 
 GAP_STEPS = 5
+_EVEN_STEPS = 1.5  # rows farther apart than this have one missing between them
 _HELD_SHARE = 0.6  # of the rows repeat the one before, in a switch or a set point
 _SMOOTHED_ROWS = 11
 _ON_THE_GRID = 0.05  # of a step
@@ -18,8 +20,13 @@ def fill_holes(
     """Interpolate short holes in place, and return which rows are then whole."""
     whole = np.ones(len(values), bool)
     gapped = [index for index, column in enumerate(values.T) if np.isnan(column).any()]
-    held = _held(values) if gapped else np.zeros(0, bool)
-    for index in sorted(gapped, key=lambda index: bool(held[index])):
+    if not gapped:
+        return whole
+    held = _held(values)
+    smooth = values[:, ~held] if held.any() else values[:, :0]  # a copy, which keeps its holes
+    breaks = (np.diff(recording) != 0) | ~(np.diff(time) <= _EVEN_STEPS * step)
+    stretch = np.append(0, np.cumsum(breaks))
+    for index in gapped:
         column = values[:, index]
         holes, known = np.flatnonzero(np.isnan(column)), np.flatnonzero(~np.isnan(column))
         position = np.searchsorted(known, holes)
@@ -30,9 +37,10 @@ def fill_holes(
         whole[holes[~short]] = False
         holes, before, after = holes[short], before[short], after[short]
         share = (time[holes] - time[before]) / span[short]
-        if held[index] and len(holes):
-            # A valve was never half open. A quarter row parts a switch on a row from a later one.
-            share = _switches(values[:, ~held], before, after) <= holes + 0.25
+        if held[index] and (switched := column[before] != column[after]).any():
+            # A valve was never half open.
+            rows = switch_rows(smooth, stretch, before[switched], after[switched])
+            share[switched] = rows <= holes[switched]
         filled = column[before] + share * (column[after] - column[before])
         if not held[index] and _is_smooth(column):
             outer = known[np.clip(position[short] + [[-2], [1]], 0, len(known) - 1)]
@@ -42,6 +50,10 @@ def fill_holes(
             near &= recording[outer[0]] == recording[outer[1]]
             filled[near] = _cubic(time[rows[:, near]] - time[holes[near]], column[rows[:, near]])
         column[holes] = filled
+    if smooth.shape[1]:
+        switches = np.flatnonzero((np.abs(np.diff(values[:, held], axis=0)) > 0).any(1) & ~breaks)
+        rows, columns, bent = values_at_switches(smooth, stretch, switches + 1)
+        values[rows, np.flatnonzero(~held)[columns]] = bent
     return whole
 
 
@@ -99,12 +111,3 @@ def _cubic(times: np.ndarray, values: np.ndarray) -> np.ndarray:
     """At time 0, through four points. Both are 4 × holes."""
     others = [[j for j in range(4) if j != i] for i in range(4)]
     return (values * np.prod(times[others] / (times[others] - times[:, None]), axis=1)).sum(0)
-
-
-def _switches(smooth: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """The row at which a held column switched: where the others bend, or else the middle."""
-    bends = np.nan_to_num(np.diff(smooth, 2, axis=0)) ** 2
-    power = np.pad((bends / (np.median(bends, axis=0) + 1e-6 * bends.mean(0) + 1e-300)).sum(1), 1)
-    rows = before[:, None] + np.arange((after - before).max() + 1)
-    weights = (power[np.minimum(rows, len(power) - 1)] + 1e-12) * (rows <= after[:, None])
-    return (weights * rows).sum(1) / weights.sum(1)
