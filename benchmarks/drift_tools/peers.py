@@ -42,7 +42,6 @@ MEDIUM = [
 SLOW = [
     Detector("Evidently", "preset"),
     Detector("NannyML", "classifier"),
-    Detector("Frouros", "MMD"),
 ]
 
 
