@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from geneval_core.data.domain import Recordings
-from geneval_core.data.switches import switch_rows, values_at_switches
+from geneval_core.data.switches import Switches
 
 GAP_STEPS = 5
 _EVEN_STEPS = 1.5  # rows farther apart than this have one missing between them
@@ -23,9 +23,8 @@ def fill_holes(
     if not gapped:
         return whole
     held = _held(values)
-    smooth = values[:, ~held] if held.any() else values[:, :0]  # a copy, which keeps its holes
     breaks = (np.diff(recording) != 0) | ~(np.diff(time) <= _EVEN_STEPS * step)
-    stretch = np.append(0, np.cumsum(breaks))
+    switches = Switches.of(values, held, breaks) if held.any() else None
     for index in gapped:
         column = values[:, index]
         holes, known = np.flatnonzero(np.isnan(column)), np.flatnonzero(~np.isnan(column))
@@ -37,10 +36,9 @@ def fill_holes(
         whole[holes[~short]] = False
         holes, before, after = holes[short], before[short], after[short]
         share = (time[holes] - time[before]) / span[short]
-        if held[index] and (switched := column[before] != column[after]).any():
+        if switches and held[index] and (switched := column[before] != column[after]).any():
             # A valve was never half open.
-            rows = switch_rows(smooth, stretch, before[switched], after[switched])
-            share[switched] = rows <= holes[switched]
+            share[switched] = switches.bends(before[switched], after[switched]) <= holes[switched]
         filled = column[before] + share * (column[after] - column[before])
         if not held[index] and _is_smooth(column):
             outer = known[np.clip(position[short] + [[-2], [1]], 0, len(known) - 1)]
@@ -50,9 +48,8 @@ def fill_holes(
             near &= recording[outer[0]] == recording[outer[1]]
             filled[near] = _cubic(time[rows[:, near]] - time[holes[near]], column[rows[:, near]])
         column[holes] = filled
-    if smooth.shape[1]:
-        switches = np.flatnonzero((np.abs(np.diff(values[:, held], axis=0)) > 0).any(1) & ~breaks)
-        rows, columns, bent = values_at_switches(smooth, stretch, switches + 1)
+    if switches:
+        rows, columns, bent = switches.values_near(values[:, held])
         values[rows, np.flatnonzero(~held)[columns]] = bent
     return whole
 
