@@ -114,3 +114,15 @@ LABEL_SHIFTS = {
     "30% of the labels flipped": {"flipped": 0.3},
     "Inputs moved by 1, and one's effect reversed": {"move": 1.0, "slope": -1.5},
 }
+
+
+def sites(count, seed, rows=200):
+    """Sites whose columns differ in level. In each, `total` is tied to `a` and `b`."""
+    random, site = np.random.default_rng(seed), np.repeat(np.arange(count), rows)
+    values = random.normal(size=(len(site), 4)) + random.normal(0, 1.5, (count, 4))[site]
+    frame = pd.DataFrame(values, columns=list("abcd"))
+    return frame.assign(
+        total=frame.a + frame.b + random.normal(0, 0.1, len(site)),
+        site=[f"site {seed}-{number}" for number in site],
+        sex=random.choice(["f", "m"], len(site)),
+    )

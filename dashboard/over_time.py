@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 def show_over_time(result: Result, number: int, is_recordings: bool) -> None:
     """Rows and images are in no known order, so the reader must say that theirs is time."""
     from geneval_core.figures.periods import period_figure
-    from geneval_core.studies import over_time
+    from geneval_core.studies import over_time, wording
 
     st.header("Over time", anchor=False)
     if not is_recordings and not st.toggle("The samples are in the order in which they arrived"):
         return
     scored, stream = result.scored[number], over_time.stream_of(result, number)
     dates = over_time.sample_dates(scored)
-    widgets.text(over_time.alarm_sentence(stream.evidence()[1], with_batches=False))
+    widgets.text(wording.alarm_sentence(stream.evidence()[1], with_batches=False))
     offered = over_time.offered_periods(dates)
     period = st.radio("By", offered, horizontal=True) if len(offered) > 1 else offered[0]
     periods = over_time.by_period(result, scored, dates, period)

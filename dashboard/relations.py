@@ -46,7 +46,7 @@ def _columns(run: Run, result: Result, number: int) -> None:
     from geneval_core.figures import columns
     from geneval_core.figures.distributions import number_figure
     from geneval_core.studies import row_exhibits
-    from geneval_core.studies.wording import is_relation
+    from geneval_core.studies.term_wording import is_relation
 
     st.header("Column by column", anchor=False)
     left, right = st.columns(2, gap="large")

@@ -15,16 +15,16 @@ _MOST_ROWS, _ROWS_WITHOUT_SCROLLING = 200, 10
 
 def show_term_table(result: Result, number: int) -> list[Change]:
     """Those that count as changed come first. Returns all, in that order."""
-    from geneval_core.studies import wording
+    from geneval_core.studies import term_wording
 
     form = result.source.description.form
     shifts = sorted(result.scored[number].shifts, key=lambda shift: not shift.counts)
     rows = []
     for shift in shifts[:_MOST_ROWS]:
-        before, after = wording.values_of(form, shift.change)
+        before, after = term_wording.values_of(form, shift.change)
         rows.append(
             {
-                "What": wording.term_name(form, shift.change.equation, shift.change.term),
+                "What": term_wording.term_name(form, shift.change.equation, shift.change.term),
                 "Source": before,
                 "Target": after,
                 "Deviations": shift.change.effect,

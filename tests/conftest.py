@@ -56,5 +56,5 @@ def eyes_bound(eyes):
 def real_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the real data sets are not in ../shared/data; see docs/benchmarks.md")
+        pytest.skip("the real data sets are not in ../shared/data; see docs/benchmarks/README.md")
     return folder

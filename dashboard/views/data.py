@@ -148,7 +148,7 @@ def _ask(
 
 def _dealt(job: Job, targets: list[str]) -> Job:
     """The job with the source's domains in files of their own, some of them as targets."""
-    from geneval_core.studies.preview import write_domains
+    from geneval_core.data.dealing import write_domains
 
     files = write_domains(_paths(job.sources), job.settings, new_upload_folder("source"))
     sources = tuple(path for name, path in files.items() if name not in targets)

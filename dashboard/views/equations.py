@@ -117,14 +117,14 @@ def _parameters(source: Recovery, target: Recovery) -> None:
 
 def _terms(result: Result, number: int) -> None:
     from geneval_core.figures.distributions import term_figure
-    from geneval_core.studies import wording
+    from geneval_core.studies import term_wording
 
     scored, form = result.scored[number], result.source.description.form
     st.header("Term by term", anchor=False)
     left, right = st.columns(2, gap="large")
     with left:
         changes = show_term_table(result, number)
-    labels = [wording.term_name(form, change.equation, change.term) for change in changes]
+    labels = [term_wording.term_name(form, change.equation, change.term) for change in changes]
     with right:
         picked = st.selectbox(
             "Each sample's value of", range(len(changes)), format_func=labels.__getitem__

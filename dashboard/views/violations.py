@@ -36,7 +36,7 @@ def show() -> None:
     if (finished := finished_run("Violations")) is None:
         return
     from geneval_core.figures.changes import change_map, mapped_terms
-    from geneval_core.studies import wording
+    from geneval_core.studies import term_wording, wording
     from geneval_core.studies.exhibits import ranked_samples
     from geneval_core.studies.row_exhibits import ranked_rows
 
@@ -61,7 +61,7 @@ def show() -> None:
     widgets.chart(change_map(result), key, on_select=follow_click, selection_mode="points")
     order = "worst first"
     if term:
-        order = f"by the move of {wording.term_name(result.source.description.form, *term)}"
+        order = f"by the move of {term_wording.term_name(result.source.description.form, *term)}"
     widgets.quiet(
         "▲ rose and ▼ fell, in standard deviations of the source; a dot did not move. "
         f"Click a cell to sort by it. The samples below are {order}."

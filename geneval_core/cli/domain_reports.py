@@ -14,6 +14,7 @@ from geneval_core.studies.many.backtest import Backtest
 from geneval_core.studies.many.category_shift import CategoryShift
 from geneval_core.studies.many.matrix import Matrix
 from geneval_core.studies.many.selection import Selection
+from geneval_core.studies.wording import MARKS
 
 _MOST_UNIONS = 10
 
@@ -36,7 +37,7 @@ def _print_findings(result: object) -> None:
 def _(matrix: Matrix) -> None:
     say(wording.matrix_headline(matrix), "bold")
     _print_table(wording.matrix_table(matrix))
-    say("  ".join(f"{mark} {verdict}" for verdict, mark in wording.MARKS.items()), "dim")
+    say("  ".join(f"{mark} {verdict}" for verdict, mark in MARKS.items()), "dim")
     say(wording.NOT_ACCURACY, "dim")
 
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from geneval_core.cli.terminal import say
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.data.domain import Skipped
-from geneval_core.studies import wording
-from geneval_core.studies.over_time import alarm_sentence
+from geneval_core.studies import term_wording, wording
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 from geneval_core.studies.wording import percent
@@ -45,20 +44,20 @@ def _print_target(result: Result, target: TargetResult) -> None:
     say(f"  {wording.range_sentence(target)} Within the ρ interval: {percent(target.inside_rho)}.")
     say("  Changed:" if target.changed else f"  {wording.main_change(result, target)}")
     for change in target.changed[:_MOST_CHANGES]:
-        sentence = wording.change_sentence(result.source.description.form, change)
+        sentence = term_wording.change_sentence(result.source.description.form, change)
         say(f"    {sentence} ({change.effect:.1f} deviations)")
     if len(target.changed) > _MOST_CHANGES:
         say(f"    and {len(target.changed) - _MOST_CHANGES} more, which --json lists")
     if sentence := wording.stretch_sentence(target):
         say(f"  {sentence}")
     if target.alarm:
-        say(f"  Read as a stream: {alarm_sentence(target.alarm, with_batches=False)}")
+        say(f"  Read as a stream: {wording.alarm_sentence(target.alarm, with_batches=False)}")
     for sentence in (wording.label_sentence(target), wording.invariance_sentence(target)):
         if sentence:
             say(f"  {sentence}", "bold")
     if result.data and target.data and target.data.changed:
         form = result.data.source.description.form
-        say(f"  In the images, {wording.change_sentence(form, target.data.changed[0])}.")
+        say(f"  In the images, {term_wording.change_sentence(form, target.data.changed[0])}.")
     if result.by:
         _print_subgroups(result.by, target.by)
     _print_skipped(target.skipped_list)

@@ -10,7 +10,7 @@ from scipy import special
 from geneval_core.conformal.changes import FAR_SHARE, SIGNIFICANCE, SMALLEST_EFFECT, Change, Shift
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
-from geneval_core.laws.laws import Samples, Term, Terms
+from geneval_core.laws.laws import MEAN, RELATION, Samples, Term, Terms
 
 _FEWEST_VALUES, _FLOOR_FREEDOM = 5, 3
 _GROUPS_DIFFER = 0.1
@@ -69,6 +69,9 @@ class ColumnBaseline:
             # Among hundreds of terms, some agree between a few groups by chance alone.
             floor = np.maximum(moments.deviation, [term.resolution for term in source.terms]) / 4
             between, freedom = np.maximum(limit.between, floor), limit.freedom + _FLOOR_FREEDOM
+            between = np.maximum(
+                between, _relation_floors(source.terms, moments, limit, dependence)
+            )
             limit = replace(limit, between=between, freedom=freedom, groups_differ=True)
         count = _count(dependence, moments, samples)
         return ColumnBaseline(source.terms, moments, count, dependence, limit)
@@ -106,6 +109,24 @@ class ColumnBaseline:
             if seen[index]
         ]
         return tuple(sorted(shifts, key=lambda shift: -shift.change.effect))
+
+
+def _relation_floors(
+    terms: tuple[Term, ...], moments: Moments, limit: NewGroupLimit, dependence: Dependence
+) -> np.ndarray:
+    """A relation that explains little within groups only fits how these few happen to differ.
+
+    In a new group it may then be off by as much as the groups' means differ.
+    """
+    means = {term.name: index for index, term in enumerate(terms) if term.equation == MEAN}
+    within = moments.deviation * np.sqrt(1 - dependence.within_group) + 1e-12
+    levels, floors = limit.between[list(means.values())].max(initial=0), np.zeros(len(terms))
+    for index, term in enumerate(terms):
+        if term.equation == RELATION:
+            error = np.hypot(moments.centre[index], moments.deviation[index])
+            unexplained = error / within[means[term.name]] if term.name in means else 1
+            floors[index] = levels * min(unexplained, 1)
+    return floors
 
 
 def _count(dependence: Dependence, moments: Moments, samples: Samples) -> np.ndarray:

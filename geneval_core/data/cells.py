@@ -12,6 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from geneval_core.errors import InputError
 
+LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
 SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
 _NUMERIC = re.compile(rf"\d|^\s*({'|'.join(SWITCHES)})\s*$", re.IGNORECASE)
 _WITH_UNIT = re.compile(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from geneval_core.data.between_rows import GAP_STEPS, fill_holes, hidden_noise, values_at
 from geneval_core.data.categories import category_name
-from geneval_core.data.cells import as_numbers, is_in_seconds
+from geneval_core.data.cells import LARGEST_VALUE, as_numbers, is_in_seconds
 from geneval_core.data.clocks import row_times, without_clock_changes
 from geneval_core.data.columns import Columns, match_column
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
@@ -18,7 +18,6 @@ from geneval_core.data.sensors import with_range_ends
 from geneval_core.errors import InputError, first_few, listed
 
 _WHOLE_RATIO = 0.001
-_LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
         column = frame[found[name]]
         numbers, beyond = with_range_ends(column, as_numbers(column))
         warnings += [f"{table.place}: {beyond}"] if beyond else []
-        holes = ~(np.abs(numbers) < _LARGEST_VALUE)
+        holes = ~(np.abs(numbers) < LARGEST_VALUE)
         values[:, index] = numbers
         if holes.any():
             values[holes, index] = np.nan

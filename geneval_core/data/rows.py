@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.data.categories import as_categories, category_name
-from geneval_core.data.cells import as_numbers
+from geneval_core.data.cells import LARGEST_VALUE, as_numbers
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Domain, Rows, Table
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.text import column_names
 from geneval_core.errors import InputError, first_few, listed
-
-_LARGEST_VALUE = 1e30  # exporters' fill values, such as 9.9e37, are no measurements
 
 
 def pooled_table(domains: Sequence[Domain]) -> Table:
@@ -49,7 +47,7 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
     for index, name in enumerate(columns.numeric):
         column = frame[found[name]]
         numbers[:, index] = as_numbers(column)
-        holes = ~(np.abs(numbers[:, index]) < _LARGEST_VALUE)
+        holes = ~(np.abs(numbers[:, index]) < LARGEST_VALUE)
         if holes.any():
             numbers[holes, index] = np.nan
             warnings += _unreadable(place, name, column, holes)

@@ -8,8 +8,6 @@ from geneval_core.studies import wording
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 
-_MARKS = {"inside": "✓", "outside": "✕", "inconclusive": "?"}
-
 
 def card_html(result: Result, target: TargetResult) -> str:
     def bar(kind: str, low: float, high: float) -> str:
@@ -29,7 +27,7 @@ def card_html(result: Result, target: TargetResult) -> str:
     return f"""
     <section class="ge-card {target.verdict}{" concept" * (target.shift == "concept")}">
       <header>
-        <span class="ge-mark">{_MARKS[target.verdict]}</span>
+        <span class="ge-mark">{wording.MARKS[target.verdict]}</span>
         <span class="ge-verdict">{target.verdict.title()}</span>
         <span class="ge-tag">{wording.situation(target)}</span>
       </header>

@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from geneval_core.figures import style
-from geneval_core.studies.many.wording import MARKS
+from geneval_core.studies.wording import MARKS
 
 if TYPE_CHECKING:
     from geneval_core.studies.many.accuracy import Accuracy

@@ -15,7 +15,7 @@ from geneval_core.figures.columns import subgroup_figure
 from geneval_core.figures.distributions import rho_figure, score_figure
 from geneval_core.figures.typeset import equations_html
 from geneval_core.laws.laws import ROWS
-from geneval_core.studies import wording
+from geneval_core.studies import term_wording, wording
 from geneval_core.studies.fitted import FittedBound
 from geneval_core.studies.parameters import parameter_text, terms_with_parameters
 from geneval_core.studies.recover import recovery_of
@@ -65,7 +65,11 @@ def _section(
         "target": target,
         "figures": [_figure_html(figure) for figure in figures],
         "changes": [
-            (wording.term_name(form, c.equation, c.term), *wording.values_of(form, c), c.effect)
+            (
+                term_wording.term_name(form, c.equation, c.term),
+                *term_wording.values_of(form, c),
+                c.effect,
+            )
             for c in target.changed[:_MOST_ROWS]
         ],
         "worst": [

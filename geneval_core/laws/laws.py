@@ -88,6 +88,7 @@ class Laws:
     distances: dict[str, np.ndarray] = field(default_factory=dict)
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
     idle: int = 0  # samples that hardly move, and so obey any law
+    unjudged: float = 0.0  # the share of the rows that lie between gaps, in no sample
 
 
 @dataclass(frozen=True)

@@ -49,3 +49,10 @@ def equation_text(form: str, state: str, coefficients: Mapping[str, float | None
     ]
     right = " ".join(parts).removeprefix("+ ") or "0"
     return f"{left_side(form, state)} = {'-' + right[2:] if right.startswith('- ') else right}"
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% by rounding alone."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{share:.0%}"

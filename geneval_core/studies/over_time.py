@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.conformal.verdict import judge
-from geneval_core.studies.alarm import Alarm, Moment
 from geneval_core.studies.monitor import Stream
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
-from geneval_core.studies.wording import clock_text
 
 PERIODS = {"hour": "h", "day": "D", "week": "W"}
 BATCH = "batch"
@@ -29,19 +27,6 @@ class Period:
 
 def stream_of(result: Result, number: int) -> Stream:
     return Stream.before(result).after(result, number)
-
-
-def alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
-    def name(moment: Moment) -> str:
-        batch = f" of {moment.batch}" * with_batches
-        if not moment.start and not isinstance(moment.time, str):
-            return f"sample {moment.sample}{batch}"
-        recording = f" in {moment.sample}" * (moment.sample != moment.batch)
-        return f"{clock_text(moment)}{recording}{batch}"
-
-    if alarm is None:
-        return "No alarm so far."
-    return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
 
 
 def sample_dates(scored: Scored) -> pd.DatetimeIndex | None:

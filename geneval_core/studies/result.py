@@ -13,7 +13,7 @@ from geneval_core.conformal.rank import p_values
 from geneval_core.conformal.subgroups import Subgroup, subgroups
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.scored import Scored, SourceSummary
-from geneval_core.studies.target import TargetResult, judge_target
+from geneval_core.studies.target import TargetResult, judge_target, law_verdict, within_the_evidence
 
 PAPER_WARNING = (
     "--rule paper uses the published rank, which leaves only about 47% of the source's own fresh "
@@ -139,9 +139,11 @@ class Result:
             in_source = {name: outside[codes == code] for code, name in enumerate(known.levels)}
         calibration, scores = source.bound.on_axis(self.score, scored.scores)
         rank = source.bound.rank(self.alpha, self.rule)
-        return subgroups(
+        found = subgroups(
             calibration, rank, self.alpha, scores > limit, scored.samples, facet, in_source
         )
+        whole = law_verdict(self, scored)
+        return tuple(within_the_evidence(subgroup, scored, whole) for subgroup in found)
 
     def picks(self, scored: Scored) -> list[tuple[int, float]]:
         """The samples to label first, each with the share of those outside that it stands for."""

@@ -13,6 +13,7 @@ from geneval_core.data.domain import Rows
 from geneval_core.data.facets import EMPTY
 from geneval_core.laws.laws import MEAN
 from geneval_core.laws.rows.extractor import RowExtractor
+from geneval_core.studies.equations import Equations
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from geneval_core.studies.fitted import FittedBound
 
 _MOST_COLUMNS, _MOST_POINTS, _MOST_BARS = 30, 1500, 12
-Equations = dict[str, dict[str, float]]
 
 
 @dataclass(frozen=True)

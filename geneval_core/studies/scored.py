@@ -36,6 +36,7 @@ class Scored:
     candidates: Candidates | None = None
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
     idle: int = 0
+    unjudged: float = 0.0
 
     @property
     def ungradable_list(self) -> tuple[Skipped, ...]:

@@ -83,25 +83,34 @@ def _score_target(
             f"{domain.place}: {shared} of its {len(laws.samples)} samples are also in the source, "
             "which makes it look more alike than new data would.",
         )
-    far, limit = bound.terms.far_p_values(laws.terms), bound.terms.new_group
     progress("Scoring", 0, 1)
-    scores = bound.scorer.score(laws, device)
+    scored = scored_by(bound, domain.name, laws, device)
     shifts = bound.terms.shifts(laws.terms, laws.samples)
-    return Scored(
-        name=domain.name,
-        samples=laws.samples,
-        scores=scores,
-        terms=laws.terms,
-        skipped=laws.skipped,
+    return replace(
+        scored,
         warnings=warnings,
         shifts=(label_shift, *shifts) if label_shift else shifts,
+        facets=facets,
+        concept=concept,
+        candidates=_candidates(bound, laws, scored.scores),
+    )
+
+
+def scored_by(bound: FittedBound, name: str, laws: Laws, device: str) -> Scored:
+    """All that the verdict needs, without the search for what changed."""
+    far, limit = bound.terms.far_p_values(laws.terms), bound.terms.new_group
+    return Scored(
+        name=name,
+        samples=laws.samples,
+        scores=bound.scorer.score(laws, device),
+        terms=laws.terms,
+        skipped=laws.skipped,
+        warnings=(),
         far=None if far is None or limit is None else limit.test(far, bound.split_by_group),
         parts=laws.parts,
         failed=laws.failed,
         idle=laws.idle,
-        facets=facets,
-        concept=concept,
-        candidates=_candidates(bound, laws, scores),
+        unjudged=laws.unjudged,
         ungradable=laws.ungradable,
     )
 

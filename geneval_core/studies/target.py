@@ -63,20 +63,21 @@ class TargetResult:
     inside_gradable: float | None  # without them; None unless some are, and some are not
     verdict_gradable: str | None
     idle: int  # samples of recordings that hardly move
+    unjudged: float  # the share of recordings' rows that lie between gaps, in no sample
     alarm: Alarm | None  # of recordings, read as a stream; rows and images have no known order
     worst_stretch: Stretch | None  # of a long recording that is not inside
 
 
 def judge_target(result: Result, scored: Scored, data: TargetResult | None) -> TargetResult:
-    law = _judge(result, result.score, scored, scored.far)
+    law = law_verdict(result, scored)
     reach = _judge(result, "reach", scored, None)
     # A drifting level gives few independent samples, yet where it went is a plain fact.
     if reach.inside < _MOSTLY:
         reach = replace(reach, verdict=OUTSIDE)
     _, rho = result.source.bound.on_axis("rho", scored.scores)
     changed = tuple(shift.change for shift in scored.shifts if shift.counts)
-    if scored.idle > _MOSTLY * len(scored.samples) and law.verdict != OUTSIDE:
-        law, changed = replace(law, verdict=INCONCLUSIVE, samples_needed=None), ()
+    if _is_idle(scored) and law.verdict != OUTSIDE:
+        changed = ()
     invariance = INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
     gradable, ungradable = _judge_gradable(result, scored), scored.ungradable_list
     alarm, stretch = _in_time(result, scored)
@@ -108,9 +109,29 @@ def judge_target(result: Result, scored: Scored, data: TargetResult | None) -> T
         inside_gradable=gradable.inside if gradable else None,
         verdict_gradable=gradable.verdict if gradable else None,
         idle=scored.idle,
+        unjudged=scored.unjudged,
         alarm=alarm,
         worst_stretch=stretch if law.verdict != INSIDE else None,
     )
+
+
+def law_verdict(result: Result, scored: Scored) -> Verdict:
+    """A target that mostly rests, or mostly went unjudged, is never passed."""
+    law = _judge(result, result.score, scored, scored.far)
+    if law.verdict != OUTSIDE and (_is_idle(scored) or scored.unjudged > _MOSTLY):
+        return replace(law, verdict=INCONCLUSIVE, samples_needed=None)
+    return law
+
+
+def within_the_evidence(subgroup: Subgroup, scored: Scored, whole: Verdict) -> Subgroup:
+    """A part of a target cannot show what, for want of groups or of motion, the whole cannot."""
+    few_groups = scored.far is not None and scored.far.groups > 0 and whole.verdict != OUTSIDE
+    doubted = {OUTSIDE: few_groups, INSIDE: _is_idle(scored)}.get(subgroup.verdict)
+    return replace(subgroup, verdict=INCONCLUSIVE) if doubted else subgroup
+
+
+def _is_idle(scored: Scored) -> bool:
+    return scored.idle > _MOSTLY * len(scored.samples)
 
 
 def _in_time(result: Result, scored: Scored) -> tuple[Alarm | None, Stretch | None]:

@@ -5,51 +5,29 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from geneval_core.conformal.changes import Change
 from geneval_core.conformal.concept import CHANGED, SAME
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
 from geneval_core.laws.laws import (
-    GAPS,
     LABEL_LAW,
-    MEAN,
-    NEW_CATEGORIES,
-    RELATION,
-    RESIDUAL,
     ROWS,
-    SHARE,
-    SPREAD,
 )
-from geneval_core.studies.alarm import Moment
-from geneval_core.studies.equations import left_side, number
+from geneval_core.studies.alarm import Alarm, Moment
+from geneval_core.studies.equations import percent
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 from geneval_core.studies.target import TargetResult
+from geneval_core.studies.term_wording import change_sentence
 
+MARKS = {INSIDE: "✓", OUTSIDE: "✕", INCONCLUSIVE: "?"}
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
-_COLOURS = {"R": "red", "G": "green", "B": "blue"}
-_ASPECTS = {
-    MEAN: "the mean of {}",
-    SPREAD: "the spread of {}",
-    RELATION: "the error of predicting {} from the other columns",
-    GAPS: "the share of gaps in {}",
-    NEW_CATEGORIES: "the share of new categories in {}",
-    LABEL_LAW: "the error of the source's law for the label {}",
-}
 _INVARIANCE = {
     "absorbed": "The backbone absorbs this shift.",
     "not absorbed": "The backbone does not absorb this shift.",
     "no shift": "Neither shows a shift.",
     "only in the embeddings": "The backbone sees a difference that the law of the images misses.",
 }
-
-
-def percent(share: float) -> str:
-    """Never 0% or 100% by rounding alone."""
-    if 0 < share < 0.005 or 0.995 <= share < 1:
-        return "under 1%" if share < 0.5 else "over 99%"
-    return f"{share:.0%}"
 
 
 def headline(result: Result, target: TargetResult, name: Callable[[str], str] = str) -> str:
@@ -119,7 +97,7 @@ def stretch_sentence(target: TargetResult) -> str:
     """When a long recording violates; or empty."""
     if (stretch := target.worst_stretch) is None:
         return ""
-    first, last = clock_text(stretch.first), clock_text(stretch.last)
+    first, last = _clock_text(stretch.first), _clock_text(stretch.last)
     day = first.split()[0]  # or the word "time"
     where = f" of {stretch.first.sample}" * (stretch.first.sample != target.name)
     return (
@@ -128,57 +106,23 @@ def stretch_sentence(target: TargetResult) -> str:
     )
 
 
-def clock_text(moment: Moment) -> str:
+def alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
+    def name(moment: Moment) -> str:
+        batch = f" of {moment.batch}" * with_batches
+        if not moment.start and not isinstance(moment.time, str):
+            return f"sample {moment.sample}{batch}"
+        recording = f" in {moment.sample}" * (moment.sample != moment.batch)
+        return f"{_clock_text(moment)}{recording}{batch}"
+
+    if alarm is None:
+        return "No alarm so far."
+    return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
+
+
+def _clock_text(moment: Moment) -> str:
     if isinstance(moment.time, str):
         return moment.time[:19].replace("T", " ")
     return f"row {moment.start}" if moment.time is None else f"time {moment.time:.10g}"
-
-
-def term_label(form: str, equation: str, term: str) -> str:
-    if form == ROWS:
-        share = f"the share of {{}} = {equation.removeprefix(SHARE)}"
-        return _ASPECTS.get(equation, share).replace("{}", term, 1)
-    if form == "radial":
-        colours = " and ".join(_COLOURS[letter] for letter in equation.split("–"))
-        return f"{term} {'of' if '–' in equation else 'in'} {colours}"
-    if form == "template" and term != RESIDUAL:
-        return f"the parameter {term}"
-    if form == "template":
-        return f"the part of {equation} that the template leaves unexplained"
-    what = {RESIDUAL: "the unexplained residual", "1": "the constant"}.get(term, f"the term {term}")
-    where = f"the prediction of {equation}" if form == "step" else left_side(form, equation)
-    return f"in {where}, {what}"
-
-
-def term_name(form: str, equation: str, term: str) -> str:
-    """As a heading, where `term_label` suits a sentence."""
-    if form == ROWS:
-        return f"{term}: {equation}"
-    if form == "radial":
-        return term_label(form, equation, term)
-    if form == "template":
-        return f"residual of {equation}" if term == RESIDUAL else term
-    return f"{'constant' if term == '1' else term} in {left_side(form, equation)}"
-
-
-def change_sentence(form: str, change: Change) -> str:
-    label = term_label(form, change.equation, change.term)
-    before, after = values_of(form, change)
-    if change.source == 0 and form != ROWS:
-        return f"{label} is new, at {after}"
-    return f"{label} moved from {before} to {after}"
-
-
-def values_of(form: str, change: Change) -> tuple[str, str]:
-    if form == ROWS and change.equation.startswith((GAPS, NEW_CATEGORIES, SHARE)):
-        return percent(change.source), percent(change.target)
-    # As many digits as it takes to show the move.
-    digits = next((n for n in range(3, 9) if _differ(change, n)), 3)
-    return number(change.source, digits), number(change.target, digits)
-
-
-def is_relation(change: Change) -> bool:
-    return change.equation == RELATION
 
 
 def main_change(result: Result, target: TargetResult) -> str:
@@ -295,6 +239,8 @@ def advice(target: TargetResult) -> str:
             "The target hardly moves, so it shows no law. Check that its sensors work, and record "
             "it while it runs."
         )
+    if target.verdict == INCONCLUSIVE and target.unjudged > 0.5:
+        return "Most of the target lies between gaps, unjudged. Check it with a shorter window."
     if target.verdict == INCONCLUSIVE and target.samples_needed:
         return (
             f"About {target.samples_needed:,} more samples like these, from new recordings or "
@@ -315,7 +261,3 @@ def advice(target: TargetResult) -> str:
     if target.changed:
         return "The samples are within the bound, but something is on the move. Check again later."
     return "No change of law was found. Validate the model as you would on the source."
-
-
-def _differ(change: Change, digits: int) -> bool:
-    return number(change.source, digits - 1) != number(change.target, digits - 1)

@@ -92,6 +92,10 @@ def test_rows_between_gaps_are_said_to_be_unjudged(duffing, duffing_bound):
     result = duffing_bound.check(pd.concat([healthy, torn.assign(t=torn.t + 1000)]))
     (warning,) = result.warnings
     assert "43% of its rows" in warning and "not judged" in warning
+    assert result.targets[0].verdict == "inside"
+    later = [torn.assign(t=torn.t + hours) for hours in (1000, 2000)]
+    mostly = duffing_bound.check(pd.concat([healthy, *later])).targets[0]
+    assert (mostly.verdict, mostly.unjudged) == ("inconclusive", pytest.approx(0.6))
 
 
 def test_the_reference_chooses_a_sine_for_a_pendulum():

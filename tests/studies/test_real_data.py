@@ -7,7 +7,7 @@ from benchmarks import fundus, skab
 def test_skab_under_its_protocol(real_data):
     files = [file for file in (real_data / "skab").glob("*/*.csv") if "free" not in file.name]
     assert len(files) == 34
-    assert float(skab.figures([skab.alarms(file) for file in files])[0]) >= 0.78
+    assert float(skab.row_figures([skab.judge(file) for file in files])[0]) >= 0.78
 
 
 def test_a_pump_without_a_fault_is_not_outside_of_itself(real_data):

@@ -80,11 +80,12 @@ class SeriesExtractor:
         reason = f"shorter than the {needed} rows that a sample needs"
         skipped = [*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)]
         warnings, kept, failed = list(described.warnings), np.ones(len(windows), bool), 0
-        if is_target and (share := _between_gaps(recordings, windows, needed)) > _MUCH_UNJUDGED:
+        unjudged = _between_gaps(recordings, windows, needed)
+        if is_target and unjudged > _MUCH_UNJUDGED:
             warnings.append(
-                f"{share:.0%} of its rows lie between gaps, in stretches shorter than the {needed} "
-                "rows that a sample needs. They were not judged, and the verdict says nothing of "
-                "them. A shorter --window may take in more."
+                f"{unjudged:.0%} of its rows lie between gaps, in stretches shorter than the "
+                f"{needed} rows that a sample needs. They were not judged, and the verdict says "
+                "nothing of them. A shorter --window may take in more."
             )
         if described.failed is not None and (count := int(described.failed.sum())):
             opening = f"the fit failed or diverged on {count} of {len(windows)} samples"
@@ -123,6 +124,7 @@ class SeriesExtractor:
             warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
             failed=failed,
             idle=idle,
+            unjudged=unjudged,
             distances=self.wander.distances(described.views, is_target) if self.wander else {},
         )
         return laws, kept

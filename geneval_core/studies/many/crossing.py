@@ -20,7 +20,7 @@ from geneval_core.studies.calibrating import fit_bound
 from geneval_core.studies.fitted import FittedBound
 from geneval_core.studies.many.gathering import Entry, Unusable
 from geneval_core.studies.result import PAPER_WARNING, Result
-from geneval_core.studies.scored import Scored
+from geneval_core.studies.scoring import scored_by
 
 
 class Crossing:
@@ -66,19 +66,7 @@ class Crossing:
             if shared := np.isin(laws.samples.fingerprint, source.samples.fingerprint).sum():
                 both = " and ".join(sorted([entry.name, source.name]))
                 self.warnings[f"{both} share {shared} samples, which makes them look alike."] = None
-            limit, far = bound.terms.new_group, bound.terms.far_p_values(laws.terms)
-            test = None if far is None or limit is None else limit.test(far, bound.split_by_group)
-            scores = bound.scorer.score(laws, self.device)
-            scored = Scored(
-                entry.name,
-                laws.samples,
-                scores,
-                laws.terms,
-                laws.skipped,
-                (),
-                far=test,
-                idle=laws.idle,
-            )
+            scored = scored_by(bound, entry.name, laws, self.device)
             yield entry, replace(bound.without_targets(), scored=(scored,))
 
     def unusable(self, source_words: str = "It cannot be a source.") -> tuple[Unusable, ...]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import INVARIANCE, UNDECIDED
-from geneval_core.studies.wording import percent, span
+from geneval_core.studies.wording import MARKS, percent, span
 
 if TYPE_CHECKING:
     from geneval_core.studies.many.accuracy import Accuracy, TargetAccuracy
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from geneval_core.studies.many.selection import Selection
 
 Table = list[list[str]]  # the header first
-MARKS = {"inside": "✓", "outside": "✕", "inconclusive": "?"}
 NOT_ACCURACY = "The share inside says how much of a target is familiar. It is not an accuracy."
 DISTANCE_AND_COVERAGE = (
     "The ranking is by distance: smaller is better. Coverage is the share of target samples inside "
