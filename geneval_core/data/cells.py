@@ -80,6 +80,12 @@ def as_times(column: pd.Series, place: str) -> tuple[np.ndarray, bool]:
     return best, not is_time_of_day(cells)
 
 
+def may_count_days(numbers: np.ndarray) -> bool:
+    """Whether they could be dates of 2000 to 2050, as a spreadsheet shows them unformatted."""
+    known = numbers[np.isfinite(numbers)]
+    return len(known) > 1 and bool(36_526 <= known.min() < known.max() < 55_154)
+
+
 def is_in_seconds(column: pd.Series) -> bool:
     """Whether `as_times` gives seconds. Plain numbers are in a unit that only the user knows."""
     return not (types.is_numeric_dtype(column) or holds_numbers(column))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from geneval_core.data.between_rows import GAP_STEPS, fill_holes, hidden_noise, values_at
 from geneval_core.data.categories import category_name
-from geneval_core.data.cells import LARGEST_VALUE, as_numbers, is_in_seconds
+from geneval_core.data.cells import LARGEST_VALUE, as_numbers, is_in_seconds, may_count_days
 from geneval_core.data.clocks import row_times, without_clock_changes
 from geneval_core.data.columns import Columns, match_column
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
@@ -187,6 +187,11 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
         pairs = zip(first, groups, strict=True)
         groups = [own if pd.isna(given) else category_name(given) for given, own in pairs]
     in_seconds = time_column is not None and is_in_seconds(frame[time_column])
+    if time is not None and not in_seconds and may_count_days(time):
+        warnings.append(
+            f"{table.place}: {time_column!r} was read as plain numbers, but looks like a "
+            "spreadsheet's dates. If so, rates are per day; format it as dates to see dates."
+        )
     return _Rows(values, time, dated, in_seconds, recording, names, groups, warnings)
 
 

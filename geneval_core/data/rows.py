@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.data.categories import as_categories, category_name
-from geneval_core.data.cells import LARGEST_VALUE, as_numbers
+from geneval_core.data.cells import LARGEST_VALUE, as_numbers, may_count_days
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Domain, Rows, Table
 from geneval_core.data.row_columns import RowColumns
@@ -51,6 +51,11 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
         if holes.any():
             numbers[holes, index] = np.nan
             warnings += _unreadable(place, name, column, holes)
+        if may_count_days(numbers[:, index]) and not np.any(numbers[:, index] % 1 > 0):
+            warnings.append(
+                f"{place}: {name!r} was read as a number, but looks like a spreadsheet's dates. "
+                "If it holds dates, leave it out with --ignore, or any later target is outside."
+            )
     categories = [as_categories(frame[found[name]]) for name in columns.categorical]
     codes = np.array([codes for codes, _ in categories], np.int32).reshape(-1, len(frame)).T
     return Rows(

@@ -90,27 +90,6 @@ def test_simulate_then_recover(geneval):
     assert equations["x1"] == pytest.approx({"x1": 0.5, "x1*x2": -0.025}, rel=0.02)
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["README.md", "docs/cli.md", "docs/templates.md", "docs/monitoring.md", "docs/guides.md"],
-)
-def test_the_manuals_commands_run(geneval, page):
-    lines = re.findall(
-        r"^geneval ((?:check|fit|monitor|recover|simulate) .*)$",
-        (ROOT / page).read_text("utf-8"),
-        re.M,
-    )
-    assert lines
-    assert [geneval(line)[0] for line in lines] == [0] * len(lines)
-
-
-def test_the_manuals_python_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8"), re.S)
-    exec(code, {})
-    assert (tmp_path / "lotka.bound").exists()
-
-
 def test_what_cannot_be_determined_gets_no_number(geneval):
     Path("spring.toml").write_text(
         'inputs = ["u"]\n[equations]\nx = "speed"\nspeed = "-k*x - c*speed - b*x^3 + g*h*u"\n'

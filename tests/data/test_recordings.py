@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geneval_core import InputError
+from benchmarks.made_tables import patients
+from geneval_core import InputError, check
 from geneval_core.data.columns import detect_columns
 from geneval_core.data.domain import Stretches
 from geneval_core.data.loading import load_domains
@@ -23,6 +24,13 @@ def read(data, **options):
 @pytest.fixture
 def frame(duffing):
     return duffing(4, 0, rows=60)
+
+
+def test_a_spreadsheets_day_numbers_are_pointed_out(frame):
+    assert read(frame)[1].warnings == ()
+    assert "spreadsheet's dates" in read(frame.assign(t=frame.t + 45_000))[1].warnings[0]
+    visits = patients(200, 0).assign(visit=45_000 + np.arange(200) * 7 % 90)
+    assert any("'visit' was read as a number" in w for w in check(visits, visits).warnings)
 
 
 @pytest.mark.parametrize(

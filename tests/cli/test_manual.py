@@ -1,0 +1,46 @@
+"""The manual's commands and Python run as they are written, and its links lead somewhere."""
+
+import re
+import shutil
+from pathlib import Path
+from string import Template
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.M | re.S)
+
+
+def has_examples(page):
+    return any(
+        re.search(r"^(geneval |import geneval)", code, re.M)
+        for _, code in BLOCK.findall(page.read_text("utf-8"))
+    )
+
+
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
+def test_the_examples_run(page, command_line, tmp_path, monkeypatch):
+    for table in (ROOT / "sample_data").glob("*.csv"):
+        shutil.copy(table, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(code, {})
+            continue
+        variables = dict(re.findall(r'^(\w+)="(.*)"$', code, re.M))
+        for line in re.findall(r"^geneval (.*)$", code.replace("\\\n", ""), re.M):
+            if "--backbone resnet18" in line:
+                pytest.importorskip("timm", reason="needs the extra timm")
+            exit_code, _, errors = command_line(Template(line).substitute(variables))
+            assert exit_code == 0, errors
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / file if file else page
+        assert linked.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)$", linked.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
