@@ -16,7 +16,8 @@ import numpy as np
 from benchmarks.table import print_table
 from geneval_core.data.files import list_files
 from geneval_core.data.pixels import decode
-from geneval_core.runs.store import DONE, Job, Run
+from geneval_core.runs.job import Job
+from geneval_core.runs.store import DONE, Run
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.fundus import simulate_photographs

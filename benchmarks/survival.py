@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.table import print_table
-from geneval_core.runs.store import Job, Run
+from geneval_core.runs.job import Job
+from geneval_core.runs.store import Run
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.files import write_simulation

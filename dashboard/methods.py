@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from geneval_core.data.writing import write_text
-from geneval_core.runs.store import Origin
+from geneval_core.runs.job import Origin
 from geneval_core.runs.uploads import new_upload_folder
 from geneval_core.simulators.catalogue import Simulation
 

@@ -9,7 +9,8 @@ import streamlit as st
 
 from geneval_core.errors import InputError
 from geneval_core.runs.access import permitted_path
-from geneval_core.runs.store import Job, Run
+from geneval_core.runs.job import Job
+from geneval_core.runs.store import Run
 from geneval_core.runs.uploads import new_upload_folder, save_upload
 from geneval_core.settings import Settings, is_backbone_file
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from geneval_core.errors import listed
 from geneval_core.runs.access import permitted_path
-from geneval_core.runs.store import Origin
+from geneval_core.runs.job import Origin
 from geneval_core.runs.uploads import new_upload_folder, save_upload, uploaded_domains
 
 from . import widgets

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from geneval_core.runs.store import Job, Run
+from geneval_core.runs.job import Job
+from geneval_core.runs.store import Run
 
 if TYPE_CHECKING:
     from geneval_core.studies.fitted import FittedBound

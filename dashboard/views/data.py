@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from geneval_core.errors import InputError
-from geneval_core.runs.store import FAILED, Job, Origin
+from geneval_core.runs.job import Job, Origin
+from geneval_core.runs.store import FAILED
 from geneval_core.runs.uploads import new_upload_folder
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation

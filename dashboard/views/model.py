@@ -13,7 +13,8 @@ from ..invariance import show_invariance
 from ..waiting import finished_run, study_result
 
 if TYPE_CHECKING:
-    from geneval_core.runs.store import Job, Run
+    from geneval_core.runs.job import Job
+    from geneval_core.runs.store import Run
     from geneval_core.studies.many.accuracy import Accuracy, TargetAccuracy
     from geneval_core.studies.result import Result
 

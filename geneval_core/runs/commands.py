@@ -6,7 +6,7 @@ import shlex
 from dataclasses import asdict
 from pathlib import Path
 
-from geneval_core.runs.store import Job, Origin
+from geneval_core.runs.job import Job, Origin
 from geneval_core.settings import Settings
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-from geneval_core.runs.store import Job
+from geneval_core.runs.job import Job
 from geneval_core.settings import Settings
 
 

@@ -15,61 +15,17 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from geneval_core.data.files import stem
 from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError
+from geneval_core.runs.job import Job
 from geneval_core.runs.launching import launch, replace_spare
-from geneval_core.settings import Settings
-from geneval_core.simulators.catalogue import Simulation
 
 FORMAT = 1
 WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
-CHECK = "check"
 _SECONDS_TO_START, _SECONDS_TO_STOP = 60, 10
 _SECONDS_TO_DRAW = 1  # the page of the result comes before the next worker's imports
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{16}")
-
-Origin = Path | Simulation
-
-
-@dataclass(frozen=True)
-class Job:
-    sources: tuple[Origin, ...]
-    targets: tuple[Origin, ...]
-    settings: Settings
-    credit: str = ""  # where the data comes from, when the job itself cannot tell
-    study: str = CHECK  # or another key of the worker's `_STUDIES`
-    predictions: tuple[Path, ...] = ()
-
-    @property
-    def is_simulated(self) -> bool:
-        return any(isinstance(origin, Simulation) for origin in self.sources + self.targets)
-
-    @property
-    def title(self) -> str:
-        def names(origins: tuple[Origin, ...]) -> str:
-            words = [stem(o.name) if isinstance(o, Path) else o.scenario for o in origins]
-            return ", ".join(words[:3]) + f" and {len(words) - 3} more" * (len(words) > 3)
-
-        return f"{names(self.targets)} against {names(self.sources)}"
-
-    def to_dict(self) -> dict[str, Any]:
-        def plain(origins: tuple[Origin, ...]) -> list[Any]:
-            return [str(o.absolute()) if isinstance(o, Path) else asdict(o) for o in origins]
-
-        paths = ("sources", "targets", "predictions")
-        return asdict(self) | {name: plain(getattr(self, name)) for name in paths}
-
-    @staticmethod
-    def from_dict(stored: dict[str, Any]) -> Job:
-        sources, targets = (
-            tuple(Path(o) if isinstance(o, str) else Simulation(**o) for o in stored[role])
-            for role in ("sources", "targets")
-        )
-        settings, study = Settings.of(**stored["settings"]), stored.get("study", CHECK)
-        predictions = tuple(map(Path, stored.get("predictions", ())))
-        return Job(sources, targets, settings, stored["credit"], study, predictions)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError, blaming
 from geneval_core.progress import Progress
-from geneval_core.runs.store import CHECK, FAILED, RUNNING, WAITING, Job, Origin, Run, Status
+from geneval_core.runs.job import Job, Origin
+from geneval_core.runs.store import FAILED, RUNNING, WAITING, Run, Status
+from geneval_core.runs.tasks import STUDIES
 
 _POLL_SECONDS = 0.2
 _RESERVED_BYTES = 16_384  # given back when the disk is full, to have room to say so
@@ -64,72 +66,13 @@ def _study(run: Run) -> None:
         targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
     # Images are kept by their content, which also serves the studies that follow a check.
     with caching(fallback=run.checkpoints), checkpointing(run.checkpoints, _recipe(job)):
-        result = _STUDIES[job.study](run, sources, targets, progress)
+        result = STUDIES[job.study](run, sources, targets, progress)
     stored.save(result, run.result_file)  # last, because it marks the run as done
 
 
 def _recipe(job: Job) -> str:
     template = Path(job.settings.template or "")
     return f"{job.settings} {template.read_bytes() if template.is_file() else ''!r}"
-
-
-def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies import stored
-    from geneval_core.studies.check import check_against_source
-    from geneval_core.studies.provenance import provenance_of
-
-    numbers = itertools.count()
-
-    def keep(content: object) -> None:
-        stored.save(content, run.content_file(next(numbers)))
-
-    bound, result = check_against_source(sources, targets, run.job().settings, progress, keep)
-    bound.save(run.bound_file)
-    run.keep_provenance(provenance_of(sources, targets, bound.settings))
-    return result
-
-
-def _matrix(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies.many.matrix import cross_check
-
-    job = run.job()
-    return cross_check(sources + targets, job.settings, job.study == "leave-one-out", progress)
-
-
-def _select(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies.many.selection import select_sources
-
-    return select_sources(sources, targets or None, run.job().settings, progress)
-
-
-def _accuracy(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies.many.accuracy import estimate_accuracy
-
-    job = run.job()
-    return estimate_accuracy(sources, targets, job.predictions or None, job.settings, progress)
-
-
-def _backtest(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies.many.backtest import back_test
-
-    return back_test(sources + targets, run.job().settings, progress)
-
-
-def _categories(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies.many.category_shift import drop_classes
-
-    return drop_classes(sources, targets, (), run.job().settings, progress)
-
-
-_STUDIES = {
-    CHECK: _check,
-    "matrix": _matrix,
-    "leave-one-out": _matrix,
-    "select": _select,
-    "accuracy": _accuracy,
-    "backtest": _backtest,
-    "category-shift": _categories,
-}
 
 
 def _path(origin: Origin, folder: Path, progress: Progress) -> Path:

@@ -14,7 +14,8 @@ from geneval_core.laws.fundus import measuring as fundus
 from geneval_core.laws.series import measuring, windows
 from geneval_core.runs import storage, worker
 from geneval_core.runs.commands import repeating_commands
-from geneval_core.runs.store import Job, Run
+from geneval_core.runs.job import Job
+from geneval_core.runs.store import Run
 from geneval_core.runs.uploads import new_upload_folder
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation

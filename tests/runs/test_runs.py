@@ -9,7 +9,8 @@ from filelock import FileLock
 from geneval_core import InputError
 from geneval_core.runs import access, launching, uploads
 from geneval_core.runs.examples import worked_examples
-from geneval_core.runs.store import Job, Run, Status, home
+from geneval_core.runs.job import Job
+from geneval_core.runs.store import Run, Status, home
 from geneval_core.runs.worker import work
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
