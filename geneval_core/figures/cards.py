@@ -36,7 +36,8 @@ def card_html(result: Result, target: TargetResult) -> str:
       <p class="ge-quiet">{target.samples:,} samples.
         Likely share {wording.span(target.inside_ci)} (line);
         with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>
-      <p>{escape(wording.main_change(result, target))} {escape(wording.range_sentence(target))}</p>
+      <p>{escape(wording.main_change(result, target))}</p>
+      <p>{escape(wording.range_sentence(target))}</p>
       {"".join(f"<p>{escape(sentence)}</p>" for sentence in beside if sentence)}
       <p><b>Next.</b> {escape(wording.advice(target))}</p>
     </section>"""

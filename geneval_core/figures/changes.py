@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from geneval_core.figures import style
 from geneval_core.laws.laws import ROWS
+from geneval_core.studies.equations import left_side
 from geneval_core.studies.result import Result
 
 _MOST_TERMS = 14
@@ -94,4 +95,6 @@ def change_map(result: Result) -> go.Figure:
 def _lines(result: Result, equation: str, term: str) -> list[str]:
     if result.source.description.form == ROWS:
         return [term, *textwrap.wrap(equation, 11, break_long_words=False)[:3]]
+    if result.source.description.form == "derivative":
+        equation = left_side("derivative", equation)
     return [equation, *("constant" if term == "1" else term).split(" ", 1)]
