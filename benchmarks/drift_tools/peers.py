@@ -42,6 +42,7 @@ MEDIUM = [
 SLOW = [
     Detector("Evidently", "preset"),
     Detector("NannyML", "classifier"),
+    Detector("Frouros", "MMD"),
 ]
 
 

@@ -1,11 +1,18 @@
 """CPU time, which other work on the machine hardly changes."""
 
+import os
 import time
 
 
+def cpu_seconds():
+    """With finished child processes, since Frouros permutes in one."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
 def timed(function, *arguments):
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
+    start = cpu_seconds()
+    return function(*arguments), cpu_seconds() - start
 
 
 def timed_answers(fit, source, targets):

@@ -1,4 +1,10 @@
-from frouros.detectors.data_drift import KSTest
+from functools import partial
+
+import numpy as np
+from frouros.callbacks import PermutationTestDistanceBased
+from frouros.detectors.data_drift import MMD, KSTest
+from frouros.utils.kernels import rbf_kernel
+from scipy.spatial.distance import pdist
 
 LEVEL = 0.05
 
@@ -16,4 +22,11 @@ def bonferroni(source):
     return alarm
 
 
-DETECTORS = {"KS": bonferroni}
+def kernel_test(source):
+    test = PermutationTestDistanceBased(100, num_jobs=1, method="conservative", random_state=0)
+    detector = MMD(kernel=partial(rbf_kernel, sigma=np.median(pdist(source))), callbacks=test)
+    detector.fit(X=source)
+    return lambda target: detector.compare(X=target)[1][test.name]["p_value"] <= LEVEL
+
+
+DETECTORS = {"KS": bonferroni, "MMD": kernel_test}
