@@ -5,16 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-import torch
 
 from geneval_core.conformal.bound import Scores
+from geneval_core.conformal.neighbours import Kin, nearest_points
 from geneval_core.laws.laws import Laws
 
-NEIGHBOURS = 5
 _TIED, _ONE_UNIT = 0.25, float(np.log(1.05))
 MOST_REFERENCE_POINTS = 1500  # a cap keeps the time in proportion to the samples
 _FAR, _TIE_BREAK = 1e12, 1e-3
-_CHUNK, _BLOCK, _HEAT = 512, 16_384, 12
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Scorer:
     def score(self, laws: Laws, device: str, is_reference: np.ndarray | None = None) -> Scores:
         """`is_reference` marks the source's reference samples, whose ρ leaves themselves out."""
         found = {
-            name: _nearest(view.standard(laws.views[name]), view.points, device)
+            name: nearest_points(view.standard(laws.views[name]), view.points, device)
             for name, view in self.views.items()
         }
         surprises = {name: self.views[name].surprise(far) for name, (far, _) in found.items()}
@@ -108,14 +107,14 @@ def fit_scorer(
     """The scorer, and the source's scores. No reference sample is a neighbour of its own kin."""
     reference = np.flatnonzero(is_reference)
     members = reference[:: -(-len(reference) // MOST_REFERENCE_POINTS)]
-    kin = _Kin.of(laws, members, by_group, device)
+    kin = Kin.of(laws.samples, members, by_group)
     views, surprises, neighbours, nothing = {}, {}, [], np.zeros(0)
     for name, rows in laws.views.items():
         centre, scale, standard = nothing, nothing, rows
         if laws.position is None:
             centre, scale = _centre_and_scale(rows[reference])
             standard = _standard(rows, centre, scale)
-        distances, nearest = _nearest(standard, standard[members], device, kin)
+        distances, nearest = nearest_points(standard, standard[members], device, kin)
         views[name] = View.of(centre, scale, standard[members], distances[members])
         surprises[name] = views[name].surprise(distances)
         neighbours.append(members[nearest])
@@ -130,66 +129,6 @@ def fit_scorer(
     }
     scorer = Scorer(views, members, _unit(laws.theta[reference]).mean(0), middle, scale, tails)
     return scorer, scorer._scores(laws, surprises, neighbours[0], is_reference)
-
-
-@dataclass(frozen=True)
-class _Kin:
-    """Samples of one group, or windows that overlap: each is too like the other to vouch for it."""
-
-    low: torch.Tensor
-    high: torch.Tensor
-    members: torch.Tensor
-
-    @staticmethod
-    def of(laws: Laws, members: np.ndarray, by_group: bool, device: str) -> _Kin:
-        samples = laws.samples
-        if by_group or samples.start is None or samples.end is None:
-            low = samples.groups if by_group else samples.item
-            high = low + 1
-        else:
-            first = samples.item.astype(np.int64) * (int(samples.end.max()) + 1)
-            low, high = first + samples.start, first + samples.end
-        return _Kin(*(torch.tensor(array, device=device) for array in (low, high, members)))
-
-    def mask(self, rows: slice) -> torch.Tensor:
-        low, high = self.low[rows, None], self.high[rows, None]
-        return (low < self.high[self.members]) & (high > self.low[self.members])
-
-
-def _nearest(
-    rows: np.ndarray, points: np.ndarray, device: str, kin: _Kin | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mean distance to the nearest points, and the index of the nearest."""
-    reference = torch.tensor(points, device=device)
-    norms = reference.square().sum(1)
-    means, nearest = np.empty(len(rows), points.dtype), np.empty(len(rows), np.int64)
-    for first in range(0, len(rows), _CHUNK):
-        chunk = slice(first, first + _CHUNK)
-        queries = torch.tensor(rows[chunk], device=device)
-        # A query's own norm is the same for every point, so the order does not need it.
-        order = torch.addmm(norms, queries, reference.T, alpha=-2)
-        if kin is not None:
-            order.masked_fill_(kin.mask(chunk), torch.inf)
-        ranks, index = _smallest(order)
-        distances = (reference[index] - queries[:, None]).norm(dim=2)
-        mean = distances.where(ranks.isfinite(), torch.nan).nanmean(1).nan_to_num(0.0)
-        means[chunk], nearest[chunk] = mean.cpu().numpy(), index[:, 0].cpu().numpy()
-    return means.astype(float), nearest
-
-
-def _smallest(order: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """As `topk`, but in heats: the few smallest all lie in the heats that have the best winners."""
-    count = order.shape[1]
-    heats = count // _HEAT
-    if heats < 4 * NEIGHBOURS:
-        return order.topk(min(NEIGHBOURS, count), largest=False)
-    winners = order[:, : heats * _HEAT].unflatten(1, (_HEAT, heats)).amin(1)
-    best = winners.topk(NEIGHBOURS, largest=False, sorted=False)[1]
-    lanes = torch.arange(_HEAT, device=order.device) * heats
-    late = torch.arange(heats * _HEAT, count, device=order.device).expand(len(order), -1)
-    finalists = torch.cat([(best[:, :, None] + lanes).flatten(1), late], 1)
-    ranks, places = order.gather(1, finalists).topk(NEIGHBOURS, largest=False)
-    return ranks, finalists.gather(1, places)
 
 
 def _centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -51,8 +52,9 @@ def judge(
     share = float(np.mean(scores > calibration.threshold(rank)))
     effective = float(calibration.dependence.effective(samples.groups, samples.item)[0])
     shape = outside_shape(calibration, rank)
-    far_p, groups = 1.0, len(np.unique(samples.groups))
+    far_p, groups = 1.0, 0
     if far is not None:
+        groups = len(np.unique(samples.groups))
         far_p = float(np.quantile(far.p_values, 2 * alpha, method="higher"))
 
     def decide(size: float) -> tuple[str, float]:
@@ -96,6 +98,7 @@ def outside_shape(calibration: Calibration, rank: int) -> tuple[float, float]:
     return max((count + 1 - rank) * worth, 1.0), rank * worth
 
 
+@lru_cache(maxsize=4)  # a verdict asks for the same one several times
 def _log_pmf(size: int, a: float, b: float) -> np.ndarray:
     """Of BetaBinomial(size, a, b), in logarithms so that tiny tails keep their digits."""
     k = np.arange(size + 1)

@@ -3,12 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy import stats
 
 import geneval_core as geneval
 from benchmarks.made_tables import patients
-from geneval_core.conformal.scores import _smallest
 from geneval_core.conformal.subgroups import _fisher
 
 
@@ -103,9 +101,3 @@ def test_fisher_s_test_is_scipy_s(table):
     counts = [[a, size - a], [b, other - b]]
     tails = [stats.fisher_exact(counts, side).pvalue for side in ("less", "greater")]
     assert _fisher(*table) == pytest.approx(2 * min(tails))
-
-
-@pytest.mark.parametrize("count", [3, 239, 251, 1500])
-def test_heats_find_the_same_neighbours_as_a_full_search(count):
-    order = torch.rand(200, count, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
-    assert torch.equal(_smallest(order)[1], order.topk(min(5, count), largest=False)[1])

@@ -65,11 +65,12 @@ class RowExtractor:
     def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
         laws = self.laws(content, np.zeros(len(content), bool), {}, progress)
         marks = laws.samples.fingerprint
-        alike = int(np.sum(marks == np.sort(marks)[len(marks) // 2]))
+        copies_of_each = np.unique(marks, return_counts=True)[1]
+        alike, distinct = int(copies_of_each.max()), len(copies_of_each)
         if alike > max(len(marks) / 2, _ALIKE_BY_CHANCE):  # a dead sensor or model lies well inside
             warning = f"{content.place}: {alike} of its {len(marks)} samples are one and the same."
             return replace(laws, warnings=(*laws.warnings, warning))
-        if (distinct := len(np.unique(marks))) < len(marks) / 2 and self._is_fine_grained():
+        if distinct < len(marks) / 2 and self._is_fine_grained():
             warning = (
                 f"{content.place}: its {len(marks)} samples are copies of only {distinct}. Each "
                 "copy counts, so the verdict is surer than it should be: remove them."
@@ -172,10 +173,10 @@ class RowExtractor:
 
     def _reach(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
         """How far each row goes beyond the reference's range, in deviations, and which way."""
-        beyond = np.hstack([self.low - block.numbers, block.numbers - self.high])
+        below, above = self.low - block.numbers, block.numbers - self.high
         holes = block.gaps[:, : len(self.low)]
-        if holes.any():
-            beyond[np.tile(holes, 2)] = 0
-        beyond = np.hstack([beyond, np.float32(_NEW_CATEGORY_REACH) * (block.codes == UNSEEN)])
+        below[holes] = above[holes] = 0
+        unseen = np.float32(_NEW_CATEGORY_REACH) * (block.codes == UNSEEN)
+        beyond = np.hstack([below, above, unseen])
         ways = beyond.argmax(1)
         return beyond[np.arange(len(ways)), ways].clip(0).astype(float), ways
