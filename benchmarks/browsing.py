@@ -42,6 +42,10 @@ def serving(folder, arguments=("geneval_core", "--no-browser", "--port")):
             yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
+            try:
+                server.wait(10)
+            except subprocess.TimeoutExpired:  # it waits for a tab that connected as it stopped
+                server.kill()
 
 
 def _listens(port):
