@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -23,6 +24,9 @@ app = typer.Typer(
 
 
 def main() -> None:
+    # Idle threads that spin make a run several times slower beside a browser or another run.
+    # torch reads this when it is imported, and the dashboard's workers inherit it.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(repeat_path_flags(sys.argv[1:]), prog_name="geneval")
     except InputError as error:

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -105,3 +106,14 @@ def test_help_does_not_wait_for_heavy_imports():
     script = "import sys, geneval_core.cli.app\n"
     script += "print({'torch', 'pandas', 'streamlit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads what GNU OpenMP reports")
+@pytest.mark.parametrize("own, spins", [({}, False), ({"OMP_WAIT_POLICY": "ACTIVE"}, True)])
+def test_idle_threads_spin_only_if_the_user_asks(files, own, spins):
+    plain = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    command = [sys.executable, "-m", "geneval_core", "recover", str(files / "fresh.csv")]
+    settings = plain | own | {"OMP_DISPLAY_ENV": "VERBOSE"}
+    report = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
+    counts = re.findall(r"GOMP_SPINCOUNT = '(\d+)'", report.stderr)
+    assert {int(count) > 0 for count in counts} == {spins}
