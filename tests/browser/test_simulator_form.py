@@ -2,6 +2,8 @@ from playwright.sync_api import expect
 
 from benchmarks.browsing import open_page, run_check, settle, simulate
 
+TEMPLATE_FIT_MS = 600_000  # it takes about a minute, and this is no test of speed
+
 
 def test_a_fault_is_found_with_a_state_hidden(page):
     open_page(page, "Data")
@@ -14,7 +16,7 @@ def test_a_fault_is_found_with_a_state_hidden(page):
         expect(plot.get_by_text("x1", exact=True)).to_be_visible()
         expect(plot.get_by_text("x2", exact=True)).to_have_count(0)
     run_check(page)
-    expect(page.locator(".ge-verdict")).to_have_text("Outside")
+    expect(page.locator(".ge-verdict")).to_have_text("Outside", timeout=TEMPLATE_FIT_MS)
 
 
 def test_each_domain_of_a_shift_is_a_target(page):
