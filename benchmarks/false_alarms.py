@@ -8,8 +8,8 @@ import sys
 import numpy as np
 
 import geneval_core as geneval
-from benchmarks.plants import PLANTS, record
 from benchmarks.table import print_table
+from tests.support.plants import PLANTS, record
 
 LONG_ROWS = 6000
 # Recordings in the source, the spread of their parameters, and the options.

@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestClassifier
 import geneval_core as geneval
 from benchmarks.domain_sets import DESIGN_SETS, UNSEEN_SETS
 from benchmarks.table import print_table
-from geneval_core.laws.cache import caching
+from geneval_core.compute.cache import caching
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation

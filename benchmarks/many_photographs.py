@@ -54,7 +54,7 @@ def each(clock, work, count):
 
 def speed_row(folder, side, quality):
     from geneval_core.data.domain import Photographs
-    from geneval_core.laws.fundus.measuring import measure
+    from geneval_core.kinds.fundus.measuring import measure
     from geneval_core.progress import silent
 
     jpegs = list(camera_jpegs(side, quality))

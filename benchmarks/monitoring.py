@@ -6,9 +6,9 @@ Each stream has a calibration set of its own, drawn with it from one pool of sco
 import numpy as np
 
 import geneval_core as geneval
-from benchmarks.plants import PLANTS, record
 from benchmarks.table import print_table
 from geneval_core.conformal.martingale import likeliest_change, watch
+from tests.support.plants import PLANTS, record
 
 STREAMS, LENGTH, CALIBRATION, CHANGE_AT, ALPHA = 500, 1000, 160, 500, 0.05
 

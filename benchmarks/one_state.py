@@ -6,8 +6,8 @@ Usage: python -m benchmarks.one_state [PLANT…]
 import sys
 
 import geneval_core as geneval
-from benchmarks.plants import PLANTS, record
 from benchmarks.table import print_table, span
+from tests.support.plants import PLANTS, record
 
 SOURCE, TARGET = 300, 100
 NOISES, DRIVES = (0.005, 0.02), (0.7, 1.4)

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import pysindy
 
-from geneval_core.laws.fundus import radial, rays
-from geneval_core.laws.fundus.field import find_field, resized, sample_rays
-from geneval_core.laws.series.weak_form import RHO_RIDGE, RHO_THRESHOLD
+from geneval_core.kinds.fundus import radial, rays
+from geneval_core.kinds.fundus.field import find_field, resized, sample_rays
+from geneval_core.kinds.recordings.weak.form import RHO_RIDGE, RHO_THRESHOLD
 
 
 def pysindy_coefficients(states, step, degree, threshold, ridge, slopes=None):

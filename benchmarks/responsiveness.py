@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.browsing import (
+from benchmarks.table import print_table
+from geneval_core.runs.examples import worked_examples
+from tests.support.browsing import (
     VIEWPORT,
     launched,
     name_paths,
@@ -21,10 +23,8 @@ from benchmarks.browsing import (
     serving,
     settle,
 )
-from benchmarks.made_tables import patients, shuffled
-from benchmarks.plants import PLANTS, record
-from benchmarks.table import print_table
-from geneval_core.runs.examples import worked_examples
+from tests.support.made_tables import patients, shuffled
+from tests.support.plants import PLANTS, record
 
 SAMPLES, SECONDS_OF_READING, PATIENCE_MS = 100_000, 5, 300_000
 PAGES = ("Equations", "Violations", "Verdict")

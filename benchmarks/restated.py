@@ -11,8 +11,8 @@ import numpy as np
 
 import geneval_core as geneval
 from benchmarks.fundus import hold_out_patients
-from benchmarks.plants import PLANTS, record
 from benchmarks.table import print_table
+from tests.support.plants import PLANTS, record
 
 TESTED = ("Duffing", "Van der Pol", "Motor, stepped input", "Pendulum")
 # Of a recording at twice the source's rate, every so many rows.

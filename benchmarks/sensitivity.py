@@ -1,8 +1,8 @@
 """Does the score see a changed parameter, and ignore noise and input level? (Simulated.)"""
 
 import geneval_core as geneval
-from benchmarks.plants import PLANTS, record
 from benchmarks.table import print_table, span
+from tests.support.plants import PLANTS, record
 
 HARMLESS = {
     "Same law": {},

@@ -17,7 +17,7 @@ from benchmarks.peers import disagreement, pysindy_photograph, pysindy_windows
 from benchmarks.table import print_table
 from geneval_core.data.loading import load_domains
 from geneval_core.data.photographs import to_photographs
-from geneval_core.laws.fundus.measuring import measure
+from geneval_core.kinds.fundus.measuring import measure
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation

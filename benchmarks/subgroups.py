@@ -14,8 +14,8 @@ import pandas as pd
 
 import geneval_core as geneval
 from benchmarks.table import print_table
-from geneval_core.laws.cache import caching
-from geneval_core.studies.wording import span
+from geneval_core.compute.cache import caching
+from geneval_core.report.wording import span
 
 
 def sides(folder, into, healthy_source):

@@ -18,7 +18,7 @@ from geneval_core.runs.store import Run
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.files import write_simulation
-from geneval_core.studies import stored
+from geneval_core.storage import container as stored
 
 
 def working(run):

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import made_tables
 from benchmarks.table import print_table
+from tests.support import made_tables
 
 ROWS, SOURCE_ROWS = 1_000_000, 5000
 TABLES = {

@@ -12,8 +12,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 import geneval_core as geneval
-from benchmarks.browsing import VIEWPORT, launched, run_check, serving, simulate, upload
 from benchmarks.table import print_table
+from tests.support.browsing import VIEWPORT, launched, run_check, serving, simulate, upload
 
 TABS = 8
 

@@ -14,14 +14,14 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import least_squares
 
 import geneval_core as geneval
-from benchmarks.plants import Plant, record
 from benchmarks.table import print_table
 from benchmarks.templates import TANK, mard, template_text, wrong_guesses
 from geneval_core.data.loading import load_domains
-from geneval_core.laws.kinds import fit_source
+from geneval_core.kinds.registry import fit_source
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.systems.template import builtin_template
+from tests.support.plants import Plant, record
 
 TANK_TRUTH = {"leak": 0.5, "gain": 1.0, "lag": 2.0}
 SAMPLES, PEER_SAMPLES = 500, 20

@@ -8,7 +8,7 @@ from pathlib import Path
 import geneval_core as geneval
 from benchmarks.fundus import hold_out_patients
 from benchmarks.table import print_table
-from geneval_core.laws.fundus.grading import REASONS
+from geneval_core.kinds.fundus.grading import REASONS
 
 
 def row(target):

@@ -18,7 +18,7 @@ def show_downloads(run: Run, result: Result) -> None:
     from geneval_core.data.writing import spreadsheet_csv
 
     def report() -> str:
-        from geneval_core.figures.report import report_html
+        from geneval_core.report.page import report_html
         from geneval_core.studies.fitted import load_bound
 
         credit = run.job().credit or "Simulated data." * run.job().is_simulated

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 
 def show_invariance(result: Result) -> None:
-    from geneval_core.studies import term_wording, wording
-    from geneval_core.studies.many.wording import invariance_table
+    from geneval_core.report import wording
+    from geneval_core.report.domain_wording import invariance_table
+    from geneval_core.studies import term_wording
 
     for target in result.targets:
         widgets.text(f"{target.name}: {wording.invariance_sentence(target)}")

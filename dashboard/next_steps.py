@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 def show_subgroups(result: Result, number: int) -> None:
-    from geneval_core.figures.columns import subgroup_figure
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
+    from geneval_core.report.figures.columns import subgroup_figure
 
     scored = result.scored[number]
     st.header("Subgroups", anchor=False)
@@ -46,7 +46,7 @@ def show_subgroups(result: Result, number: int) -> None:
 
 
 def show_label_first(run: Run, result: Result, number: int) -> None:
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
 
     target = result.targets[number]
     if target.verdict == "inside" or not target.label_first:

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 def show_over_time(result: Result, number: int, is_recordings: bool) -> None:
     """Rows and images are in no known order, so the reader must say that theirs is time."""
-    from geneval_core.figures.periods import period_figure
-    from geneval_core.studies import over_time, wording
+    from geneval_core.report import wording
+    from geneval_core.report.figures.periods import period_figure
+    from geneval_core.studies import over_time
 
     st.header("Over time", anchor=False)
     if not is_recordings and not st.toggle("The samples are in the order in which they arrived"):

@@ -17,7 +17,7 @@ _MOST_EQUATIONS = 6
 
 
 def show_relations(run: Run, result: Result, number: int) -> None:
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
 
     if sentence := wording.label_sentence(result.targets[number]):
         widgets.text(sentence)
@@ -29,7 +29,7 @@ def show_relations(run: Run, result: Result, number: int) -> None:
 
 
 def _with_backbone(result: Result, number: int) -> None:
-    from geneval_core.studies.wording import invariance_sentence
+    from geneval_core.report.wording import invariance_sentence
 
     widgets.text(invariance_sentence(result.targets[number]))
     pixels, embeddings = st.columns(2, gap="large")
@@ -43,8 +43,8 @@ def _with_backbone(result: Result, number: int) -> None:
 
 
 def _columns(run: Run, result: Result, number: int) -> None:
-    from geneval_core.figures import columns
-    from geneval_core.figures.distributions import number_figure
+    from geneval_core.report.figures import columns
+    from geneval_core.report.figures.distributions import number_figure
     from geneval_core.studies import row_exhibits
     from geneval_core.studies.term_wording import is_relation
 
@@ -76,7 +76,7 @@ def _columns(run: Run, result: Result, number: int) -> None:
 
 
 def _equations(run: Run, result: Result, number: int) -> None:
-    from geneval_core.figures.typeset import equations_html
+    from geneval_core.report.typeset import equations_html
     from geneval_core.studies.row_exhibits import target_equations
 
     description, scored = result.source.description, result.scored[number]

@@ -70,7 +70,7 @@ def alpha() -> float | None:
 
 @st.cache_resource(max_entries=16, show_spinner=False)
 def result_of(run_id: str, alpha: float | None = None) -> Result:
-    from geneval_core.studies import stored
+    from geneval_core.storage import container as stored
     from geneval_core.studies.result import Result
 
     if alpha is not None:
@@ -87,14 +87,14 @@ def bound_of(run_id: str) -> FittedBound:
 
 @st.cache_resource(max_entries=4, show_spinner=False)
 def content_of(run_id: str, number: int) -> Any:
-    from geneval_core.studies import stored
+    from geneval_core.storage import container as stored
 
     return stored.load(Run(run_id).content_file(number), object)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
 def study_of(run_id: str) -> Any:
-    from geneval_core.studies import stored
+    from geneval_core.storage import container as stored
 
     return stored.load(Run(run_id).result_file, object)
 

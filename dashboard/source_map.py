@@ -29,8 +29,8 @@ def show_source_map(run: Run) -> None:
         st.rerun()
     if (matrix := study_result(run, study)) is None:
         return
-    from geneval_core.figures.domains import inside_map
-    from geneval_core.studies.many import wording
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import inside_map
 
     widgets.lead(wording.matrix_headline(matrix))
     key = f"{study} {run.id}"

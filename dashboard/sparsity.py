@@ -41,8 +41,8 @@ def show_sparsity(run: Run) -> None:
     st.header("More or fewer terms", anchor=False)
     if not st.toggle("Explore the source's equations at other sparsities"):
         return
-    from geneval_core.figures.sparsity import curve_figure
-    from geneval_core.figures.typeset import equations_html
+    from geneval_core.report.figures.sparsity import curve_figure
+    from geneval_core.report.typeset import equations_html
     from geneval_core.studies.recover import recovery_of
 
     left, right = st.columns(2, gap="large")

@@ -27,5 +27,5 @@ def wait_for_figures() -> None:
 
 def _load() -> None:
     with _loading_figures:
-        importlib.import_module("geneval_core.figures.distributions")
+        importlib.import_module("geneval_core.report.figures.distributions")
     importlib.import_module("geneval_core.studies.check")

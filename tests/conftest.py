@@ -4,9 +4,9 @@ import pytest
 from hypothesis import settings
 
 import geneval_core as geneval
-from benchmarks.plants import PLANTS, record
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.files import write_simulation
+from tests.support.plants import PLANTS, record
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from benchmarks.plants import PLANTS, record
+from tests.support.plants import PLANTS, record
 
 SOURCE_RECORDINGS = 400
 PERCENTS = (1, 2, 3, 5, 8, 12, 20, 30)

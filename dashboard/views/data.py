@@ -214,7 +214,7 @@ def _show_preview(preview: Preview, role: str) -> None:
         return
     rows: Any = st
     if preview.columns is not None:
-        from geneval_core.figures.traces import signals_figure
+        from geneval_core.report.figures.traces import signals_figure
 
         plot, rows = st.tabs(["Plot", "First rows"])
         with plot:

@@ -41,7 +41,7 @@ _ABOUT_PHOTOGRAPHS = (
 def show() -> None:
     if (finished := finished_run("Equations")) is None:
         return
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
 
     run, result = finished
     number = widgets.title_with_target("Equations", result)
@@ -67,7 +67,7 @@ def show() -> None:
 
 
 def _equations(run: Run, result: Result, number: int) -> None:
-    from geneval_core.figures.typeset import equations_html
+    from geneval_core.report.typeset import equations_html
     from geneval_core.studies.parameters import terms_with_parameters
     from geneval_core.studies.recover import recovery_of
 
@@ -116,7 +116,7 @@ def _parameters(source: Recovery, target: Recovery) -> None:
 
 
 def _terms(result: Result, number: int) -> None:
-    from geneval_core.figures.distributions import term_figure
+    from geneval_core.report.figures.distributions import term_figure
     from geneval_core.studies import term_wording
 
     scored, form = result.scored[number], result.source.description.form
@@ -136,9 +136,9 @@ def _terms(result: Result, number: int) -> None:
 
 
 def _trajectory(run: Run, result: Result, number: int) -> None:
-    from geneval_core.figures.traces import rebuilt_figure
+    from geneval_core.report.figures.traces import rebuilt_figure
+    from geneval_core.report.wording import sample_name
     from geneval_core.studies.exhibits import rebuilt
-    from geneval_core.studies.wording import sample_name
 
     scored = result.scored[number]
     order = result.scores_of(scored).argsort()

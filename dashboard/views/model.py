@@ -57,8 +57,8 @@ def _accuracy(run: Run) -> Job:
 
 
 def _show_accuracy(accuracy: Accuracy) -> None:
-    from geneval_core.figures.domains import accuracy_figure
-    from geneval_core.studies.many import wording
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import accuracy_figure
 
     cards = "".join(_card(target, accuracy.level) for target in accuracy.targets)
     st.html(f'<div class="ge-cards">{cards}</div>')
@@ -70,8 +70,8 @@ def _show_accuracy(accuracy: Accuracy) -> None:
 
 
 def _card(target: TargetAccuracy, level: float) -> str:
-    from geneval_core.studies.many import wording
-    from geneval_core.studies.wording import span
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.wording import span
 
     figure = f"Likely {span(target.interval)} right" if target.interval else "No estimate"
     return f"""
@@ -97,7 +97,7 @@ def _invariance(run: Run, result: Result) -> None:
         elif (embedded := study_result(run, "embeddings")) and embedded.backbone:
             show_invariance(embedded)
         elif embedded:
-            from geneval_core.studies.many import wording
+            from geneval_core.report import domain_wording as wording
 
             domain_widgets.table(wording.invariance_table(result, embedded))
     with st.expander("Embeddings", expanded=bool(latest and latest.status().error)):
@@ -113,8 +113,8 @@ def _backtest(run: Run, job: Job) -> None:
     )
     if (backtest := _on_request(run, job, "backtest", "Run the back-test", what)) is None:
         return
-    from geneval_core.figures.domains import backtest_figure
-    from geneval_core.studies.many import wording
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import backtest_figure
 
     widgets.lead(wording.backtest_headline(backtest))
     criteria, estimates, unions, sources = wording.backtest_tables(backtest)
@@ -134,7 +134,7 @@ def _backtest(run: Run, job: Job) -> None:
 def _categories(run: Run, job: Job) -> None:
     what = "Drops each class from the sources in turn. Its samples should then fall outside."
     if shift := _on_request(run, job, "category-shift", "Drop each class", what):
-        from geneval_core.studies.many import wording
+        from geneval_core.report import domain_wording as wording
 
         widgets.lead(wording.category_headline(shift))
         domain_widgets.table(wording.category_table(shift))

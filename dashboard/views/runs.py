@@ -73,7 +73,7 @@ def _state(run: Run) -> str:
 
 @st.cache_data(max_entries=1000, show_spinner="Opening the results…")
 def _verdicts(run_id: str) -> list[dict[str, Any]]:
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
 
     try:
         result = session.result_of(run_id)

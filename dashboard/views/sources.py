@@ -64,7 +64,7 @@ def _towards(run: Run, selection: Selection) -> Selection:
 
 
 def _show_ranking(run: Run, selection: Selection) -> None:
-    from geneval_core.studies.many import wording
+    from geneval_core.report import domain_wording as wording
 
     widgets.lead(wording.selection_headline(selection))
     _explore(run, selection)
@@ -75,8 +75,8 @@ def _show_ranking(run: Run, selection: Selection) -> None:
 
 @st.fragment
 def _explore(run: Run, selection: Selection) -> None:
-    from geneval_core.figures.domains import ranking_figure
-    from geneval_core.studies.many import wording
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import ranking_figure
 
     state, best = st.session_state, selection.unions[0]
     order = [union[0] for union in selection.unions if len(union) == 1]

@@ -24,9 +24,9 @@ _ALPHAS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, MAX_ALPHA)
 def show() -> None:
     if (finished := finished_run("Verdict")) is None:
         return
-    from geneval_core.figures.cards import card_html
-    from geneval_core.figures.distributions import rho_figure, score_figure
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
+    from geneval_core.report.cards import card_html
+    from geneval_core.report.figures.distributions import rho_figure, score_figure
 
     run, result = finished
     job = run.job()
@@ -75,7 +75,7 @@ def _alpha_slider(run: Run, result: Result) -> None:
 
 
 def _details(result: Result) -> None:
-    from geneval_core.studies import wording
+    from geneval_core.report import wording
 
     with st.expander("The statistics, and what was chosen"):
         for target in result.targets:

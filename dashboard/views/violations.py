@@ -35,8 +35,9 @@ _OF_RECORDINGS = {
 def show() -> None:
     if (finished := finished_run("Violations")) is None:
         return
-    from geneval_core.figures.changes import change_map, mapped_terms
-    from geneval_core.studies import term_wording, wording
+    from geneval_core.report import wording
+    from geneval_core.report.figures.changes import change_map, mapped_terms
+    from geneval_core.studies import term_wording
     from geneval_core.studies.exhibits import ranked_samples
     from geneval_core.studies.row_exhibits import ranked_rows
 
@@ -105,7 +106,7 @@ def _clicked(key: str) -> dict[str, Any] | None:
 def _timeline(
     run: Run, result: Result, number: int, table: pd.DataFrame, term: tuple[str, str] | None
 ) -> None:
-    from geneval_core.figures.traces import timeline_figure
+    from geneval_core.report.figures.traces import timeline_figure
     from geneval_core.studies.exhibits import timeline
 
     scored, recordings = result.scored[number], session.content_of(run.id, number + 1)

@@ -59,7 +59,7 @@ def check(
     if samples:
         write_text(samples, spreadsheet_csv(result.samples))
     if report:
-        from geneval_core.figures.report import report_html
+        from geneval_core.report.page import report_html
         from geneval_core.studies.provenance import provenance_of
 
         sources = [bound] if bound else source or []

@@ -8,13 +8,13 @@ from rich.cells import cell_len
 
 from geneval_core.cli.reports import print_context, print_warnings
 from geneval_core.cli.terminal import say
-from geneval_core.studies.many import wording
+from geneval_core.report import domain_wording as wording
+from geneval_core.report.wording import MARKS
 from geneval_core.studies.many.accuracy import Accuracy
 from geneval_core.studies.many.backtest import Backtest
 from geneval_core.studies.many.category_shift import CategoryShift
 from geneval_core.studies.many.matrix import Matrix
 from geneval_core.studies.many.selection import Selection
-from geneval_core.studies.wording import MARKS
 
 _MOST_UNIONS = 10
 

@@ -54,7 +54,7 @@ def monitor(
 
 def _print(watching: Monitor) -> None:
     from geneval_core.cli.reports import print_warnings
-    from geneval_core.studies.wording import alarm_sentence, span
+    from geneval_core.report.wording import alarm_sentence, span
 
     shown = watching.batches[-_LAST_BATCHES:]
     width = max(len(batch.name) for batch in shown)

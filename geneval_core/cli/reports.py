@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from geneval_core.cli.terminal import say
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.data.domain import Skipped
-from geneval_core.studies import term_wording, wording
+from geneval_core.report import wording
+from geneval_core.report.wording import percent
+from geneval_core.studies import term_wording
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
-from geneval_core.studies.wording import percent
 
 _STYLES = {"inside": "bold blue", "outside": "bold red", "inconclusive": "bold yellow"}
 _MOST_CHANGES, _MOST_SKIPPED = 6, 20

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from geneval_core.conformal.dependence import Dependence
+from geneval_core.conformal.laws import Samples
 from geneval_core.conformal.rank import conformal_rank
-from geneval_core.laws.laws import Samples
 
 # Blocks of time lie among the reference's own, so they see less drift than a later stretch will.
 _BLOCK_WORTH = 0.5

@@ -9,7 +9,7 @@ from scipy import special
 
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
-from geneval_core.laws.laws import RESIDUAL, Samples, Term, Terms
+from geneval_core.conformal.laws import RESIDUAL, Samples, Term, Terms
 
 SIGNIFICANCE = 0.01
 SMALLEST_EFFECT = 0.5

@@ -10,7 +10,7 @@ from scipy import special
 from geneval_core.conformal.changes import FAR_SHARE, SIGNIFICANCE, SMALLEST_EFFECT, Change, Shift
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
-from geneval_core.laws.laws import MEAN, RELATION, Samples, Term, Terms
+from geneval_core.conformal.laws import MEAN, RELATION, Samples, Term, Terms
 
 _FEWEST_VALUES, _FLOOR_FREEDOM = 5, 3
 _GROUPS_DIFFER = 0.1

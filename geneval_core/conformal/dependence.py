@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geneval_core.laws.laws import Samples
+from geneval_core.conformal.laws import Samples
 
 _MOST_LAGS = 300
 

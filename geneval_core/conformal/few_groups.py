@@ -13,8 +13,8 @@ import numpy as np
 from scipy import special
 
 from geneval_core.conformal.dependence import Dependence, group_means
+from geneval_core.conformal.laws import Samples, Term
 from geneval_core.conformal.verdict import FarTest
-from geneval_core.laws.laws import Samples, Term
 
 FEW_GROUPS = 30
 _BLOCKS = 5

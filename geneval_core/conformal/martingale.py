@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from geneval_core.conformal.bound import Calibration
-from geneval_core.laws.laws import Samples
+from geneval_core.conformal.laws import Samples
 
 _BOLDNESS = np.array([0.15, 0.3, 0.5, 0.7, 0.85])[:, None]  # ε of the bets ε·p^(ε − 1)
 _EARLY = 200  # the stake is spread over all moments of change; 30% goes to so many first ones

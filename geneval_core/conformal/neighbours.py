@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from geneval_core.laws.laws import Samples
+from geneval_core.conformal.laws import Samples
 
 NEIGHBOURS = 5
 _CPU_CHUNK, _GPU_CHUNK = 128, 4096  # on the CPU, a chunk's distances stay in the cache

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from geneval_core.conformal.bound import Scores
+from geneval_core.conformal.laws import Laws
 from geneval_core.conformal.neighbours import Kin, nearest_points
-from geneval_core.laws.laws import Laws
 
 _TIED, _ONE_UNIT = 0.25, float(np.log(1.05))
 MOST_REFERENCE_POINTS = 1500  # a cap keeps the time in proportion to the samples

@@ -9,6 +9,7 @@ from scipy import special
 
 from geneval_core.conformal.bound import Calibration
 from geneval_core.conformal.dependence import Dependence
+from geneval_core.conformal.laws import Samples
 from geneval_core.conformal.verdict import (
     INCONCLUSIVE,
     INSIDE,
@@ -20,7 +21,6 @@ from geneval_core.conformal.verdict import (
     upper_tail,
 )
 from geneval_core.data.facets import Facet
-from geneval_core.laws.laws import Samples
 
 _FEWEST_IN_SOURCE = 10
 _DIFFERS = 0.05

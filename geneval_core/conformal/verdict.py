@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from geneval_core.conformal.bound import Calibration
+from geneval_core.conformal.laws import Samples
 from geneval_core.data.split import REFERENCE_SHARE
-from geneval_core.laws.laws import Samples
 
 INSIDE, OUTSIDE, INCONCLUSIVE = "inside", "outside", "inconclusive"
 SIGNIFICANCE = 0.01

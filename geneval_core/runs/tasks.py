@@ -11,7 +11,7 @@ from geneval_core.runs.store import Run
 
 
 def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
-    from geneval_core.studies import stored
+    from geneval_core.storage import container as stored
     from geneval_core.studies.check import check_against_source
     from geneval_core.studies.provenance import provenance_of
 

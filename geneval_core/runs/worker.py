@@ -51,10 +51,10 @@ def work(run: Run) -> None:
 
 def _study(run: Run) -> None:
     # Imported late, so that a run that waits in the queue holds little memory.
-    from geneval_core.laws.cache import caching
-    from geneval_core.laws.checkpoints import checkpointing
-    from geneval_core.laws.device import pick_device
-    from geneval_core.studies import stored
+    from geneval_core.compute.cache import caching
+    from geneval_core.compute.checkpoints import checkpointing
+    from geneval_core.compute.device import pick_device
+    from geneval_core.storage import container as stored
 
     job = run.job()
     progress = _reporter(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from geneval_core.compute.device import pick_device
 from geneval_core.conformal.bound import Bound
 from geneval_core.conformal.changes import TermBaseline
 from geneval_core.conformal.column_changes import ColumnBaseline
@@ -16,9 +17,8 @@ from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import InputError
-from geneval_core.laws.device import pick_device
-from geneval_core.laws.kinds import fit_pixels, fit_source
-from geneval_core.laws.laws import Source
+from geneval_core.kinds.base import Source
+from geneval_core.kinds.registry import fit_pixels, fit_source
 from geneval_core.progress import Progress, about, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.fitted import FittedBound

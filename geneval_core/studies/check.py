@@ -5,7 +5,7 @@ from __future__ import annotations
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import blaming
-from geneval_core.laws.kinds import at_common_rate, require_kind
+from geneval_core.kinds.registry import at_common_rate, require_kind
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.calibrating import fit_bound

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from geneval_core.conformal.changes import typical
-from geneval_core.laws.laws import Terms
+from geneval_core.conformal.laws import Terms
 
 Equations = dict[str, dict[str, float]]
 NO_RELATIONS = "No column follows from the others."

@@ -81,7 +81,7 @@ def timeline(
 
 def rebuilt(bound: FittedBound, scored: Scored, recordings: Recordings, sample: int) -> Rebuilt:
     """The sample as measured, and as the source's law would have it."""
-    from geneval_core.laws.series.extractor import SeriesExtractor
+    from geneval_core.kinds.recordings.extractor import SeriesExtractor
 
     assert isinstance(bound.extractor, SeriesExtractor)
     law = bound.extractor.law
@@ -101,7 +101,7 @@ def rebuilt(bound: FittedBound, scored: Scored, recordings: Recordings, sample: 
 
 def photograph(scored: Scored, photographs: Photographs, sample: int, with_rays: bool) -> bytes:
     """The field of view as a JPEG, with the rays drawn that are unlike the source's."""
-    from geneval_core.laws.fundus.picture import field_picture
+    from geneval_core.kinds.fundus.picture import field_picture
 
     marked = scored.parts[sample] > 1 if with_rays and scored.parts is not None else None
     return field_picture(photographs.files[scored.samples.item[sample]], _PICTURE_SIDE, marked)

@@ -12,10 +12,10 @@ from geneval_core.conformal.column_changes import ColumnBaseline
 from geneval_core.conformal.scores import Scorer
 from geneval_core.data.loading import Data
 from geneval_core.errors import InputError
-from geneval_core.laws.kinds import relocated
-from geneval_core.laws.laws import Extractor
+from geneval_core.kinds.base import Extractor
+from geneval_core.kinds.registry import relocated
 from geneval_core.settings import Settings
-from geneval_core.studies import stored
+from geneval_core.storage import container as stored
 from geneval_core.studies.labels import LabelBaseline
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import SourceSummary

@@ -12,6 +12,7 @@ import pandas as pd
 from geneval_core.conformal import concept
 from geneval_core.conformal.changes import Change, Shift
 from geneval_core.conformal.concept import Concept, Labelled
+from geneval_core.conformal.laws import LABEL_LAW, Laws, Samples
 from geneval_core.data.annotations import annotations_of, column_of
 from geneval_core.data.categories import as_categories, positions
 from geneval_core.data.cells import as_numbers, holds_numbers
@@ -19,7 +20,7 @@ from geneval_core.data.columns import NO_COLUMN, match_column, require_column
 from geneval_core.data.domain import Domain, Table
 from geneval_core.data.facets import MOST_SUBGROUPS, Facet
 from geneval_core.errors import InputError
-from geneval_core.laws.laws import LABEL_LAW, Description, Laws, Samples
+from geneval_core.kinds.base import Description
 from geneval_core.settings import Settings
 
 _MOST_CLASSES = 20

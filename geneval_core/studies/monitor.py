@@ -13,7 +13,7 @@ import numpy as np
 from geneval_core.conformal.few_groups import FEW_GROUPS
 from geneval_core.errors import InputError
 from geneval_core.progress import Progress, silent
-from geneval_core.studies import stored
+from geneval_core.storage import container as stored
 from geneval_core.studies.alarm import Alarm, Arrivals, calibration_of, evidence
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.result import Result

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
+from geneval_core.conformal.laws import Terms
 from geneval_core.errors import listed
-from geneval_core.laws.laws import Extractor, Terms
+from geneval_core.kinds.base import Extractor
 from geneval_core.studies.equations import number
 
 if TYPE_CHECKING:
-    from geneval_core.laws.hidden.estimates import Parameter
-    from geneval_core.laws.hidden.template_law import TemplateLaw
+    from geneval_core.kinds.recordings.template.estimates import Parameter
+    from geneval_core.kinds.recordings.template.law import TemplateLaw
     from geneval_core.systems.template import Template
 
 
@@ -36,7 +37,10 @@ def template_findings(extractor: Extractor, terms: Terms) -> Findings | None:
     """None for a law that is no template."""
     if (law := _template_law(extractor)) is None:
         return None
-    from geneval_core.laws.hidden.estimates import estimate_coefficients, estimate_parameters
+    from geneval_core.kinds.recordings.template.estimates import (
+        estimate_coefficients,
+        estimate_parameters,
+    )
 
     model = law.model
     q = model.coordinates(terms.values[:, : len(model.guess)])
@@ -82,7 +86,7 @@ def unknown_sentence(parameters: Mapping[str, Parameter]) -> str:
 def _template_law(extractor: Extractor) -> TemplateLaw | None:
     if extractor.description.form != "template":
         return None
-    from geneval_core.laws.series.extractor import SeriesExtractor
+    from geneval_core.kinds.recordings.extractor import SeriesExtractor
 
     assert isinstance(extractor, SeriesExtractor)
     return cast("TemplateLaw", extractor.law)

@@ -82,7 +82,7 @@ def planned_choices(
     sources: Sequence[Path], targets: Sequence[Path], settings: Settings
 ) -> tuple[str, ...]:
     """What a run would choose for tables, or its refusal. Nothing, if that would take long."""
-    from geneval_core.laws.series.methods import chooser_for
+    from geneval_core.kinds.recordings.methods import chooser_for
     from geneval_core.studies.calibrating import fit_bound
     from geneval_core.studies.check import load_sides
 
@@ -127,7 +127,7 @@ def _preview(domains: list[Domain], settings: Settings) -> Preview:
 
 def _preview_images(domains: list[Domain]) -> Preview:
     from geneval_core.data.pixels import thumbnail
-    from geneval_core.laws.fundus.likeness import are_fundus_photographs
+    from geneval_core.kinds.fundus.likeness import are_fundus_photographs
 
     images = [file for domain in domains for file in domain.images]
     thumbnails = []

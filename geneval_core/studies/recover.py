@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from geneval_core.compute.device import pick_device
+from geneval_core.conformal.laws import ROWS, Terms
 from geneval_core.data.domain import Skipped
 from geneval_core.data.loading import Data, load_domains
-from geneval_core.laws.device import pick_device
-from geneval_core.laws.kinds import fit_source
-from geneval_core.laws.laws import ROWS, Extractor, Terms
+from geneval_core.kinds.base import Extractor
+from geneval_core.kinds.registry import fit_source
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.equations import equations_of
@@ -18,7 +19,7 @@ from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.parameters import template_findings
 
 if TYPE_CHECKING:
-    from geneval_core.laws.hidden.estimates import Parameter
+    from geneval_core.kinds.recordings.template.estimates import Parameter
     from geneval_core.studies.sparsity import CurvePoint
     from geneval_core.systems.template import Template
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from geneval_core.conformal.laws import MEAN
 from geneval_core.data.categories import positions
 from geneval_core.data.domain import Rows
 from geneval_core.data.facets import EMPTY
-from geneval_core.laws.laws import MEAN
-from geneval_core.laws.rows.extractor import RowExtractor
+from geneval_core.kinds.tables.extractor import RowExtractor
 from geneval_core.studies.equations import Equations
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored

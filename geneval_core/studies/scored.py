@@ -9,12 +9,13 @@ import numpy as np
 from geneval_core.conformal.bound import Bound, Scores
 from geneval_core.conformal.changes import Shift
 from geneval_core.conformal.concept import Concept
+from geneval_core.conformal.laws import Samples, Terms
 from geneval_core.conformal.spanning import Candidates
 from geneval_core.conformal.verdict import FarTest
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Skipped
 from geneval_core.data.facets import Facet
-from geneval_core.laws.laws import Description, Samples, Terms
+from geneval_core.kinds.base import Description
 
 
 @dataclass(frozen=True)

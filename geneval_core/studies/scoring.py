@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from geneval_core.compute.device import pick_device
 from geneval_core.conformal.bound import Scores
+from geneval_core.conformal.laws import Laws
 from geneval_core.conformal.spanning import Candidates
 from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.facets import Facet
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import InputError, blaming
-from geneval_core.laws.device import pick_device
-from geneval_core.laws.kinds import require_kind
-from geneval_core.laws.laws import Laws
+from geneval_core.kinds.registry import require_kind
 from geneval_core.progress import Progress, about, silent
 from geneval_core.settings import MAX_ALPHA
 from geneval_core.studies.labels import facets_of, sample_table

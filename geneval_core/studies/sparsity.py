@@ -8,13 +8,13 @@ from typing import Any
 
 from geneval_core.data.domain import Recordings
 from geneval_core.errors import InputError
-from geneval_core.laws.hidden.pinn import PinnLaw
-from geneval_core.laws.laws import Extractor
-from geneval_core.laws.series import sparsity as sparse
-from geneval_core.laws.series.delay_law import DelayLaw
-from geneval_core.laws.series.extractor import SeriesExtractor
-from geneval_core.laws.series.weak_law import WeakLaw
-from geneval_core.laws.series.windows import column_indices, one_batch, spread_out
+from geneval_core.kinds.base import Extractor
+from geneval_core.kinds.recordings import sparsity as sparse
+from geneval_core.kinds.recordings.delay.law import DelayLaw
+from geneval_core.kinds.recordings.extractor import SeriesExtractor
+from geneval_core.kinds.recordings.pinn.law import PinnLaw
+from geneval_core.kinds.recordings.weak.law import WeakLaw
+from geneval_core.kinds.recordings.windows import column_indices, one_batch, spread_out
 from geneval_core.studies.equations import Equations
 
 OPTIMIZERS = tuple(sparse.OPTIMIZERS)

@@ -9,11 +9,11 @@ import numpy as np
 
 from geneval_core.conformal.changes import Change
 from geneval_core.conformal.concept import CHANGED, SAME, Concept
+from geneval_core.conformal.laws import LABEL_LAW
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE, FarTest, Verdict, judge
 from geneval_core.data.domain import Skipped
-from geneval_core.laws.laws import LABEL_LAW
 from geneval_core.studies.alarm import Alarm, Arrivals, calibration_of, evidence
 from geneval_core.studies.scored import Scored
 from geneval_core.studies.stretch import Stretch, worst_stretch

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from geneval_core.conformal.changes import Change
-from geneval_core.laws.laws import (
+from geneval_core.conformal.laws import (
     GAPS,
     LABEL_LAW,
     MEAN,

@@ -9,7 +9,7 @@ from scipy import stats
 from benchmarks.drift_tools.cases import Trial
 from benchmarks.drift_tools.features import FEATURES, as_array, coefficients
 from benchmarks.drift_tools.tables import smallest_detected
-from benchmarks.plants import PLANTS, record
+from tests.support.plants import PLANTS, record
 
 
 def duffing(seed, **change):

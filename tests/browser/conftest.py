@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from benchmarks.browsing import VIEWPORT, chromium_path, launched, serving
+from tests.support.browsing import VIEWPORT, chromium_path, launched, serving
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)

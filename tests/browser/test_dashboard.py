@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, open_page, run_check, settle, upload
+from tests.support.browsing import choose, open_page, run_check, settle, upload
 
 
 def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path):

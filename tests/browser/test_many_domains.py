@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from benchmarks.browsing import settle
+from tests.support.browsing import settle
 
 
 def test_the_table_example_chooses_sources_judges_the_model_and_draws_the_map(

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from benchmarks.browsing import open_page, run_check, settle, simulate
+from tests.support.browsing import open_page, run_check, settle, simulate
 
 TEMPLATE_FIT_MS = 600_000  # it takes about a minute, and this is no test of speed
 

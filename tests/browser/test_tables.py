@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import choose, name_paths, open_page, run_check, settle
-from benchmarks.made_images import write_images, write_model
-from benchmarks.made_tables import patients, shuffled
+from tests.support.browsing import choose, name_paths, open_page, run_check, settle
+from tests.support.made_images import write_images, write_model
+from tests.support.made_tables import patients, shuffled
 
 
 def test_one_table_of_two_sites_is_dealt_into_source_and_target(page, tmp_path):

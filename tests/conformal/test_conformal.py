@@ -5,10 +5,10 @@ from scipy import signal, stats
 from geneval_core import InputError
 from geneval_core.conformal.bound import Calibration
 from geneval_core.conformal.dependence import Dependence
+from geneval_core.conformal.laws import Samples
 from geneval_core.conformal.rank import conformal_rank, p_values
 from geneval_core.conformal.scores import View
 from geneval_core.conformal.verdict import judge
-from geneval_core.laws.laws import Samples
 
 
 def samples(count, group_size=1, window=None):

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import spellings
 from geneval_core import InputError
 from geneval_core.data.categories import as_categories
 from geneval_core.data.cells import as_numbers
@@ -21,6 +20,7 @@ from geneval_core.data.recordings import to_recordings
 from geneval_core.data.row_columns import detect_row_columns
 from geneval_core.data.rows import to_rows
 from geneval_core.settings import Settings
+from tests.support import spellings
 
 CLEAN = "id,a,b\n10,1.5,2\n9,2.5,3\n8,0.5,7\n"
 

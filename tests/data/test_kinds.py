@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from benchmarks.made_tables import embeddings, patients, visits
 from geneval_core import InputError
 from geneval_core.data.facets import Facet
 from geneval_core.data.loading import load_domains
 from geneval_core.data.row_columns import detect_row_columns
 from geneval_core.settings import Settings
+from tests.support.made_tables import embeddings, patients, visits
 
 
 def kind_of(data, **options):

@@ -9,9 +9,9 @@ import pytest
 import torch
 
 import geneval_core as geneval
-from geneval_core.laws import device
-from geneval_core.laws.fundus import measuring as fundus
-from geneval_core.laws.series import measuring, windows
+from geneval_core.compute import device
+from geneval_core.kinds.fundus import measuring as fundus
+from geneval_core.kinds.recordings import measuring, windows
 from geneval_core.runs import storage, worker
 from geneval_core.runs.commands import repeating_commands
 from geneval_core.runs.job import Job
@@ -19,7 +19,7 @@ from geneval_core.runs.store import Run
 from geneval_core.runs.uploads import new_upload_folder
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
-from geneval_core.studies import stored
+from geneval_core.storage import container as stored
 
 
 class Killed(BaseException):

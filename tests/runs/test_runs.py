@@ -14,7 +14,7 @@ from geneval_core.runs.store import Run, Status, home
 from geneval_core.runs.worker import work
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
-from geneval_core.studies import stored
+from geneval_core.storage import container as stored
 from geneval_core.studies.result import Result
 
 SIMULATED = Job((Simulation("lotka", n=60),), (Simulation("lotka", n=20, seed=1),), Settings())

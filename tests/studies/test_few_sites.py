@@ -1,5 +1,5 @@
 import geneval_core as geneval
-from benchmarks.made_tables import shuffled, sites
+from tests.support.made_tables import shuffled, sites
 
 
 def test_a_healthy_new_site_is_not_outside_and_a_broken_relation_is():

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import geneval_core as geneval
-from benchmarks import made_tables
-from benchmarks.made_tables import embeddings, labelled, patients, shuffled, visits
-from geneval_core.laws.rows import extractor
+from geneval_core.kinds.tables import extractor
+from tests.support import made_tables
+from tests.support.made_tables import embeddings, labelled, patients, shuffled, visits
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import geneval_core as geneval
-from geneval_core.laws.laws import Samples
-from geneval_core.studies import wording
+from geneval_core.conformal.laws import Samples
+from geneval_core.report import wording
 from geneval_core.studies.alarm import Arrivals
 from geneval_core.studies.stretch import worst_stretch
 

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import geneval_core as geneval
-from benchmarks.made_tables import patients
 from geneval_core.conformal.subgroups import _fisher
+from tests.support.made_tables import patients
 
 
 @pytest.fixture(scope="module")

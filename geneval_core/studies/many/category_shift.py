@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geneval_core.compute.cache import caching
 from geneval_core.data import categories
 from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data
 from geneval_core.data.photographs import image_labels
 from geneval_core.errors import InputError, listed
-from geneval_core.laws.cache import caching
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from geneval_core.compute.device import pick_device
+from geneval_core.conformal.laws import Samples
 from geneval_core.data.domain import Domain, Rows
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.errors import InputError
-from geneval_core.laws.device import pick_device
-from geneval_core.laws.laws import Samples
-from geneval_core.laws.rows.extractor import RowExtractor
+from geneval_core.kinds.tables.extractor import RowExtractor
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 from geneval_core.studies.calibrating import fit_bound

@@ -11,7 +11,7 @@ from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains, named
 from geneval_core.data.row_columns import is_named_like_an_id
 from geneval_core.errors import InputError, listed
-from geneval_core.laws.kinds import at_common_rate, require_kind
+from geneval_core.kinds.registry import at_common_rate, require_kind
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 

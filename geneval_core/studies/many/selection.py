@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from geneval_core.compute.cache import caching
+from geneval_core.conformal.laws import Samples
 from geneval_core.data.loading import Data
-from geneval_core.laws.cache import caching
-from geneval_core.laws.laws import Samples
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geneval_core.compute.device import pick_device
+from geneval_core.conformal.laws import Laws, Samples
 from geneval_core.errors import InputError
-from geneval_core.laws.device import pick_device
-from geneval_core.laws.kinds import fit_source
-from geneval_core.laws.laws import Description, Extractor, Laws, Samples
+from geneval_core.kinds.base import Description, Extractor
+from geneval_core.kinds.registry import fit_source
 from geneval_core.progress import Progress, about
 from geneval_core.settings import Settings
 from geneval_core.studies.labels import sample_table

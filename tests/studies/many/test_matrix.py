@@ -7,8 +7,8 @@ import pytest
 
 import geneval_core as geneval
 from geneval_core import InputError
-from geneval_core.laws.cache import cache_folder
-from geneval_core.laws.fundus import measuring
+from geneval_core.compute.cache import cache_folder
+from geneval_core.kinds.fundus import measuring
 
 
 @pytest.fixture

@@ -1,0 +1,136 @@
+"""What a file shows before any source is known, kept under the digest of its bytes."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from importlib import metadata
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from geneval_core.compute.cluster import is_cluster, measure_all
+from geneval_core.data.domain import Skipped
+from geneval_core.data.files import File
+from geneval_core.data.places import cache_folder
+from geneval_core.data.writing import replacing
+from geneval_core.errors import InputError
+
+FORMAT = 1
+# One file's arrays by name, or why it cannot be used.
+Measurement = dict[str, np.ndarray] | Skipped
+Measure = Callable[[Sequence[File], str], Iterable[Measurement]]
+_FILES_A_TASK = 16
+
+
+@dataclass
+class _Cache:
+    folder: Path | None
+    digests: dict[str, str] = field(default_factory=dict)  # by place
+    unwritten: dict[str, Measurement] = field(default_factory=dict)  # the rest waits on disk
+
+    def key(self, file: File, recipe: str) -> str:
+        if file.place not in self.digests:
+            try:
+                content = file.read()
+            except InputError:  # the measurer says why; nothing of it reaches the disk
+                content = file.place.encode()
+            self.digests[file.place] = hashlib.sha256(content).hexdigest()
+        return hashlib.sha256(f"{recipe} {self.digests[file.place]}".encode()).hexdigest()
+
+    def holds(self, key: str) -> bool:
+        with suppress(OSError):
+            return key in self.unwritten or bool(self.folder and self._path(key).is_file())
+        return False
+
+    def load(self, key: str) -> Measurement | None:
+        if key in self.unwritten:
+            return self.unwritten[key]
+        with suppress(Exception):  # deleted since, or damaged in any way: it is measured again
+            return dict(np.load(io.BytesIO(self._path(key).read_bytes()), allow_pickle=False))
+        return None
+
+    def keep(self, key: str, measurement: Measurement) -> Measurement:
+        if self.folder and not isinstance(measurement, Skipped):
+            with suppress(InputError):  # a full disk only costs memory
+                with replacing(self._path(key)) as temporary:
+                    np.savez(temporary, **measurement)  # type: ignore[arg-type]
+                return measurement
+        self.unwritten[key] = measurement
+        return measurement
+
+    def _path(self, key: str) -> Path:
+        assert self.folder is not None
+        return self.folder / key[:2] / f"{key}.npz"
+
+
+_ACTIVE: ContextVar[_Cache | None] = ContextVar("cache", default=None)
+
+
+@contextmanager
+def caching(fallback: Path | None = None) -> Iterator[None]:
+    """Within this, no content is measured twice. `fallback` serves when the cache is off."""
+    token = _ACTIVE.set(_ACTIVE.get() or _Cache(cache_folder() or fallback))
+    try:
+        yield
+    finally:
+        _ACTIVE.reset(token)
+
+
+def remembered(
+    files: Sequence[File], recipe: str, measure: Measure, device: str
+) -> Iterator[Measurement]:
+    """Each file's measurement, in order. `measure(new_files, device)` yields one for each.
+
+    `recipe` names everything besides a file's bytes on which its measurement depends.
+    """
+    cache = _ACTIVE.get()
+    if cache is None:
+        yield from _measured(files, measure, device)
+        return
+    recipe = f"{FORMAT} {metadata.version('geneval')} {recipe}"
+    keys = [cache.key(file, recipe) for file in files]
+    new: dict[str, File] = {}
+    for key, file in zip(keys, files, strict=True):
+        if not cache.holds(key):
+            new.setdefault(key, file)
+    fresh = iter(_measured(list(new.values()), measure, device) if new else ())
+    for key, file in zip(keys, files, strict=True):
+        found = cache.keep(key, next(fresh)) if new.pop(key, None) else cache.load(key)
+        if found is None:
+            (again,) = _measured([file], measure, device)
+            found = cache.keep(key, again)
+        yield Skipped(file.name, found.reason) if isinstance(found, Skipped) else found
+
+
+@dataclass(frozen=True)
+class _Sent(File):
+    """A file with its bytes, or with why it has none: a cluster's workers need not see our disk."""
+
+    content: bytes | InputError = b""
+
+    def read(self) -> bytes:
+        if isinstance(self.content, InputError):
+            raise self.content
+        return self.content
+
+
+def _measured(files: Sequence[File], measure: Measure, device: str) -> Iterable[Measurement]:
+    if not is_cluster(device):
+        return measure(files, device)
+    starts = range(0, len(files), _FILES_A_TASK)
+    tasks = ([_sent(file) for file in files[start : start + _FILES_A_TASK]] for start in starts)
+    return chain.from_iterable(measure_all(lambda some, on: [*measure(some, on)], tasks, device))
+
+
+def _sent(file: File) -> _Sent:
+    try:
+        content: bytes | InputError = file.read()
+    except InputError as error:
+        content = error
+    return _Sent(file.name, file.path, file.member, content, limits=file.limits)

@@ -1,0 +1,104 @@
+"""Batches measured here, or on a Dask cluster. Either way the results come in order."""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from importlib import metadata
+from typing import Any, TypeVar
+
+from geneval_core.compute.device import Device, pick_device
+from geneval_core.errors import InputError
+
+Task = TypeVar("Task")
+Found = TypeVar("Found")
+_SECONDS_TO_CONNECT, _SECONDS_WITHOUT_WORKERS = 10, 60
+_TASKS_A_THREAD = 3
+
+
+def is_cluster(device: str) -> bool:
+    return isinstance(device, Device) and device.scheduler is not None
+
+
+def measure_all(
+    work: Callable[[Task, str], Found], tasks: Iterable[Task], device: str
+) -> Iterator[Found]:
+    """`work(task, device)` for each task. On a cluster, both travel to the workers."""
+    if not is_cluster(device):
+        yield from (work(task, device) for task in tasks)
+        return
+    assert isinstance(device, Device) and device.scheduler is not None
+    with _connected(device.scheduler) as client:
+        # Only a few tasks are under way, so memory does not grow with the data.
+        ahead = _TASKS_A_THREAD * sum(client.nthreads().values())
+        pending: deque[Any] = deque()
+        for task in tasks:
+            parcel = _Parcel(work, task, device.asked, metadata.version("geneval"))
+            pending.append(client.submit(parcel, key=None, pure=False))
+            if len(pending) > ahead:
+                yield _result(client, pending.popleft())
+        while pending:
+            yield _result(client, pending.popleft())
+
+
+class _Parcel:
+    """A task that Dask takes as one callable, without looking inside."""
+
+    def __init__(
+        self, work: Callable[[Any, str], Any], task: Any, device: str, version: str
+    ) -> None:
+        self.work, self.task, self.device, self.version = work, task, device, version
+
+    def __call__(self) -> Any:
+        if (own := metadata.version("geneval")) != self.version:
+            problem = f"a worker has GenEval {own}, and this machine {self.version}"
+            raise InputError("--scheduler", problem, "Install one version on all", "scheduler")
+        return self.work(self.task, pick_device(self.device))
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        import distributed
+    except ImportError as error:
+        remedy = 'Install the extra: pip install ".[cluster]"'
+        raise InputError("--scheduler", "Dask is not installed", remedy, "scheduler") from error
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        remedy = "Start one with `dask scheduler`, and give its address, such as tcp://host:8786"
+        raise InputError(address, "no Dask scheduler answers there", remedy, "scheduler") from error
+    try:
+        with client:
+            _await_workers(client)
+            yield client
+    except ModuleNotFoundError as error:
+        problem = f"the cluster lacks the package {error.name}"
+        remedy = "Install GenEval for the scheduler and for every worker"
+        raise InputError(address, problem, remedy, "scheduler") from error
+    except (OSError, CancelledError, distributed.KilledWorker) as error:
+        problem = f"the cluster was lost ({type(error).__name__})"
+        remedy = "Check the scheduler and the workers' memory, and run it again"
+        raise InputError(address, problem, remedy, "scheduler") from error
+
+
+def _await_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
+    except TimeoutError as error:
+        address = client.scheduler.address
+        remedy = f"Start some with `dask worker {address}`"
+        raise InputError(address, "the scheduler has no workers", remedy, "scheduler") from error
+
+
+def _result(client: Any, future: Any) -> Any:
+    """Dask gives a dead worker's tasks to the others. With none left, it would wait for ever."""
+    while True:
+        try:
+            return future.result(timeout=_SECONDS_TO_CONNECT)
+        except TimeoutError:
+            _await_workers(client)

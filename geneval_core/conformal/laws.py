@@ -1,0 +1,88 @@
+"""What every kind of data becomes: arrays with a row for each sample."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from geneval_core.data.domain import Skipped
+
+RESIDUAL = "residual"
+ROWS = "rows"  # the form of the laws of tables and embeddings
+# In that form, a term is a column, and its equation is one of these aspects of it.
+MEAN, SPREAD, RELATION, GAPS = "mean", "spread", "relation", "gaps"
+NEW_CATEGORIES, SHARE, LABEL_LAW = "new categories", "share of ", "law of the label"
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Who the samples are. The windows of a recording are adjacent, and in time order."""
+
+    names: tuple[str, ...]
+    groups: np.ndarray
+    item: np.ndarray  # the recording or the file that each comes from
+    fingerprint: np.ndarray  # equal for copies
+    start: np.ndarray | None = None  # a window's rows in its recording, end excluded
+    end: np.ndarray | None = None
+    times: np.ndarray | None = None  # of a window's first and last row: numbers or datetime64
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, index: np.ndarray) -> Samples:
+        arrays = self.groups, self.item, self.fingerprint, self.start, self.end, self.times
+        names = tuple(self.names[position] for position in index.tolist())
+        return Samples(names, *(None if a is None else a[index] for a in arrays))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Term:
+    equation: str
+    name: str
+    resolution: float = 0.0  # a smaller spread than this is rounding, not information
+    in_equation: bool = True  # printed as part of the law
+    tested: bool = True  # may be listed as changed
+    rises_only: bool = False  # a fall is no change
+    proportional: bool = False  # varies between recordings in proportion to its size
+    summary: str = "typical"  # of a column's values: "mean", "rms" or "share"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each sample's value of each named term, in the user's units."""
+
+    terms: tuple[Term, ...]
+    values: np.ndarray
+    evidence: np.ndarray  # what is tested: the values, but a residual net of noise
+    rows: np.ndarray | None = None  # of a table: the samples that these are; a draw, if it is large
+
+    def column(self, equation: str, name: str) -> np.ndarray:
+        """Zeros for a term that these samples' law does not have."""
+        for index, term in enumerate(self.terms):
+            if (term.equation, term.name) == (equation, name):
+                return self.values[:, index]
+        return np.zeros(len(self.values))
+
+
+@dataclass(frozen=True)
+class Laws:
+    """One law a sample. Every array has a row for each."""
+
+    samples: Samples
+    theta: np.ndarray  # the published coefficients, for ρ
+    views: dict[str, np.ndarray]  # for the default score
+    reach: np.ndarray  # how far each sample went; larger is farther
+    terms: Terms
+    parts: np.ndarray | None = None  # how unusual each part of a sample is; above 1 violates
+    skipped: tuple[Skipped, ...] = ()
+    warnings: tuple[str, ...] = ()
+    failed: int = 0  # samples whose fit failed; their views and θ are NaN, which is never inside
+    position: np.ndarray | None = None  # a row as a point; if given, the views need no scaling
+    ways: np.ndarray | None = None  # which way each went farthest, if `reach` has only how far
+    # More views, each a number a sample that grows with how unusual it is. One that has
+    # the name of a view is scored in that view's place.
+    distances: dict[str, np.ndarray] = field(default_factory=dict)
+    ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
+    idle: int = 0  # samples that hardly move, and so obey any law
+    unjudged: float = 0.0  # the share of the rows that lie between gaps, in no sample

@@ -1,0 +1,1 @@
+"""The kinds of data. Each turns its samples into laws, behind the interface of `base`."""

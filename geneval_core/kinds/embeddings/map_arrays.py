@@ -1,0 +1,80 @@
+"""Arrays of feature maps to laws: each map is pooled, and read along rays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneval_core.conformal.laws import Laws
+from geneval_core.data import split
+from geneval_core.data.domain import Domain, Rows
+from geneval_core.data.row_columns import RowColumns
+from geneval_core.data.rows import number_rows, pooled_table
+from geneval_core.errors import InputError
+from geneval_core.kinds.base import Description, Source
+from geneval_core.kinds.embeddings import maps
+from geneval_core.kinds.embeddings.projection import Projection
+from geneval_core.kinds.tables.extractor import RowExtractor
+from geneval_core.kinds.tables.source import fit_rows
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class MapExtractor:
+    """For arrays of samples × channels × height × width."""
+
+    projection: Projection | None  # None pools each map
+    shape: tuple[int, ...]  # of one map
+    rows: RowExtractor
+
+    @property
+    def description(self) -> Description:
+        return maps.described_maps(
+            self.rows.description, self.projection, "Embeddings: feature maps"
+        )
+
+    def read(self, domains: Sequence[Domain]) -> Rows:
+        return _map_rows(domains, _maps(domains, self.shape), self.projection)
+
+    def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
+        return self.rows.extract(content, device, progress)
+
+
+def fit_maps(
+    domains: Sequence[Domain], settings: Settings, progress: Progress, hold_out: bool
+) -> Source:
+    shape = domains[0].tables[0].shape[1:]
+    found = _maps(domains, shape)
+    is_reference = np.ones(len(found), bool)
+    if hold_out:
+        groups = split.merge_duplicates(np.arange(len(found)), found.sum((1, 2, 3), dtype=float))
+        is_reference = split.split_groups(groups, is_reference * 1.0, settings.seed)
+    projection = None
+    if settings.features != "pooled" and min(shape[1:]) >= maps.SMALLEST_SIDE:
+        some = found[np.flatnonzero(is_reference)[: maps.MOST_MAPS_TO_FIT]]
+        projection = Projection.of(some.reshape(-1, shape[0]))
+    rows = _map_rows(domains, found, projection)
+    columns = RowColumns(rows.numeric, ())
+    source = fit_rows(rows, columns, settings.seed, progress, hold_out, True, is_reference)
+    extractor, laws = maps.with_rays_apart(source, projection)
+    return replace(source, extractor=MapExtractor(projection, shape, extractor), laws=laws)
+
+
+def _maps(domains: Sequence[Domain], shape: tuple[int, ...]) -> np.ndarray:
+    """Samples × height × width × channels."""
+    for table in (table for domain in domains for table in domain.tables):
+        if table.shape[1:] != shape:
+            problem = f"it does not hold feature maps of the source's shape, {shape}"
+            raise InputError(table.place, problem, "Give the same layer of the same model")
+    return pooled_table(domains).frame.to_numpy().reshape(-1, *shape[1:], shape[0])
+
+
+def _map_rows(domains: Sequence[Domain], found: np.ndarray, projection: Projection | None) -> Rows:
+    place, names = pooled_table(domains).place, tuple(map(str, range(len(found))))
+    if projection is None:
+        return number_rows(place, None, found.mean((1, 2)), names, np.arange(len(found)))
+    values = np.array([maps.radial_law(projection, one) for one in found])
+    return number_rows(place, maps.radial_names(projection), values, names, np.arange(len(found)))

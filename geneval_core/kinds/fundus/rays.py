@@ -1,0 +1,92 @@
+"""One image file to the rays of both laws. OpenCV frees the interpreter, so threads pay."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from geneval_core.data.domain import Skipped
+from geneval_core.data.files import File
+from geneval_core.data.pixels import decode
+from geneval_core.errors import InputError
+from geneval_core.kinds.fundus.field import find_field, resized, sample_lab_rays, sample_rays
+from geneval_core.kinds.fundus.grading import grade
+
+PUBLISHED_SIDE, PUBLISHED_RAYS, PUBLISHED_POINTS = 512, 36, 236
+NOISE_SIDE, NOISE_RAYS, NOISE_POINTS = 192, 72, 86
+INNER, OUTER = 0.03, 0.92
+_SMALLEST_FIELD = 48
+
+
+@dataclass(frozen=True)
+class Rays:
+    equalised: np.ndarray  # for the published law
+    plain: np.ndarray  # for the noise term
+    field_size: float  # in pixels of the original
+    quality: float
+    fingerprint: int
+    grade: int
+
+
+def read_field(file: File) -> tuple[np.ndarray, float, float, bytes]:
+    """The box around the field of view, with its original size, its quality and its file."""
+    content = file.read()
+    pixels = decode(content, file.place, PUBLISHED_SIDE, file.limits)
+    field = find_field(pixels.bgr)
+    if field is None or min(field.width, field.height) < _SMALLEST_FIELD:
+        problem = "no round field of view was found in it"
+        raise InputError(file.place, problem, "Give fundus photographs with their dark corners")
+    size = field.width * pixels.side / min(pixels.bgr.shape[:2])
+    return field.box(pixels.bgr), size, pixels.quality, content
+
+
+def read_rays(file: File) -> Rays | Skipped:
+    try:
+        box, size, quality, content = read_field(file)
+    except InputError as error:
+        return Skipped(file.name, error.problem)
+    lab = cv2.cvtColor(resized(box, PUBLISHED_SIDE, PUBLISHED_SIDE), cv2.COLOR_BGR2LAB)
+    lightness = cv2.createCLAHE(clipLimit=2.0, tileGridSize=(8, 8)).apply(
+        cv2.extractChannel(lab, 0)
+    )
+    equalised = cv2.insertChannel(lightness, lab, 0)
+    small = resized(box, NOISE_SIDE, NOISE_SIDE)
+    plain = sample_rays(small, NOISE_RAYS, NOISE_POINTS, INNER, OUTER)
+    digest = hashlib.blake2b(content[:: 1 + len(content) // 65536], digest_size=7).digest()
+    return Rays(
+        equalised=sample_lab_rays(equalised, PUBLISHED_RAYS, PUBLISHED_POINTS, OUTER),
+        plain=plain,
+        field_size=size,
+        quality=quality,
+        fingerprint=int.from_bytes(digest),
+        grade=grade(plain),
+    )
+
+
+def stream_rays(files: Sequence[File], ahead: int) -> Iterator[Rays | Skipped]:
+    """In order, with at most `ahead` files read beyond the one that is being used."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    pending: deque[Future[Rays | Skipped]] = deque()
+    # A thread an image already fills the cores, and the libraries' idle threads would spin on them.
+    inner_threads = cv2.getNumThreads(), torch.get_num_threads()
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    try:
+        with ThreadPoolExecutor(cores) as pool:
+            for file in files:
+                pending.append(pool.submit(read_rays, file))
+                if len(pending) > max(ahead, 2 * (cores or 1)):
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+    finally:
+        cv2.setNumThreads(inner_threads[0])
+        torch.set_num_threads(inner_threads[1])

@@ -1,0 +1,1 @@
+"""An ARX model: each state predicted from the last few rows."""

@@ -1,0 +1,47 @@
+"""The leeway of a step law whose source was split into blocks of time.
+
+Those blocks lie side by side, so they do not show how far a healthy set point wanders later on.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geneval_core.kinds.recordings.arx.law import ERROR_VARIANCE, MEAN_ERROR
+
+# A quarter of a sensor's own noise, and 35% of its variance. Chosen on SKAB's valve1 files.
+_LEEWAY = {MEAN_ERROR: 0.25, ERROR_VARIANCE: 0.3}
+_LEAST_SCALE = 0.1
+
+
+@dataclass(frozen=True)
+class Wander:
+    """Each view's usual value and deviation in the reference, for each sensor."""
+
+    centre: dict[str, np.ndarray]
+    scale: dict[str, np.ndarray]
+
+    @staticmethod
+    def of(views: dict[str, np.ndarray], is_reference: np.ndarray) -> Wander | None:
+        own = {name: views[name][is_reference] for name in _LEEWAY if name in views}
+        if not own or not is_reference.any():
+            return None
+        return Wander(
+            {name: rows.mean(0) for name, rows in own.items()},
+            {name: np.maximum(rows.std(0), _LEAST_SCALE) for name, rows in own.items()},
+        )
+
+    def distances(self, views: dict[str, np.ndarray], is_target: bool) -> dict[str, np.ndarray]:
+        """By the worst sensor: in a sum, slight wander of all would outweigh a fault of one.
+
+        Only a target gets the leeway, so the bound can only cover more than it was set to.
+        """
+        found = {}
+        for name, centre in self.centre.items():
+            excess = np.abs(views[name] - centre) - _LEEWAY[name] * is_target
+            found[name] = np.nan_to_num((excess / self.scale[name]).max(1), nan=np.inf).clip(
+                0, 1e12
+            )
+        return found

@@ -1,0 +1,167 @@
+"""The step law: each state predicted from the last few rows.
+
+It serves sensors that are mostly noise around a set point, where a derivative says little.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.conformal.laws import RESIDUAL, Term, Terms
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.kinds.recordings.law import Described, Tick
+from geneval_core.kinds.recordings.measuring import map_windows
+from geneval_core.kinds.recordings.refit import RESOLUTION, Moments, PooledLaw, Scatter
+from geneval_core.kinds.recordings.windows import Batch, column_indices
+
+LAGS = 3
+ROWS_FOR_OWN_FIT = 40
+MEAN_ERROR, ERROR_VARIANCE = "mean error", "error variance"
+_VARIANCE_FLOOR = 0.1  # of the usual one: a quantised sensor often rests for a whole window
+
+
+@dataclass(frozen=True)
+class StepForm:
+    """Terms: 1, each variable one row back, its last two steps, and each input now."""
+
+    variables: tuple[str, ...]
+    states: int
+    centre: np.ndarray
+    scale: np.ndarray
+    drifts: np.ndarray  # a state that drifts is predicted by its last value, plus the terms
+
+    @property
+    def names(self) -> list[str]:
+        back = [f"{name}[-1]" for name in self.variables]
+        steps = [f"Δ{name}[-{lag}]" for lag in range(1, LAGS) for name in self.variables]
+        return ["1", *back, *steps, *(f"Δ{name}" for name in self.variables[self.states :])]
+
+    @property
+    def term_scale(self) -> np.ndarray:
+        return np.concatenate([[1], np.tile(self.scale, LAGS), self.scale[self.states :]])
+
+    def rows(self, raw: torch.Tensor, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        """[Θ y] as samples × (terms + equations) × rows, zero where rows do not count."""
+        scaled = (raw - tensor(self.centre, raw)[:, None]) / tensor(self.scale, raw)[:, None]
+        back = [scaled[:, :, LAGS - lag : scaled.shape[2] - lag] for lag in range(LAGS + 1)]
+        steps = [back[lag] - back[lag + 1] for lag in range(LAGS)]
+        drifts = tensor(self.drifts, raw)[:, None]
+        target = torch.where(drifts, steps[0][:, : self.states], back[0][:, : self.states])
+        one = torch.ones_like(target[:, :1])
+        both = torch.cat([one, back[1], *steps[1:], steps[0][:, self.states :], target], 1)
+        row = torch.arange(both.shape[2], device=raw.device)
+        counts = (row >= LAGS - batch.history[:, None]) & (row < batch.lengths[:, None])
+        return both * counts[:, None], counts.sum(1)
+
+
+@dataclass(frozen=True)
+class StepLaw:
+    form: StepForm
+    step: float
+    pooled: PooledLaw
+    scatter: Scatter | None  # None when windows are too short for a fit of their own
+    explained: float
+
+    @property
+    def form_name(self) -> str:
+        return "step"
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.form.variables[: self.form.states]
+
+    @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def shortest(self) -> int:
+        return LAGS + 2 if self.scatter is None else ROWS_FOR_OWN_FIT // 2
+
+    def note(self) -> str:
+        drifting = [name for name, d in zip(self.states, self.form.drifts, strict=True) if d]
+        also = f" ({', '.join(drifting)}: from the last value)" if drifting else ""
+        return (
+            f"Law: a step law, which predicts each state from the last {LAGS} rows{also}, because "
+            f"differential equations predict only {max(self.explained, 0):.0%} of held-out "
+            "reference rows' change"
+        )
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described:
+        columns = column_indices(recordings, self.form.variables)
+        found = map_windows(
+            lambda batch: self._measure(batch, batch.values[:, columns]),
+            *(recordings, windows, self.step, device, len(self.form.names), tick, LAGS),
+        )
+        views = (MEAN_ERROR, ERROR_VARIANCE, "coefficients")
+        return Described(
+            theta=found["own"][:, self.pooled.used].astype(np.float32),
+            views={name: found[name] for name in views if name in found},
+            terms=self._terms(found),
+            reach=found["reach"],
+            fingerprint=found["fingerprint"],
+        )
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        form = self.form
+        index = np.maximum(np.arange(start - LAGS, end), start)
+        values = recordings.values[index[:, None], column_indices(recordings, form.variables)]
+        raw, length = torch.from_numpy(values.T)[None], torch.tensor([end - start])
+        both, _ = form.rows(raw, Batch(raw, raw[:, 0], length, torch.tensor([LAGS]), raw[:, 0]))
+        errors = self._errors(both)[0].numpy().T
+        return values[LAGS:, : form.states] - errors * form.scale[: form.states]
+
+    def _errors(self, both: torch.Tensor) -> torch.Tensor:
+        return tensor(self.pooled.error_weights(len(self.form.names)), both) @ both
+
+    def _measure(self, batch: Batch, raw: torch.Tensor) -> dict[str, torch.Tensor]:
+        both, count = self.form.rows(raw, batch)
+        errors, usual = self._errors(both), tensor(self.pooled.noise, raw)
+        mean = errors.sum(2) / count[:, None]
+        variance = (errors.square().sum(2) / count[:, None] - mean.square()).clamp(min=0)
+        measured = {
+            MEAN_ERROR: mean / usual.sqrt(),
+            ERROR_VARIANCE: torch.log(variance / usual + _VARIANCE_FLOOR),
+            "variance": variance,
+        }
+        if self.scatter is None:
+            own = tensor(self.pooled.coefficients, raw).repeat(len(raw), 1, 1)
+            own[:, :, 0] += mean
+            return measured | {"own": own}
+        refit = self.pooled.refit(Moments(both @ both.mT, count))
+        whitened = self.scatter.whiten(self.pooled, refit)
+        return measured | {"own": refit.coefficients, "coefficients": whitened}
+
+    def _terms(self, found: dict[str, np.ndarray]) -> Terms:
+        """In the user's units. The constant is that of the pooled slopes, so it moves alone."""
+        form, names, count = self.form, self.form.names, len(self.form.variables)
+        named, columns = [], []
+        for equation, state in enumerate(self.states):
+            terms = self.pooled.terms_of(equation)
+            units = form.scale[equation] / form.term_scale[terms]
+            pooled = self.pooled.coefficients[equation, : len(terms)] * units
+            own = dict(zip(terms, (found["own"][:, equation, : len(terms)] * units).T, strict=True))
+            levels = zip(terms, pooled, strict=True)
+            shift = sum(
+                slope * form.centre[term - 1] for term, slope in levels if 0 < term <= count
+            )
+            own[0] = own[0] - shift + (0 if form.drifts[equation] else form.centre[equation])
+            if form.drifts[equation]:
+                own[1 + equation] = own.get(1 + equation, np.zeros(len(own[0]))) + 1
+            usual_error = form.scale[equation] * np.sqrt(self.pooled.noise[equation])
+            for term, values in sorted(own.items()):
+                size = usual_error if term == 0 else form.scale[equation] / form.term_scale[term]
+                refitted = term == 0 or (term in terms and self.scatter is not None)
+                named.append(Term(state, names[term], RESOLUTION * size, tested=refitted))
+                columns.append(values)
+        named += [Term(state, RESIDUAL, 0.2, in_equation=False) for state in self.states]
+        rms = np.sqrt(found["variance"]) * form.scale[: form.states]
+        values = np.stack(columns, axis=1)
+        evidence = np.hstack([values, found[ERROR_VARIANCE]])
+        return Terms(tuple(named), np.hstack([values, rms]), evidence)

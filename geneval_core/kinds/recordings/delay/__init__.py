@@ -1,0 +1,1 @@
+"""A differential equation in delay coordinates, for too few measured states."""

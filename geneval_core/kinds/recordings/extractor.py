@@ -1,0 +1,153 @@
+"""Recordings to laws."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geneval_core.conformal.laws import Laws, Samples
+from geneval_core.data.columns import NO_COLUMN, Columns
+from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
+from geneval_core.data.recordings import to_recordings
+from geneval_core.errors import InputError
+from geneval_core.kinds.base import Description
+from geneval_core.kinds.recordings.arx.drift import Wander
+from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
+from geneval_core.kinds.recordings.rates import at_source_rate
+from geneval_core.kinds.recordings.windows import Cutting
+from geneval_core.progress import Progress
+
+_IDLE_SWING = 0.1
+_MUCH_UNJUDGED = 0.1  # of a target's rows
+
+
+@dataclass(frozen=True)
+class SeriesExtractor:
+    columns: Columns
+    step: float
+    law: SeriesLaw
+    cutting: Cutting
+    least_swing: tuple[float, ...] = ()  # of each state, in all but 5% of the reference
+    wander: Wander | None = None
+
+    @property
+    def description(self) -> Description:
+        columns, cutting = self.columns, self.cutting
+        return Description(
+            form=self.law.form_name,
+            reach_names=reach_names(columns.variables),
+            notes=(columns.describe(), cutting.describe(), self.law.note()),
+            choices={
+                "time": columns.time or NO_COLUMN,
+                "id": columns.id or NO_COLUMN,
+                "states": list(columns.states),
+                "inputs": list(columns.inputs),
+                "window": None if cutting.whole else cutting.window,
+                "stride": None if cutting.whole else cutting.stride,
+            },
+        )
+
+    def read(self, domains: Sequence[Domain]) -> Recordings:
+        return at_source_rate(to_recordings(domains, self.columns), self.step)
+
+    def extract(self, content: Recordings, device: str, progress: Progress) -> Laws:
+        windows = self.cutting.cut(content.stretches)
+        return self.extract_windows(content, windows, device, progress, is_target=True)[0]
+
+    def extract_windows(
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: str,
+        progress: Progress,
+        is_target: bool,
+    ) -> tuple[Laws, np.ndarray]:
+        """The laws, and which windows they are of: a source loses those whose fit failed."""
+        needed = self.cutting.shortest if self.cutting.whole else self.cutting.window
+        if len(windows) == 0:
+            problem = (
+                f"its longest stretch without a gap has {recordings.stretches.lengths.max()} rows, "
+                f"and a sample needs {needed}"
+            )
+            raise InputError(recordings.place, problem, "Give longer ones, or a shorter --window")
+
+        def tick(done: int) -> None:
+            progress("Recovering laws", done, len(windows))
+
+        described = self.law.describe(recordings, windows, device, tick, is_target)
+        unused = np.setdiff1d(recordings.stretches.recording, windows.recording)
+        reason = f"shorter than the {needed} rows that a sample needs"
+        skipped = [*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)]
+        warnings, kept, failed = list(described.warnings), np.ones(len(windows), bool), 0
+        unjudged = _between_gaps(recordings, windows, needed)
+        if is_target and unjudged > _MUCH_UNJUDGED:
+            warnings.append(
+                f"{unjudged:.0%} of its rows lie between gaps, in stretches shorter than the "
+                f"{needed} rows that a sample needs. They were not judged, and the verdict says "
+                "nothing of them. A shorter --window may take in more."
+            )
+        if described.failed is not None and (count := int(described.failed.sum())):
+            opening = f"the fit failed or diverged on {count} of {len(windows)} samples"
+            if is_target:
+                failed = count
+                warnings.append(f"{opening}. They count as outside.")
+            else:
+                # A score of infinity among the calibration's could put everything inside.
+                kept = ~described.failed
+                skipped += _failures(recordings, windows[~kept])
+                warnings.append(
+                    f"{opening}, which were left out. Such samples of a target count as outside."
+                )
+                described, windows = described.only(kept), windows[kept]
+        if idle := self._idle(described.reach):
+            warnings.append(
+                f"in {idle} of {len(windows)} samples no state swings a tenth as far as in the "
+                "source's calmest. A system at rest, or a dead sensor, obeys any law."
+            )
+        samples = Samples(
+            names=tuple(recordings.names[index] for index in windows.recording),
+            groups=recordings.groups[windows.recording],
+            item=windows.recording,
+            fingerprint=described.fingerprint,
+            start=recordings.row[windows.start],
+            end=recordings.row[windows.end - 1] + 1,
+            times=recordings.clock(np.stack([windows.start, windows.end - 1], 1)),
+        )
+        laws = Laws(
+            samples=samples,
+            theta=described.theta,
+            views=described.views,
+            reach=described.reach,
+            terms=described.terms,
+            skipped=tuple(skipped),
+            warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
+            failed=failed,
+            idle=idle,
+            unjudged=unjudged,
+            distances=self.wander.distances(described.views, is_target) if self.wander else {},
+        )
+        return laws, kept
+
+    def swings(self, reach: np.ndarray) -> np.ndarray:
+        """Samples × states: the highest value less the lowest."""
+        return reach[:, 2::3][:, : len(self.columns.states)]
+
+    def _idle(self, reach: np.ndarray) -> int:
+        least = np.array(self.least_swing)
+        if not least.any():
+            return 0
+        return int((self.swings(reach) < _IDLE_SWING * least)[:, least > 0].all(1).sum())
+
+
+def _failures(recordings: Recordings, windows: Stretches) -> list[Skipped]:
+    rows = zip(windows.recording, recordings.row[windows.start], strict=True)
+    return [Skipped(recordings.names[i], f"the fit from row {row} failed") for i, row in rows]
+
+
+def _between_gaps(recordings: Recordings, windows: Stretches, needed: int) -> float:
+    """The share of rows in stretches too short to judge, of recordings that are not skipped."""
+    stretches = recordings.stretches
+    lost = (stretches.lengths < needed) & np.isin(stretches.recording, windows.recording)
+    return float(stretches.lengths[lost].sum() / stretches.lengths.sum())

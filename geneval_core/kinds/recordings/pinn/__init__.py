@@ -1,0 +1,1 @@
+"""A network of time gives the slopes, and ridge regression the equation."""

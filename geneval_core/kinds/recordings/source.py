@@ -1,0 +1,67 @@
+"""Fit the extractor of recordings to a source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from geneval_core.data.columns import Columns, is_nearly_empty, match_column
+from geneval_core.data.domain import Domain, Stretches, Table
+from geneval_core.data.recordings import to_recordings
+from geneval_core.errors import InputError, listed
+from geneval_core.kinds.base import Source
+from geneval_core.kinds.recordings.arx.drift import Wander
+from geneval_core.kinds.recordings.extractor import SeriesExtractor
+from geneval_core.kinds.recordings.methods import chooser_for
+from geneval_core.kinds.recordings.rates import at_target_rate
+from geneval_core.kinds.recordings.sides import split_recordings, with_copies_grouped
+from geneval_core.kinds.recordings.windows import column_indices
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+
+def fit_series(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    """Without `hold_out`, everything is on the reference side."""
+    chooser = chooser_for(settings, hold_out)
+    columns = chooser.columns(domains[0].tables[0])
+    recordings = with_copies_grouped(to_recordings(domains, columns))
+    recordings = at_target_rate(recordings, max(domain.step for domain in domains))
+    sides, by_group = split_recordings(recordings, settings, hold_out)
+    if len(sides[0]) == 0:
+        problem = f"its {len(recordings.time)} rows are too few to split"
+        raise InputError(recordings.place, problem, "Give more, or a shorter --stride", "source")
+
+    progress("Choosing the law", 0, 1)
+    choice = chooser.choose(recordings, sides[0], columns, device, progress)
+    if choice.columns.variables != columns.variables:
+        order = column_indices(recordings, choice.columns.variables)
+        values = np.ascontiguousarray(recordings.values[:, order])
+        recordings = replace(recordings, columns=choice.columns.variables, values=values)
+    extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.cutting)
+    cuts = [choice.cutting.cut(side) for side in sides]
+    fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
+    windows = Stretches(*fields)
+    order_in_time = np.argsort(windows.start)
+    laws, kept = extractor.extract_windows(
+        recordings, windows[order_in_time], device, progress, is_target=False
+    )
+    is_reference = order_in_time[kept] < len(cuts[0])
+    if is_reference.any():
+        least = np.quantile(extractor.swings(laws.reach[is_reference]), 0.05, axis=0)
+        extractor = replace(extractor, least_swing=tuple(least.tolist()))
+    if hold_out and not by_group and (wander := Wander.of(laws.views, is_reference)):
+        extractor = replace(extractor, wander=wander)
+        laws = replace(laws, distances=wander.distances(laws.views, is_target=False))
+    warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
+    return Source(extractor, recordings, laws, is_reference, by_group, warnings)
+
+
+def _empty_columns(table: Table, columns: Columns, settings: Settings) -> list[str]:
+    asked = {match_column(name, columns.ignored) for name in settings.ignore}
+    names = [n for n in columns.ignored if n not in asked and is_nearly_empty(table.frame[n])]
+    words = f"{table.place}: {listed(names)} left out, being wholly or nearly empty."
+    return [words] if names and settings.states is None else []

@@ -1,0 +1,114 @@
+"""Fit a template to the reference side, and learn how its samples vary under it."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.errors import InputError
+from geneval_core.kinds.recordings.probe import Probe
+from geneval_core.kinds.recordings.refit import RESOLUTION
+from geneval_core.kinds.recordings.template import fitting
+from geneval_core.kinds.recordings.template.identifiability import Identifiability, posterior
+from geneval_core.kinds.recordings.template.law import TemplateLaw
+from geneval_core.kinds.recordings.template.ltc import train_network
+from geneval_core.kinds.recordings.template.marquardt import Fit
+from geneval_core.kinds.recordings.template.model import Model
+from geneval_core.kinds.recordings.template.observed import Observed
+from geneval_core.kinds.recordings.template.problem import Problem
+from geneval_core.kinds.recordings.template.quality import Quality
+from geneval_core.kinds.recordings.template.search import search
+from geneval_core.kinds.recordings.template.solver_choices import (
+    first_choices,
+    refined,
+    with_order_of_starts,
+)
+from geneval_core.kinds.recordings.windows import column_indices, one_batch, spread_out
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+_SEARCHED = 3
+_LEARNED_FROM = {"template": 48, "ltc": 48, "pinn": 16}
+_OWN_PRIOR = 8  # samples, whose median is a better guess than the template's
+
+
+def fit_template_law(
+    probe: Probe, model: Model, method: str, settings: Settings, refines: bool, progress: Progress
+) -> TemplateLaw:
+    def observed(most: int) -> Observed:
+        batch = one_batch(probe.recordings, spread_out(probe.windows, most), probe.device)
+        raw = batch.values[:, column_indices(probe.recordings, model.columns)]
+        return Observed.of(model, batch, raw)
+
+    progress("Searching for the parameters", 0, 1)
+    kind, few = fitting.PROBLEMS[method], observed(_SEARCHED)
+    model = first_choices(model, few)
+    many, network = observed(_LEARNED_FROM[method]), None
+    rivalry = np.zeros((len(model.guess),) * 2)
+    if method == "ltc":
+        model, network = train_network(model, many, settings.seed, progress, refined)
+        start, prior = network.parameters(model, many), tensor(model.guess, few.durations)
+        fit = fitting.fit_near(kind(model, many), start, prior if refines else None, 0)
+    else:
+        model, fit, rivalry = _searched(kind(model, few), many, settings.seed, progress)
+
+    quality = Quality.of(kind(model, many), fit)
+    fitted = torch.nonzero(~quality.failed).flatten()
+    if 2 * len(fitted) < len(many):
+        problem = f"the template fits only {len(fitted)} of {len(many)} samples that were tried"
+        step = probe.recordings.step / model.time_unit
+        remedy = (
+            f"Check its equations, and that rows are {step:.4g} apart in its unit of time. Give "
+            "closer guesses or a [start]"
+        )
+        raise InputError(probe.recordings.place, problem, remedy, "template")
+    fit, quality = fit[fitted], quality[fitted]
+    q, alone = fit.q.cpu().numpy(), network is not None and not refines
+    centre = np.median(q, axis=0)
+    known = Identifiability.of(fit, quality.effective_variance, rivalry, alone)
+    return TemplateLaw(
+        model=model,
+        method=method,
+        step=probe.recordings.step,
+        centre=centre,
+        prior=centre if len(q) >= _OWN_PRIOR else model.guess,
+        scatter=_scatter(
+            q - centre, centre, posterior(fit, quality.variance).mean(0).cpu().numpy()
+        ),
+        unexplained=quality.unexplained(),
+        misfit=float(quality.misfit.median()),
+        identifiability=known,
+        network=network,
+        refines=not alone,
+    )
+
+
+def _searched(
+    problem: Problem, many: Observed, seed: int, progress: Progress
+) -> tuple[Model, Fit, np.ndarray]:
+    """Search the problem's few samples, and fit the `many` from the best that was found."""
+    kind, few = type(problem), problem.observed
+    found = search(problem, np.random.default_rng(seed))
+    misfit = Quality.of(kind(found.model, few), found.fit).misfit.nan_to_num(1e300)
+    good = torch.nonzero(misfit <= 1.5 * misfit.min()).flatten()
+    model, fit = refined(kind(found.model, few[good]), found.fit[good])
+    progress("Fitting the reference", 0, 1)
+    best = kind(model, few[good])
+    usual = Quality.of(best, fit).unexplained()
+    start = fit.q.median(0)[0].repeat(len(many), 1)
+    prior = tensor(model.guess, start)
+    model = with_order_of_starts(best, fit, prior)
+    return model, fitting.fit_near(kind(model, many), start, prior, usual), found.rivalry
+
+
+def _scatter(deviations: np.ndarray, centre: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:
+    """How the samples differ in truth: their fits' scatter, less a fit's usual uncertainty."""
+    tamed = np.clip(deviations, *np.quantile(deviations, [0.04, 0.96], axis=0))
+    covariance = tamed.T @ tamed / len(tamed)
+    shrinkage = min(1.0, 0.25 * tamed.shape[1] / len(tamed))
+    own = np.sqrt(np.diag(covariance + uncertainty))
+    values, vectors = np.linalg.eigh((covariance - uncertainty) / np.outer(own, own))
+    true = (vectors * values.clip(min=0)) @ vectors.T * np.outer(own, own)
+    resolution = RESOLUTION * np.tanh(centre)  # relative to the value, whatever the guess was
+    return (1 - shrinkage) * true + np.diag(shrinkage * np.diag(true) + resolution**2 + 1e-24)

@@ -1,0 +1,64 @@
+"""What the measured states can tell about the parameters, from the fits' sensitivities."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import special
+
+from geneval_core.kinds.recordings.template.marquardt import PRIOR_DEVIATION, Fit
+
+_GUESS_DEVIATION = 1.0  # of a logarithm: wider than the prior, since guesses can be worse
+_MEDIAN_PRICE = np.pi / 2  # the variance of a median over that of a mean
+_MAD_TO_DEVIATION = 1.4826
+
+
+@dataclass(frozen=True)
+class Identifiability:
+    """Covariances of a typical sample's fitted q."""
+
+    noise: np.ndarray  # which more samples average out
+    bias: np.ndarray  # which they do not: what the guesses decided, for lack of data
+
+    @staticmethod
+    def of(
+        fit: Fit, variance: torch.Tensor, rivalry: np.ndarray, unfinished: bool
+    ) -> Identifiability:
+        """`rivalry` is the covariance among other optima that fit as well.
+
+        With `unfinished`, the step that would still improve the fit counts as an error too.
+        """
+        covariance = posterior(fit, variance)
+        from_guess = (covariance / PRIOR_DEVIATION**2).mean(0)
+        noise = (covariance - covariance @ covariance / PRIOR_DEVIATION**2).mean(0)
+        bias = _GUESS_DEVIATION**2 * from_guess @ from_guess.T
+        if unfinished:
+            step = (covariance @ fit.local[:, :-1, -1:] / variance[:, None, None]).median(0)[0]
+            bias += step @ step.T
+        return Identifiability(noise.cpu().numpy(), bias.cpu().numpy() + rivalry)
+
+    def of_median(self, q: np.ndarray) -> np.ndarray:
+        """The covariance of the median of these samples' fits."""
+        count = len(q)
+        scatter = self.noise
+        if count > 1:
+            # Samples also differ in truth. Few say little about how much, hence Student's t.
+            seen = np.cov(q, rowvar=False).reshape(scatter.shape)
+            spread = np.sqrt(np.diag(seen))
+            robust = _MAD_TO_DEVIATION * np.median(np.abs(q - np.median(q, axis=0)), axis=0)
+            shrink = (
+                np.minimum(1, 1.5 * robust / (spread + 1e-300)) if count >= 8 else 1 + 0 * spread
+            )
+            values, vectors = np.linalg.eigh(seen * np.outer(shrink, shrink) - scatter)
+            caution = (special.stdtrit(max(count - 1, 2), 0.975) / 1.96) ** 2
+            scatter = scatter + caution * (vectors * values.clip(min=0)) @ vectors.T
+        return self.bias + scatter * (_MEDIAN_PRICE if count > 2 else 1) / count
+
+
+def posterior(fit: Fit, variance: torch.Tensor) -> torch.Tensor:
+    """Each sample's covariance of q. Where the data say nothing, it is the prior's."""
+    information = (fit.local[:, :-1, :-1] / variance[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
+    values, vectors = torch.linalg.eigh((information + information.mT) / 2)
+    return (vectors / (values.clamp(min=0) + PRIOR_DEVIATION**-2)[:, None]) @ vectors.mT

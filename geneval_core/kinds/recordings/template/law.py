@@ -1,0 +1,167 @@
+"""A template fitted to a source, and the views of a sample under it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.conformal.laws import RESIDUAL, Term, Terms
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.kinds.recordings.law import Described, Tick, coefficient_views
+from geneval_core.kinds.recordings.measuring import map_windows
+from geneval_core.kinds.recordings.named_terms import RESIDUAL_RESOLUTION
+from geneval_core.kinds.recordings.refit import RESOLUTION
+from geneval_core.kinds.recordings.template.estimates import tested_quantities
+from geneval_core.kinds.recordings.template.fitting import PROBLEMS, fit_near
+from geneval_core.kinds.recordings.template.identifiability import Identifiability, posterior
+from geneval_core.kinds.recordings.template.ltc import Network
+from geneval_core.kinds.recordings.template.marquardt import Fit
+from geneval_core.kinds.recordings.template.model import Model
+from geneval_core.kinds.recordings.template.observed import Observed
+from geneval_core.kinds.recordings.template.problem import Problem
+from geneval_core.kinds.recordings.template.quality import Quality
+from geneval_core.kinds.recordings.windows import Batch, column_indices, one_batch
+
+FEWEST_ROWS = 20
+_CHANCE = 2  # deviations
+_USUAL_WORST = 3.0  # deviations: what noise alone gives; less is no change
+_WORSE_FIT = (
+    "the template fits it worse than it fits the source, whatever the parameters. Something acts "
+    "that the template lacks, and a parameter that moved may only be standing in for it."
+)
+_METHODS = {
+    "template": "multiple shooting",
+    "ltc": "a liquid time-constant network",
+    "pinn": "a physics-informed network",
+}
+
+
+@dataclass(frozen=True)
+class TemplateLaw:
+    model: Model
+    method: str
+    step: float
+    centre: np.ndarray  # the median q of the reference
+    prior: np.ndarray  # where q stays when a sample says nothing about it
+    scatter: np.ndarray  # the covariance of the reference's true q
+    unexplained: float  # the variance that a reference sample's fit leaves beyond its noise
+    misfit: float  # all that it leaves, over its noise
+    identifiability: Identifiability
+    network: Network | None = None
+    refines: bool = True  # False: the network's answer is the law
+
+    @property
+    def form_name(self) -> str:
+        return "template"
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.model.columns[: len(self.model.measured)]
+
+    @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return tuple(self.model.template.states[state] for state in self.model.hidden)
+
+    @property
+    def shortest(self) -> int:
+        return FEWEST_ROWS
+
+    def note(self) -> str:
+        parts = [f"Law: a template, fitted by {_METHODS[self.method]}"]
+        if self.network is not None and self.refines:
+            parts[0] += f" and refined by {_METHODS['template']}"
+        if self.hidden_states:
+            parts.append(f"hidden states {', '.join(self.hidden_states)}")
+        if self.model.template.inputs:
+            parts.append(f"inputs are {'held' if self.model.held else 'smooth'} between rows")
+        return "; ".join(parts)
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described:
+        columns = column_indices(recordings, self.model.columns)
+        found = map_windows(
+            lambda batch: self._measure(*self._fit(columns, batch)),
+            *(recordings, windows, self.step, device),
+            *(PROBLEMS[self.method].floats_per_row(self.model), tick),
+        )
+        failed = found["failed"]
+        views = coefficient_views(found["whitened"]) | {
+            "residual": found["excess"],
+            "worst stretch": found["worst"],
+        }
+        theta = (np.sinh(found["q"]) / np.cosh(self.centre)).astype(np.float32)
+        for array in (theta, *views.values()):
+            array[failed] = np.nan
+        # A failed fit says nothing about the parameters, so it must not move their summary.
+        found["q"][failed] = self.centre if failed.all() else np.median(found["q"][~failed], axis=0)
+        worse = is_target and np.median(found["excess"]) > RESIDUAL_RESOLUTION
+        terms, warnings = self._terms(found), (_WORSE_FIT,) * bool(worse)
+        return Described(
+            theta, views, terms, found["reach"], found["fingerprint"], warnings, failed
+        )
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        """The measured states and then the hidden ones, under the sample's own parameters."""
+        window = Stretches(*np.array([[0], [start], [end]]))
+        problem, fit = self._fit(
+            column_indices(recordings, self.model.columns), one_batch(recordings, window, "cpu")
+        )
+        states = self.model.to_states(problem.path(fit.nodes, fit.q))
+        rebuilt = torch.cat([states[i] for i in (*self.model.measured, *self.model.hidden)]).T
+        return rebuilt.where(~Quality.of(problem, fit).failed, torch.nan).numpy()
+
+    def _fit(self, columns: list[int], batch: Batch) -> tuple[Problem, Fit]:
+        raw = batch.values[:, columns]
+        observed = Observed.of(self.model, batch, raw)
+        problem = PROBLEMS[self.method](self.model, observed)
+        q = tensor(self.centre, raw).repeat(len(raw), 1)
+        if self.network is not None:
+            q = self.network.parameters(self.model, observed)
+        prior = tensor(self.prior, raw) if self.refines else None
+        return problem, fit_near(problem, q, prior, self.unexplained)
+
+    def _measure(self, problem: Problem, fit: Fit) -> dict[str, torch.Tensor]:
+        observed, quality = problem.observed, Quality.of(problem, fit)
+        # A sample is allowed the error that its noise and its excitation are bound to give it.
+        # So a direction that no sample can tell, such as a in a·b, counts for nothing.
+        total = tensor(self.scatter, fit.q) + posterior(fit, quality.variance)
+        deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
+        factor = torch.linalg.cholesky_ex(total)[0]
+        errors, failed = quality.errors / observed.weights[:, :, :1], quality.failed
+        chance = _CHANCE / quality.count.sqrt()  # what noise alone may add, more so in few rows
+        swing = observed.variance.sqrt()[:, None] / observed.weights[:, :, 0]
+        rms = (errors.square().sum(2) / observed.lengths[:, None]).sqrt()
+        return {
+            "q": fit.q,
+            "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
+            "excess": (quality.excess(self.unexplained).log() - chance).clamp(0, 30)[:, None],
+            "worst": quality.worst_stretch().clamp(min=_USUAL_WORST).log()[:, None],
+            "rms": torch.where(failed[:, None], swing, rms),
+            "failed": failed,
+        }
+
+    def _terms(self, found: dict[str, np.ndarray]) -> Terms:
+        """Every parameter in the template's order, the products that can be told, the residual."""
+        named, columns = [], []
+        for quantity in tested_quantities(self.model, self.centre, self.identifiability):
+            size = RESOLUTION * quantity.size
+            named.append(
+                Term(
+                    quantity.equation,
+                    quantity.name,
+                    size,
+                    in_equation=False,
+                    tested=quantity.tested,
+                    proportional=True,
+                )
+            )
+            columns.append(quantity.evaluate(self.model.values(found["q"])))
+        # Hidden states tie the equations together, so a misfit belongs to the template as a whole.
+        whole = ", ".join(self.states)
+        named.append(Term(whole, RESIDUAL, RESIDUAL_RESOLUTION, in_equation=False, rises_only=True))
+        values, rms = np.stack(columns, 1), np.sqrt(np.mean(found["rms"] ** 2, 1, keepdims=True))
+        return Terms(tuple(named), np.hstack([values, rms]), np.hstack([values, found["excess"]]))

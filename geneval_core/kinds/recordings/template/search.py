@@ -1,0 +1,116 @@
+"""The first fit of a template: from guesses that may be far off, and with an eye on its rivals."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.kinds.recordings.template.fitting import (
+    Fitter,
+    best_of_starts,
+    fit_near,
+    states_first,
+)
+from geneval_core.kinds.recordings.template.marquardt import PRIOR_DEVIATION, Fit
+from geneval_core.kinds.recordings.template.model import Model
+from geneval_core.kinds.recordings.template.problem import Problem, part_of
+from geneval_core.kinds.recordings.template.quality import Quality
+
+_DRAWS, _NEAR, _FAR = 8, 0.3, 1.5  # deviations of q around the guesses
+_MOST_SWAPS, _MOST_FLIPS = 10, 12
+_TIE, _ENOUGH_TIES, _PLAUSIBLE = 4.0, 4, 16.0  # in χ², but for the count
+_MISLEADING = 1.5  # a guess that is farther than this from the fit no longer serves as its prior
+
+
+@dataclass(frozen=True)
+class Found:
+    model: Model
+    fit: Fit
+    rivalry: np.ndarray  # the covariance of q among other fits that are about as good
+
+
+def search(problem: Problem, random: np.random.Generator) -> Found:
+    model, count = problem.model, len(problem.observed)
+    guess = tensor(model.guess, problem.observed.durations)
+    fit = fit_near(problem, guess.repeat(count, 1), guess, 0.0)
+    # The most promising sample is searched: one good fit is a start for all the others.
+    sample = Quality.of(problem, fit).misfit.nan_to_num(1e300).argmin().reshape(1)
+    trials = _Trials(part_of(problem, sample), fit[sample], guess)
+
+    def drawn(deviation: float) -> np.ndarray:
+        return model.guess + deviation * random.standard_normal((_DRAWS, len(guess)))
+
+    simulated = model.starts[1:] or model.starts
+    # Several hidden states can swap roles, so there a good fit may still have a better rival.
+    for _ in range(problem.searches if len(model.hidden) > 2 or trials.is_poor() else 0):
+        trials.add(drawn(_NEAR), simulated)
+        if (trials.handicaps() < _TIE).sum() >= _ENOUGH_TIES:
+            break
+    if problem.searches and trials.is_poor():
+        flips = model.guess * (1 - 2 * np.eye(len(guess)))[:_MOST_FLIPS]
+        trials.add(
+            np.vstack([model.guess, flips, drawn(_FAR)]),
+            model.starts[:2],
+            partial(best_of_starts, bold=True),
+        )
+    if problem.searches and model.hidden:
+        trials.add(_swaps(model, trials.best().q[0].cpu().numpy()), model.starts[:1], states_first)
+
+    best, handicaps = trials.best(), trials.handicaps()
+    apart = (trials.fits.q - best.q).nan_to_num(0.0) * torch.exp(-handicaps / 4)[:, None]
+    rivalry = (apart.T @ apart / (handicaps < _TIE).sum()).cpu().numpy()
+    if handicaps[0] > 0.1:
+        prior = torch.where((best.q[0] - guess).abs() > _MISLEADING, best.q[0], guess)
+        model = replace(model, better_guess=prior.cpu().numpy())
+        if count > 1:
+            fit = fit_near(problem, best.q.repeat(count, 1), prior, 0.0)
+        fit.put(sample, best)
+    return Found(model, fit, rivalry)
+
+
+@dataclass
+class _Trials:
+    """The fits of one sample from many starts."""
+
+    problem: Problem
+    fits: Fit
+    guess: torch.Tensor
+
+    def add(self, q: np.ndarray, starts: tuple[str, ...], fit: Fitter = best_of_starts) -> None:
+        if len(q):
+            repeated = part_of(self.problem, tensor(np.zeros(len(q), int), self.guess))
+            within = tensor(q.clip(*self.problem.model.limits), self.guess)
+            self.fits = self.fits.joined(fit(repeated, within, self.guess, starts))
+
+    def handicaps(self) -> torch.Tensor:
+        """How much worse than the best each is, as a χ² with the prior's."""
+        closest = Quality.of(self.problem, self.fits[self.fits.variance.argmin().reshape(1)])
+        cost = closest.count * self.fits.variance / closest.effective_variance
+        cost += ((self.fits.q - self.guess) / PRIOR_DEVIATION).square().clamp(max=_PLAUSIBLE).sum(1)
+        cost = cost.nan_to_num(1e300)
+        return cost - cost.min()
+
+    def best(self) -> Fit:
+        return self.fits[self.handicaps().argmin().reshape(1)]
+
+    def is_poor(self) -> bool:
+        return bool(Quality.of(self.problem, self.best()).is_poor())
+
+
+def _swaps(model: Model, q: np.ndarray) -> np.ndarray:
+    """Two lags in a row give one output in either order. Only the guesses could tell them apart."""
+    pairs = list(itertools.combinations(range(len(q)), 2))
+    values = np.tile(model.values(q), (len(pairs), 1))
+    for row, (a, b) in zip(values, pairs, strict=True):
+        row[[a, b]] = row[[b, a]]
+    swapped = model.coordinates(values)
+    extra = (
+        ((swapped - model.guess) ** 2).sum(1) - np.sum((q - model.guess) ** 2)
+    ) / PRIOR_DEVIATION**2
+    order = np.argsort(extra)
+    return swapped[order[extra[order] < _PLAUSIBLE][:_MOST_SWAPS]]

@@ -1,0 +1,96 @@
+"""Multiple shooting: short segments, each integrated from a start of its own."""
+
+from __future__ import annotations
+
+import torch
+from torch.nn.functional import pad
+
+from geneval_core.kinds.recordings.template.model import Model
+from geneval_core.kinds.recordings.template.observed import Observed
+from geneval_core.kinds.recordings.template.problem import DIVERGED, nudged, sensitivities
+from geneval_core.kinds.recordings.template.tridiagonal import solve_tridiagonal
+
+SEGMENT = 10  # rows
+
+
+class Shooting:
+    """A `Problem` whose nodes are the states at the segments' first rows."""
+
+    weights: tuple[float, ...] = (3.0, 10.0, 30.0)
+    searches = 3
+
+    def __init__(self, model: Model, observed: Observed) -> None:
+        self.model, self.observed = model, observed
+
+    @staticmethod
+    def floats_per_row(model: Model) -> int:
+        return 2 * (len(model.scale) + len(model.guess) + 1)
+
+    def nodes(self, path: torch.Tensor) -> torch.Tensor:
+        return path[:, ::SEGMENT].contiguous()
+
+    def path(self, nodes: torch.Tensor, q: torch.Tensor) -> torch.Tensor:
+        rows = [self.model.from_states(states) for states in self._shoot(nodes, q)[:-1]]
+        return torch.stack(rows, 2).flatten(1, 2)[:, : self.observed.measured.shape[2]]
+
+    def linearise(self, nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each segment's Gram matrix of [∂/∂node, ∂/∂q, error], and its gap's same three."""
+        model, observed = self.model, self.observed
+        *rows, end = self._shoot(*nudged(nodes, q))
+        shown = torch.stack([states[i] for states in rows for i in model.measured], 1)
+        wanted, weights = (
+            _by_segment(values.transpose(0, 1)).flatten(0, 1)
+            for values in (observed.measured, observed.weights)
+        )
+        columns = sensitivities(shown, wanted).mul_(weights).permute(2, 3, 0, 1).contiguous()
+        errors = columns @ columns.mT
+        gaps = sensitivities(model.from_states(end), nodes.roll(-1, 1)).permute(1, 2, 3, 0)
+        gaps = (gaps * self._joined(nodes.shape[1])[:, :, None, None]).contiguous()
+        # A segment that diverges only costs, so that the others can still move the parameters.
+        sane = (errors[..., -1, -1] < DIVERGED) & (gaps.abs().sum((2, 3)) < DIVERGED**2)
+        if not sane.all():
+            errors[~sane], gaps[~sane] = 0, 0
+            errors[..., -1, -1] += DIVERGED * ~sane
+        return errors, gaps
+
+    def cost(self, errors: torch.Tensor, gaps: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+        return errors[..., -1, -1].sum(1) + weight**2 * gaps[..., -1].square().sum((1, 2))
+
+    def reduce(
+        self, errors: torch.Tensor, gaps: torch.Tensor, weight: torch.Tensor, damping: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        n, squared = gaps.shape[2], weight.square()[:, None]
+        pulls = gaps * squared[..., None, None]
+        own = errors[:, :, :n] + gaps[..., :n].mT @ pulls
+        diagonal = own[..., :n].contiguous()
+        reached = self._joined(gaps.shape[1]).roll(1, 1)
+        diagonal.diagonal(dim1=2, dim2=3).add_((squared * reached + damping[:, None])[..., None])
+        right = own[..., n:] - pulls[..., n:].roll(1, 1)
+        response = solve_tridiagonal(diagonal, -pulls[..., :n].mT, right)
+        corner = errors.sum(1)[:, n:, n:] + _inner(gaps[..., n:], pulls[..., n:])
+        return corner - _inner(right, response), response
+
+    def _joined(self, segments: int) -> torch.Tensor:
+        """Whether another segment follows."""
+        lengths = self.observed.lengths
+        return SEGMENT * torch.arange(1, segments + 1, device=lengths.device) < lengths[:, None]
+
+    def _shoot(self, nodes: torch.Tensor, q: torch.Tensor) -> list[list[torch.Tensor]]:
+        """The states at each row of every segment, and at its end."""
+        model, parameters = self.model, self.model.parameters(q)
+        inputs = _by_segment(self.observed.inputs_between(model))
+        rows = [model.to_states(nodes)]
+        for row, duration in enumerate(_by_segment(self.observed.durations)):
+            rows.append(model.advance(rows[-1], parameters, inputs[row], duration))
+        return rows
+
+
+def _by_segment(values: torch.Tensor) -> torch.Tensor:
+    """From … × rows to the row within a segment × … × segments."""
+    segments = -(-values.shape[-1] // SEGMENT)
+    filled = pad(values, (0, segments * SEGMENT - values.shape[-1]))
+    return filled.unflatten(-1, (segments, SEGMENT)).movedim(-1, 0).contiguous()
+
+
+def _inner(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    return left.flatten(1, 2).mT @ right.flatten(1, 2)

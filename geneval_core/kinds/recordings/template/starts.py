@@ -1,0 +1,58 @@
+"""First guesses of the hidden states. Measured states start as they were measured."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.kinds.recordings.template.model import Model
+from geneval_core.kinds.recordings.template.observed import Observed
+
+_FARTHEST = 1e4  # times a state's usual size
+
+
+def start_paths(
+    model: Model, observed: Observed, q: torch.Tensor, names: Sequence[str]
+) -> list[torch.Tensor]:
+    """For each name, samples × rows × states in the fit's coordinates."""
+    starts = {"constant": constant_start(model, observed)}
+    if set(names) - starts.keys():
+        starts["driven"], starts["free"] = simulated_starts(model, observed, q)
+    return [model.from_states(starts[name]) for name in names]
+
+
+def constant_start(model: Model, observed: Observed) -> list[torch.Tensor]:
+    """A tensor of samples × rows for each state."""
+    states = [torch.full_like(observed.durations, level) for level in model.level]
+    for state, values in zip(model.measured, observed.measured.unbind(1), strict=True):
+        positive = model.template.states[state] in model.template.positive
+        states[state] = values.clamp(min=1e-3 * model.scale[state]) if positive else values
+    return states
+
+
+def simulated_starts(
+    model: Model, observed: Observed, q: torch.Tensor
+) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+    """The hidden states when driven by the measured ones, and when everything runs freely."""
+    constant = constant_start(model, observed)
+    parameters = {name: value[:, 0] for name, value in model.parameters(q).items()}
+    inputs = observed.inputs_between(model).movedim(-1, 0).contiguous()
+    driven = tensor([[True], [False]], q)
+    first = constant_start(replace(model, level=model.first), observed)
+    rows = [[values[:, 0].expand(2, -1) for values in first]]
+    for row, duration in enumerate(observed.durations.T[:-1]):
+        states = model.advance(rows[-1], parameters, inputs[row], duration)
+        for state in model.measured:
+            states[state] = torch.where(driven, constant[state][:, row + 1], states[state])
+        rows.append(states)
+    both = [values.expand(2, -1, -1) for values in constant]
+    for state in model.hidden:
+        path = torch.stack([states[state] for states in rows], -1)
+        sane = path.abs() < _FARTHEST * (abs(model.level[state]) + max(model.scale))
+        both[state] = torch.where(
+            sane & ((path > 0) | (state not in model.logged)), path, both[state]
+        )
+    return [values[0] for values in both], [values[1] for values in both]

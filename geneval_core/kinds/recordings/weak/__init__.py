@@ -1,0 +1,1 @@
+"""A sparse differential equation in weak form (weak SINDy)."""

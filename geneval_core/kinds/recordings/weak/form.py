@@ -1,0 +1,142 @@
+"""ẋ = Θθ integrated against bumps, so that no noisy derivative is taken."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.kinds.library import Library, highest_degree, monomial_count
+from geneval_core.kinds.recordings.refit import Moments
+from geneval_core.kinds.recordings.windows import Batch, batches, column_indices, noise_power
+from geneval_core.kinds.sparse import thresholded_least_squares
+
+USUAL_WIDTH = 21
+RHO_THRESHOLD = 0.1
+RHO_RIDGE = 0.05
+_RHO_TERMS = 40
+_BUMPS_A_BLOCK = 16
+
+
+@dataclass(frozen=True)
+class WeakForm:
+    """The library's first `states` variables have equations; the rest are inputs.
+
+    Time is counted in the source's usual steps.
+    """
+
+    library: Library
+    states: int
+    width: int = USUAL_WIDTH
+    held: bool = False  # an input keeps its value until the next row
+    filters: tuple[np.ndarray, ...] = ()  # where the states are weighted sums of a sensor's rows
+
+    def terms(self, raw: torch.Tensor, pace: torch.Tensor) -> torch.Tensor:
+        """The library at every row, padded with zeros to whole blocks of bumps."""
+        if self.held:
+            raw = raw.clone()
+            raw[:, self.states :, 1:] = (raw[:, self.states :, 1:] + raw[:, self.states :, :-1]) / 2
+        rows = raw.shape[2]
+        terms = raw.new_empty(len(raw), len(self.library), self._padded(rows))
+        terms[:, :, rows:] = 0
+        self.library.fill(terms[:, :, :rows], raw, pace)
+        return terms
+
+    def integrals(self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch) -> torch.Tensor:
+        """[Θ y] under each bump: samples × (terms + equations) × bumps."""
+        states = self.library.scaled(raw)[:, : self.states]
+        states = torch.nn.functional.pad(states, (0, terms.shape[2] - states.shape[2]))
+        bump, slope = (tensor(matrix, raw) for matrix in _bump_blocks(self.width))
+        reach = _BUMPS_A_BLOCK * _spacing(self.width)
+        sides = [
+            side.unfold(2, len(bump), reach).reshape(-1, len(bump)) @ weights
+            for side, weights in ((terms, bump), (states, slope))
+        ]
+        bumps = sides[1].numel() // (len(raw) * self.states)
+        both = torch.cat([side.reshape(len(raw), -1, bumps) for side in sides], 1)
+        return both.mul_(torch.arange(bumps, device=raw.device) < self.bumps(batch)[:, None, None])
+
+    def moments(self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch) -> Moments:
+        both = self.integrals(terms, raw, batch)
+        return Moments(both @ both.mT, self.bumps(batch))
+
+    def bumps(self, batch: Batch) -> torch.Tensor:
+        return (batch.lengths - self.width) // _spacing(self.width) + 1
+
+    def noise_power(self, raw: torch.Tensor, batch: Batch) -> torch.Tensor:
+        scale = tensor(self.library.scale[: self.states], raw)
+        power = noise_power(raw[:, : self.states], batch.lengths) / scale**2
+        return power * tensor(self._colours(), raw) if self.filters else power
+
+    def _colours(self) -> np.ndarray:
+        """How much more filtered noise weighs under a bump than its sixth differences say."""
+        slope = _bump_blocks(self.width)[1][:, 0]
+        sixth = np.diff(np.eye(7), 6)[:, 0]
+
+        def gain(weights: np.ndarray, of: np.ndarray) -> float:
+            return float(np.sum(np.convolve(weights, of) ** 2) / np.sum(of**2))
+
+        return np.array([gain(weights, slope) / gain(weights, sixth) for weights in self.filters])
+
+    def slope_gain(self) -> float:
+        """The variance of y under a bump, for noise of variance 1."""
+        return float(np.sum(_bump_blocks(self.width)[1][:, 0] ** 2))
+
+    def published_theta(
+        self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch, speed: float
+    ) -> torch.Tensor:
+        """The published law: central differences and thresholded least squares, on each sample.
+
+        `speed` is the reference's RMS derivative, which frees the threshold from the unit of time.
+        """
+        variables, rows = raw.shape[1:]
+        size = monomial_count(variables, highest_degree(variables, _RHO_TERMS, self.library.degree))
+        states = self.library.scaled(raw)[:, : self.states]
+        slopes = torch.gradient(states, dim=2, edge_order=2)[0] / speed
+        theta = terms[:, :size, :rows]
+        if bool((batch.lengths < rows).any()):
+            last = torch.where(batch.lengths < rows, batch.lengths - 1, rows)
+            theta = theta * (torch.arange(rows, device=raw.device) < last[:, None, None])
+        gram, moments = theta @ theta.mT, slopes @ theta.mT
+        return thresholded_least_squares(gram, moments, RHO_THRESHOLD, RHO_RIDGE).flatten(1)
+
+    def padded(self, values: torch.Tensor) -> torch.Tensor:
+        """With zeros to whole blocks of bumps."""
+        return torch.nn.functional.pad(values, (0, self._padded(values.shape[2]) - values.shape[2]))
+
+    def _padded(self, rows: int) -> int:
+        spacing = _spacing(self.width)
+        blocks = -(-((rows - self.width) // spacing + 1) // _BUMPS_A_BLOCK)
+        return max(rows, (blocks * _BUMPS_A_BLOCK - 1) * spacing + self.width)
+
+
+def _spacing(width: int) -> int:
+    return (width - 1) // 5
+
+
+@cache
+def _bump_blocks(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Adjacent bumps (1 − s²)⁴ as the columns of one matrix, and minus their slopes as another."""
+    s = np.linspace(-1, 1, width)
+    bump, slope = (1 - s**2) ** 4, s * (1 - s**2) ** 3
+    bump, slope = bump / bump.sum(), slope / (slope @ np.arange(width))  # exact on a straight line
+    spacing = _spacing(width)
+    blocks = np.zeros((2, (_BUMPS_A_BLOCK - 1) * spacing + width, _BUMPS_A_BLOCK))
+    for column in range(_BUMPS_A_BLOCK):
+        blocks[:, column * spacing : column * spacing + width, column] = bump, slope
+    return blocks[0], blocks[1]
+
+
+def weak_moments(
+    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: str
+) -> Moments:
+    columns = column_indices(recordings, form.library.variables)
+    parts = []
+    for batch in batches(recordings, windows, step, device, len(form.library) + form.states):
+        raw = batch.values[:, columns]
+        parts.append(form.moments(form.terms(raw, batch.pace), raw, batch))
+    return Moments.joined(parts)

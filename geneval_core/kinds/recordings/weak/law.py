@@ -1,0 +1,198 @@
+"""A fitted differential equation, and the views of a sample under it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from geneval_core.compute.device import tensor
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.kinds.recordings.law import Described, Tick, coefficient_views
+from geneval_core.kinds.recordings.measuring import map_windows
+from geneval_core.kinds.recordings.named_terms import named_terms, units_of
+from geneval_core.kinds.recordings.refit import PooledLaw, Refit, Scatter
+from geneval_core.kinds.recordings.weak.form import WeakForm, weak_moments
+from geneval_core.kinds.recordings.weak.new_terms import with_new_terms
+from geneval_core.kinds.recordings.windows import Batch, column_indices, spread_out
+from geneval_core.systems.integrate import integrate
+
+_SUSPECT_EVIDENCE = 0.5  # of a term, in the reference's deviations
+_NOISIER = 1.5
+_BURST_BUMPS = 12
+_USUAL_BURST = 5.0  # chance alone seldom gives more
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What the reference's samples look like under the pooled law. Medians, an equation."""
+
+    scatter: Scatter
+    misfit: np.ndarray  # the residual as a share of the signal
+    noise_power: np.ndarray  # of each state's sensor
+    noise_gain: np.ndarray  # equations × states: the residual that a unit of sensor noise leaves
+    evidence_centre: np.ndarray  # equations × terms
+    evidence_scale: np.ndarray
+    evidence_peak: np.ndarray
+    bumps: float
+    speed: float
+
+
+@dataclass(frozen=True)
+class WeakLaw:
+    form: WeakForm
+    step: float
+    pooled: PooledLaw
+    baseline: Baseline
+    explained: float  # the share of held-out rows' derivatives that the library predicted
+
+    @property
+    def form_name(self) -> str:
+        return "derivative"
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.form.library.variables[: self.form.states]
+
+    @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def shortest(self) -> int:
+        return 2 * self.form.width + 2 * self.pooled.terms.shape[1]
+
+    def note(self) -> str:
+        library = self.form.library
+        extra = f", with {', '.join(library.expressions)}" if library.expressions else ""
+        held = "; inputs are held between rows" if self.form.held else ""
+        return (
+            f"Law: differential equations in weak form, {self.pooled.used.sum()} terms from a "
+            f"library of degree {library.degree}{extra}{held}. "
+            f"The library predicts {self.explained:.1%} of held-out reference rows' change"
+        )
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described:
+        columns = column_indices(recordings, self.form.library.variables)
+        wider = self._with_new_terms(recordings, windows, device) if is_target else None
+        width = len(self.form.library) + self.form.states
+        hidden = [recordings.hidden_noise.get(name, 1.0) for name in self.states]
+        found = map_windows(
+            lambda batch: self._measure(batch, batch.values[:, columns], wider, hidden),
+            *(recordings, windows, self.step, device, width, tick),
+        )
+        shown = wider or self.pooled
+        measured = found["own"][:, shown.used], found["mean square"], found["excess"]
+        return Described(
+            theta=found["theta"],
+            views=coefficient_views(found["coefficients"])
+            | {name: found[name] for name in ("new terms", "residual", "burst")},
+            terms=named_terms(shown, self.form.library, self.step, *measured),
+            reach=found["reach"],
+            fingerprint=found["fingerprint"],
+            warnings=self._noise_warnings(found["noise"]) if is_target else (),
+        )
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        library, count = self.form.library, self.form.states
+        values = recordings.values[start:end, column_indices(recordings, library.variables)]
+        times = recordings.time[start:end] - recordings.time[start]
+
+        def slopes(time: float, state: np.ndarray) -> np.ndarray:
+            at = time - self.step / 2 if self.form.held else time
+            inputs = [np.interp(at, times, column) for column in values[:, count:].T]
+            return self.slopes_at(np.append(state, inputs))
+
+        limit = 10 * float(np.abs(values[:, :count]).max())
+        return integrate(slopes, values[0, :count], times, limit=limit)
+
+    def slopes_at(self, point: np.ndarray) -> np.ndarray:
+        """By the reference's median coefficients, in the user's units."""
+        law, library = self.pooled, self.form.library
+        weights = self.baseline.scatter.centre[law.used] * units_of(law, library, self.step)
+        parts = weights * library.at(point, law.terms[law.used])
+        return np.bincount(np.nonzero(law.used)[0], parts, self.form.states)
+
+    def _measure(
+        self, batch: Batch, raw: torch.Tensor, wider: PooledLaw | None, hidden: list[float]
+    ) -> dict[str, torch.Tensor]:
+        usual = self.baseline
+        terms = self.form.terms(raw, batch.pace)
+        moments = self.form.moments(terms, raw, batch)
+        refit = self.pooled.refit(moments)
+        noise = self.form.noise_power(raw, batch) * tensor(np.array(hidden), raw)
+        # Sensor noise is not a law, and neither is a misfit that only grows with the signal.
+        floor, from_noise = tensor(self.pooled.noise, raw), noise @ tensor(usual.noise_gain, raw).T
+        from_misfit = tensor(usual.misfit, raw) * refit.signal
+        expected = torch.maximum(torch.maximum(floor, from_misfit), from_noise)
+        excess = torch.log(refit.residual / expected + 1e-3)
+        # A louder or shorter sample says less about what is left over.
+        shortness = (moments.count[:, None] / usual.bumps).clamp(max=1)
+        certainty = (shortness * (floor / from_noise).clamp(0.2, 1)).sqrt()
+        peak = self._standard_evidence(refit).abs().amax(2)
+        shown = refit if wider is None else wider.refit(moments)
+        return {
+            "theta": self.form.published_theta(terms, raw, batch, usual.speed).float(),
+            "coefficients": usual.scatter.whiten(self.pooled, refit),
+            "new terms": (peak - tensor(usual.evidence_peak, raw)).clamp(min=0) * certainty,
+            "residual": excess.clamp(min=0) * certainty,
+            "burst": self._burst(batch, raw, terms, refit),
+            "own": shown.coefficients,
+            "mean square": refit.residual,
+            "excess": excess.clamp(min=0),
+            "noise": noise,
+        }
+
+    def _burst(
+        self, batch: Batch, raw: torch.Tensor, terms: torch.Tensor, refit: Refit
+    ) -> torch.Tensor:
+        """How far the worst stretch's residual stands above that of the sample's usual stretch.
+
+        Bumps of half the width see a brief or fast disturbance, which the others smooth away or
+        take for sensor noise. A sensor that is louder throughout leaves the ratio alone.
+        """
+        narrow = replace(self.form, width=max(self.form.width // 2 + 1, 11))
+        weights = raw.new_zeros(len(raw), self.form.states, terms.shape[1])
+        index = tensor(self.pooled.terms, raw).expand(len(raw), -1, -1)
+        weights.scatter_add_(2, index, refit.coefficients * tensor(self.pooled.used, raw))
+        predicted = (weights @ terms)[:, :, : raw.shape[2]]
+        predicted, actual = narrow.integrals(narrow.padded(predicted), raw, batch).chunk(2, 1)
+        residual, signal = (
+            torch.nn.functional.avg_pool1d(side.square(), _BURST_BUMPS, _BURST_BUMPS // 4)
+            for side in (actual - predicted, actual)
+        )
+        first = torch.arange(residual.shape[2], device=raw.device) * (_BURST_BUMPS // 4)
+        whole = first <= (narrow.bumps(batch) - _BURST_BUMPS).clamp(min=0)[:, None, None]
+        usual = residual.where(whole, torch.nan).nanmedian(2, keepdim=True)[0]
+        floor = self.pooled.noise * narrow.slope_gain() / self.form.slope_gain()
+        expected = usual.clamp(min=tensor(floor, raw)[:, None])
+        expected = expected.maximum(tensor(self.baseline.misfit, raw)[:, None] * signal)
+        ratio = (residual / expected * whole).amax((1, 2))
+        return ratio.clamp(min=_USUAL_BURST).log()[:, None]
+
+    def _standard_evidence(self, refit: Refit) -> torch.Tensor:
+        evidence, usual = refit.evidence, self.baseline
+        centred = evidence - tensor(usual.evidence_centre, evidence)
+        return centred / tensor(usual.evidence_scale, evidence)
+
+    def _with_new_terms(
+        self, recordings: Recordings, windows: Stretches, device: str
+    ) -> PooledLaw | None:
+        moments = weak_moments(self.form, recordings, spread_out(windows, 128), self.step, device)
+        moved = self._standard_evidence(self.pooled.refit(moments)).mean(0).abs().cpu().numpy()
+        return with_new_terms(self.pooled, moments, moved > _SUSPECT_EVIDENCE)
+
+    def _noise_warnings(self, noise: np.ndarray) -> tuple[str, ...]:
+        usual, now = self.baseline, np.median(noise, axis=0)
+        ratio = np.sqrt(now / (usual.noise_power + 1e-300))
+        matters = (usual.noise_gain * now > self.pooled.noise[:, None]).any(0)
+        louder = [
+            f"{state} ({times:.1f} times)" if times < 100 else f"{state} (over 100 times)"
+            for state, times, counts in zip(self.states, ratio, matters, strict=True)
+            if times > _NOISIER and counts
+        ]
+        advice = "That was allowed for, and is not counted as a new law."
+        return (f"Noisier than in the source: {', '.join(louder)}. {advice}",) if louder else ()

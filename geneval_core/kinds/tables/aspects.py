@@ -1,0 +1,103 @@
+"""What may change about a column. A term's name is the column, and its equation is the aspect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from geneval_core.conformal.laws import (
+    GAPS,
+    MEAN,
+    NEW_CATEGORIES,
+    RELATION,
+    SHARE,
+    SPREAD,
+    Term,
+    Terms,
+)
+from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
+
+_MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2_000_000, 1000, 20_000
+_RARE = 0.1  # the deviation of a flag that one row in a hundred has
+# Terms, their values in the user's units, and what is tested.
+_Part = tuple[list[Term], np.ndarray, np.ndarray]
+
+
+def described_rows(encoding: Encoding, count: int) -> np.ndarray:
+    """The rows that get terms: of a large table a random draw, which shows a shift as well."""
+    terms = 3 * len(encoding.owners) + len(encoding.factors)
+    most = int(np.clip(_MOST_CELLS // terms, _FEWEST_ROWS, _MOST_ROWS))
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def aspects(
+    encoding: Encoding,
+    rows: np.ndarray,
+    numbers: np.ndarray,
+    block: Block,
+    targets: np.ndarray,
+    residuals: np.ndarray,
+    is_reference: np.ndarray,
+) -> Terms:
+    """NaN marks a row that says nothing of a term: it has a gap, or the term was fitted to it."""
+    parts = [
+        *_numbers(encoding, numbers, block),
+        *_categories(encoding, block, is_reference),
+        ([_flag(GAPS, name) for name in encoding.factors], block.gaps, block.gaps),
+        _relations(encoding, targets, np.where(is_reference[:, None], np.nan, residuals)),
+    ]
+    terms, values, evidence = zip(*parts, strict=True)
+    return Terms(
+        terms=tuple(term for some in terms for term in some),
+        values=np.hstack(values, dtype=float),
+        evidence=np.hstack(evidence, dtype=np.float32),
+        rows=rows,
+    )
+
+
+def _flag(aspect: str, column: str, rises_only: bool = False) -> Term:
+    return Term(aspect, column, _RARE, False, rises_only=rises_only, summary="share")
+
+
+def _numbers(encoding: Encoding, numbers: np.ndarray, block: Block) -> Iterator[_Part]:
+    holes = block.gaps[:, : len(encoding.numeric)]
+    standard = np.where(holes, np.float32(np.nan), block.numbers)
+    terms = [Term(MEAN, name, 0.1, False, summary="mean") for name in encoding.numeric]
+    yield terms, numbers, standard
+    # About its own middle, so that a move is not also a spread. What is tested is the distance
+    # from the median, because an error in a median, unlike one in a mean, hardly changes that.
+    some = np.sort(standard[:: 1 + len(standard) // 500], axis=0)
+    median = some[(np.sum(~np.isnan(some), axis=0) - 1) // 2, np.arange(some.shape[1])]
+    mean = block.numbers.sum(0, dtype=float) / np.maximum((~holes).sum(0), 1)
+    terms = [Term(SPREAD, name, 0.3, False, summary="rms") for name in encoding.numeric]
+    yield terms, np.abs(standard - mean) * encoding.scale, np.abs(standard - np.nan_to_num(median))
+
+
+def _categories(encoding: Encoding, block: Block, is_reference: np.ndarray) -> Iterator[_Part]:
+    holes = block.gaps[:, len(encoding.numeric) :]
+    for index, name in enumerate(encoding.categorical):
+        codes, shown = block.codes[:, index, None], encoding.levels[index][: encoding.shown[index]]
+        if len(encoding.levels[index]) == 2:
+            shown = shown[1:]  # the other's share says the same
+        wanted = [encoding.levels[index].index(level) for level in shown]
+        flags = np.where(holes[:, index, None], np.nan, codes == [*wanted, UNSEEN])
+        flags[is_reference, -1] = np.nan
+        terms = [_flag(SHARE + level, name) for level in shown]
+        yield [*terms, _flag(NEW_CATEGORIES, name, rises_only=True)], flags, flags
+
+
+def _relations(encoding: Encoding, targets: np.ndarray, residuals: np.ndarray) -> _Part:
+    """The relations of a column's categories count as one."""
+    factors, first = np.unique(encoding.owners[targets], return_index=True)
+    sizes = np.abs(residuals)
+    if len(factors) < len(targets):
+        sizes = np.sqrt(np.add.reduceat(sizes.astype(float) ** 2, first, axis=1))
+    scale = np.append(encoding.scale, np.ones(len(encoding.categorical)))[factors]
+    terms = [
+        Term(RELATION, encoding.factors[index], 0.01, False, rises_only=True, summary="rms")
+        for index in factors
+    ]
+    return terms, sizes * scale, sizes

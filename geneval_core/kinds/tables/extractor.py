@@ -1,0 +1,183 @@
+"""Tables and flat embeddings to laws. A row is its own θ."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneval_core.conformal.laws import ROWS, Laws, Samples
+from geneval_core.data.columns import NO_COLUMN
+from geneval_core.data.domain import Domain, Rows
+from geneval_core.data.row_columns import RowColumns
+from geneval_core.data.rows import to_rows
+from geneval_core.kinds.base import Description
+from geneval_core.kinds.tables import copies
+from geneval_core.kinds.tables.aspects import aspects, described_rows
+from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
+from geneval_core.kinds.tables.rarity import Rarity
+from geneval_core.kinds.tables.relations import DenseRelations, SparseRelations
+from geneval_core.kinds.tables.tails import Tails
+from geneval_core.progress import Progress
+
+_CELLS_A_BLOCK = 2**19
+_ALIKE_BY_CHANCE = 5
+_FINE_COLUMNS = 3
+_NEW_CATEGORY_REACH = 100.0
+Relations = SparseRelations | DenseRelations
+
+
+@dataclass(frozen=True)
+class RowExtractor:
+    columns: RowColumns
+    encoding: Encoding
+    relations: Relations
+    tails: Tails
+    rarity: Rarity
+    low: np.ndarray  # the reference's range of each number, without its outermost rows
+    high: np.ndarray
+    apart: int = 0  # so many of the first coordinates are a view of their own
+
+    @property
+    def description(self) -> Description:
+        columns, encoding = self.columns, self.encoding
+        related = len(np.unique(encoding.owners[self.relations.targets]))
+        how = f"the relations that predict {related} of the {len(columns.factors)} columns"
+        if isinstance(self.relations, DenseRelations):
+            how = "a ridge regression of each coordinate on the others"
+        ways = [f"{name} goes {way}" for way in ("lower", "higher") for name in columns.numeric]
+        singles = ("id", "group", "label", "prediction")
+        return Description(
+            form=ROWS,
+            reach_names=(*ways, *(f"{name} has a new category" for name in columns.categorical)),
+            notes=(columns.describe(), f"Law: the nearest rows, categories and gaps, and {how}"),
+            choices={
+                "numeric": list(columns.numeric),
+                "categorical": list(columns.categorical),
+                **{role: getattr(columns, role) or NO_COLUMN for role in singles},
+            },
+            equations=self.relations.equations(encoding),
+        )
+
+    def read(self, domains: Sequence[Domain]) -> Rows:
+        return to_rows(domains, self.columns)
+
+    def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
+        laws = self.laws(content, np.zeros(len(content), bool), {}, progress)
+        marks = laws.samples.fingerprint
+        copies_of_each = np.unique(marks, return_counts=True)[1]
+        alike, distinct = int(copies_of_each.max()), len(copies_of_each)
+        if alike > max(len(marks) / 2, _ALIKE_BY_CHANCE):  # a dead sensor or model lies well inside
+            warning = f"{content.place}: {alike} of its {len(marks)} samples are one and the same."
+            return replace(laws, warnings=(*laws.warnings, warning))
+        if distinct < len(marks) / 2 and self._is_fine_grained():
+            warning = (
+                f"{content.place}: its {len(marks)} samples are copies of only {distinct}. Each "
+                "copy counts, so the verdict is surer than it should be: remove them."
+            )
+            return replace(laws, warnings=(*laws.warnings, warning))
+        return laws
+
+    def _is_fine_grained(self) -> bool:
+        """With a few numbers among the factors, rows seldom agree by chance."""
+        return len(self.columns.numeric) >= _FINE_COLUMNS
+
+    def equations_of(self, rows: Rows) -> dict[str, dict[str, float]]:
+        """The source's relations, with the coefficients that these rows give them."""
+        if not isinstance(self.relations, SparseRelations):
+            return {}
+        block = self._block(rows, described_rows(self.encoding, len(rows)))
+        own = self.relations.refitted(self.encoding, self.encoding.points(block), block.gaps)
+        return own.equations(self.encoding)
+
+    def views(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        first = {"rays": points[:, : self.apart]} if self.apart else {}
+        return {"row": points[:, self.apart :]} | first
+
+    def residuals(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+        block = self._block(rows, chosen)
+        return self.relations.residuals(self.encoding, self.encoding.points(block), block.gaps)
+
+    def culprits(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+        """The most unusual thing about each of these rows, in words."""
+        encoding, block = self.encoding, self._block(rows, chosen)
+        rare = np.sqrt(2 * np.log(self.rarity.of_traits(block))).T
+        categories, gaps = rare[:, : block.codes.shape[1]], np.full(block.gaps.shape, 7.0)
+        gaps[:, encoding.gapped] = rare[:, block.codes.shape[1] :][:, : len(encoding.gapped)]
+        strain = np.nan_to_num(np.abs(self.residuals(rows, chosen))) / self.tails.scale
+        related = [encoding.factors[owner] for owner in encoding.owners[self.relations.targets]]
+        # In deviations, roughly. A value that is far out also strains its relations, so it wins.
+        evidence = {
+            "{} is high": (encoding.numeric, block.numbers),
+            "{} is low": (encoding.numeric, -block.numbers),
+            "{} does not fit the other columns": (related, 6 * np.tanh(strain / 5)),
+            "{} is a new category": (
+                encoding.categorical,
+                2 * categories * (block.codes == UNSEEN),
+            ),
+            "{} is a rare category": (encoding.categorical, categories * (block.codes >= 0)),
+            "{} is empty": (encoding.factors, block.gaps * gaps),
+        }
+        words = [text.replace("{}", n) for text, (names, _) in evidence.items() for n in names]
+        sizes = np.hstack([values for _, values in evidence.values()])
+        return np.where(sizes.max(1) >= 2, np.array(words)[sizes.argmax(1)], "the combination")
+
+    def _block(self, rows: Rows, chosen: np.ndarray) -> Block:
+        return self.encoding.block(rows.numbers[chosen], self.encoding.recoded(rows)[chosen])
+
+    def laws(
+        self,
+        rows: Rows,
+        is_reference: np.ndarray,
+        held_out: dict[int, np.ndarray],
+        progress: Progress,
+    ) -> Laws:
+        """`held_out` has the residuals of reference rows under relations fitted without them."""
+        encoding, count = self.encoding, len(rows)
+        codes = encoding.recoded(rows)
+        points = np.empty((count, encoding.width), np.float32)
+        parts: list[dict[str, np.ndarray]] = []
+        size = max(_CELLS_A_BLOCK // max(encoding.width, 1), 256)
+        for first in range(0, count, size):
+            some = slice(first, first + size)
+            block = encoding.block(rows.numbers[some], codes[some])
+            points[some] = encoding.points(block)
+            residuals = self.relations.residuals(encoding, points[some], block.gaps)
+            for row in held_out.keys() & range(first, first + size) if held_out else ():
+                residuals[row - first] = held_out[row]
+            part = self.tails.distances(residuals)
+            part["rarity"] = self.rarity(block, is_reference[some].astype(int))
+            part["reach"], part["way"] = self._reach(block)
+            part["mark"] = copies.fingerprints(rows, some)
+            parts.append(part)
+            progress("Encoding rows", min(first + size, count), count)
+        found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+        chosen = described_rows(encoding, count)
+        numbers = rows.numbers[chosen]
+        block = encoding.block(numbers, codes[chosen])
+        residuals = self.relations.residuals(encoding, points[chosen], block.gaps)
+        targets, fitted = self.relations.targets, is_reference[chosen]
+        return Laws(
+            samples=Samples(rows.names, rows.groups, np.arange(count), found.pop("mark")),
+            theta=points,
+            views=self.views(points),
+            reach=found.pop("reach")[:, None],
+            terms=aspects(encoding, chosen, numbers, block, targets, residuals, fitted),
+            skipped=rows.skipped,
+            warnings=rows.warnings,
+            position=points,
+            ways=found.pop("way"),
+            distances=found,
+        )
+
+    def _reach(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        """How far each row goes beyond the reference's range, in deviations, and which way."""
+        below, above = self.low - block.numbers, block.numbers - self.high
+        holes = block.gaps[:, : len(self.low)]
+        below[holes] = above[holes] = 0
+        unseen = np.float32(_NEW_CATEGORY_REACH) * (block.codes == UNSEEN)
+        beyond = np.hstack([below, above, unseen])
+        ways = beyond.argmax(1)
+        return beyond[np.arange(len(ways)), ways].clip(0).astype(float), ways

@@ -1,0 +1,55 @@
+"""How rare a row's categories and its pattern of gaps are in the reference."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geneval_core.kinds.tables.encoding import Block
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The values of one trait, and how many reference rows have each."""
+
+    values: np.ndarray  # rising
+    counts: np.ndarray
+
+    def rarity(self, traits: np.ndarray, is_reference: np.ndarray | int) -> np.ndarray:
+        """One over the share of the reference that has a value at least as rare.
+
+        A reference row does not count itself. So where new values keep turning up, as postcodes
+        do, one more is no evidence.
+        """
+        position = np.searchsorted(self.values, traits).clip(max=len(self.values) - 1)
+        others = np.where(self.values[position] == traits, self.counts[position], 0) - is_reference
+        sizes = np.sort(self.counts)
+        as_rare = np.append(0, np.cumsum(sizes))[np.searchsorted(sizes - 1, others, "right")]
+        return (sizes.sum() + 1) / (as_rare + 1)
+
+
+@dataclass(frozen=True)
+class Rarity:
+    tallies: tuple[Tally, ...]
+    gapped: np.ndarray
+
+    @staticmethod
+    def of(reference: Block, gapped: np.ndarray) -> Rarity:
+        counted = (np.unique(trait, return_counts=True) for trait in _traits(reference, gapped))
+        return Rarity(tuple(Tally(*pair) for pair in counted), gapped)
+
+    def __call__(self, block: Block, is_reference: np.ndarray | int = 0) -> np.ndarray:
+        return self.of_traits(block, is_reference).max(0)
+
+    def of_traits(self, block: Block, is_reference: np.ndarray | int = 0) -> np.ndarray:
+        """Traits × rows. The categories come first, and then the factors that may have gaps."""
+        pairs = zip(self.tallies, _traits(block, self.gapped), strict=True)
+        return np.array([tally.rarity(trait, is_reference) for tally, trait in pairs])
+
+
+def _traits(block: Block, gapped: np.ndarray) -> list[np.ndarray]:
+    """Each category and gap, a gap where there never was one, and the gaps' number and pattern."""
+    usual, count = block.gaps[:, gapped], block.gaps.sum(1)
+    weights = np.cumprod(np.full(len(gapped), 0x9E3779B97F4A7C15, np.uint64))
+    return [*block.codes.T, *usual.T, count > usual.sum(1), count, usual @ weights]

@@ -1,0 +1,134 @@
+"""Fit the extractor of rows to a source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from geneval_core.data import split
+from geneval_core.data.domain import Domain, Rows
+from geneval_core.data.row_columns import RowColumns, detect_row_columns
+from geneval_core.data.rows import pooled_table, to_rows
+from geneval_core.errors import InputError, listed
+from geneval_core.kinds.base import Source
+from geneval_core.kinds.tables import copies
+from geneval_core.kinds.tables.encoding import Block, Encoding
+from geneval_core.kinds.tables.extractor import Relations, RowExtractor
+from geneval_core.kinds.tables.rarity import Rarity
+from geneval_core.kinds.tables.relations import DenseRelations, SparseRelations
+from geneval_core.kinds.tables.tails import Tails
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
+
+_MOST_ROWS_TO_FIT, _MOST_ROWS_TO_SCALE = 3000, 50_000
+_MOST_SPARSE_COORDINATES = 600
+_FOLDS, _FEWEST_ROWS, _FEW_ROWS = 4, 5, 500
+
+
+def fit_table(
+    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+) -> Source:
+    columns = detect_row_columns(pooled_table(domains), settings)
+    return fit_rows(to_rows(domains, columns), columns, settings.seed, progress, hold_out)
+
+
+def fit_vectors(
+    domains: Sequence[Domain], settings: Settings, progress: Progress, hold_out: bool
+) -> Source:
+    """Flat embeddings: every column is a number, and none means anything singly."""
+    columns = detect_row_columns(pooled_table(domains), settings, coded=False)
+    rows = to_rows(domains, columns)
+    return fit_rows(rows, columns, settings.seed, progress, hold_out, dense=True)
+
+
+def fit_rows(
+    rows: Rows,
+    columns: RowColumns,
+    seed: int,
+    progress: Progress,
+    hold_out: bool,
+    dense: bool = False,
+    is_reference: np.ndarray | None = None,
+) -> Source:
+    """`dense` is for embeddings. Give `is_reference` if something was already learned from it."""
+    if len(rows) < _FEWEST_ROWS:
+        problem = f"too few samples: it has {len(rows)}"
+        raise InputError(rows.place, problem, "Give about 50 or more", "source")
+    marks = copies.without_ties(rows, copies.fingerprints(rows, slice(None)))
+    rows = replace(rows, groups=copies.joined_groups(rows.groups, marks))
+    by_group = len(np.unique(rows.groups)) >= split.MIN_GROUPS
+    units = rows.groups if by_group else copies.joined_groups(np.arange(len(rows)), marks)
+    if is_reference is None:
+        is_reference = np.ones(len(rows), bool)
+        if hold_out:
+            is_reference = split.split_groups(units, is_reference * 1.0, seed)
+
+    progress("Finding relations", 0, 1)
+    reference = np.random.default_rng(seed).permutation(np.flatnonzero(is_reference))
+    encoding = Encoding.of(rows, reference, share_scale=dense)
+    codes = encoding.recoded(rows)
+    whole = encoding.block(rows.numbers[reference], codes[reference])
+    fitted = reference[:_MOST_ROWS_TO_FIT]
+    block = encoding.block(rows.numbers[fitted], codes[fitted])
+    points = encoding.points(block)
+    wide = dense or len(encoding.owners) > _MOST_SPARSE_COORDINATES
+    relations = (DenseRelations if wide else SparseRelations).of(encoding, points, block.gaps)
+    held_out: dict[int, np.ndarray] = {}
+    if hold_out and (wide or len(fitted) < _FEW_ROWS):
+        residuals = _cross_fitted(relations, encoding, points, block.gaps, units[fitted])
+        held_out = dict(zip(fitted.tolist(), residuals, strict=True))
+    else:
+        residuals = relations.residuals(encoding, points, block.gaps)
+    low, high = _range(whole)
+    rarity = Rarity.of(whole, encoding.gapped)
+    tails = Tails.of(residuals, points[:, relations.targets] if wide else None)
+    extractor = RowExtractor(columns, encoding, relations, tails, rarity, low, high)
+    laws = extractor.laws(rows, is_reference, held_out, progress)
+    laws = replace(laws, samples=replace(laws.samples, fingerprint=marks))
+    return Source(extractor, rows, laws, is_reference, by_group, _warnings(rows, dense))
+
+
+def _cross_fitted(
+    whole: Relations, encoding: Encoding, points: np.ndarray, gaps: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """With few rows for the terms, those that a relation was fitted to look too good."""
+    folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
+    if not folds.any():
+        folds = np.arange(len(folds)) % _FOLDS
+    residuals = np.full((len(points), len(encoding.owners)), np.nan, np.float32)
+    residuals[:, whole.targets] = whole.residuals(encoding, points, gaps)
+    for fold in np.unique(folds):
+        held = folds == fold
+        relations = type(whole).of(encoding, points[~held], gaps[~held])
+        found = relations.residuals(encoding, points[held], gaps[held])
+        residuals[np.ix_(held, relations.targets)] = found
+    return residuals[:, whole.targets]
+
+
+def _range(reference: Block) -> tuple[np.ndarray, np.ndarray]:
+    """A few wild rows must not vouch for all that lies between them."""
+    ordered = np.sort(reference.numbers[:_MOST_ROWS_TO_SCALE], axis=0)
+    cut = len(ordered) // 200
+    return ordered[cut], ordered[-1 - cut]
+
+
+def _warnings(rows: Rows, dense: bool) -> tuple[str, ...]:
+    empty = np.append(np.isnan(rows.numbers).all(0), (rows.codes < 0).all(0))
+    factors = np.array(rows.numeric + rows.categorical, object)
+    if empty.all():
+        raise InputError(rows.place, "all its columns are empty", "Give a table that holds data")
+    warnings = []
+    if empty.any():
+        warnings.append(
+            f"{rows.place}: {listed(factors[empty])} is empty. The rest is judged, and a value "
+            "there in a target counts as a change."
+        )
+    constant = np.flatnonzero(np.ptp(rows.numbers, axis=0) == 0)
+    if len(constant) and not dense:
+        warnings.append(
+            f"{rows.place}: {listed(factors[constant])} never varies, so any other value in a "
+            "target is outside. Leave it out with --ignore if it only names the site or the year."
+        )
+    return tuple(warnings)

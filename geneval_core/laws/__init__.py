@@ -1,1 +1,0 @@
-"""Domains to laws: one sparse equation a sample."""

@@ -1,0 +1,173 @@
+"""Figures of many domains: the map of the share inside, the ranking, and estimates of accuracy."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import plotly.graph_objects as go
+
+from geneval_core.report.figures import style
+from geneval_core.report.wording import MARKS
+
+if TYPE_CHECKING:
+    from geneval_core.studies.many.accuracy import Accuracy
+    from geneval_core.studies.many.backtest import Backtest
+    from geneval_core.studies.many.matrix import Matrix
+    from geneval_core.studies.many.selection import Selection, Union
+
+_MOST_BARS, _ROOMY_DOMAINS = 7, 12
+_PLAIN = {"showgrid": False, "zeroline": False, "fixedrange": True}
+
+
+def inside_map(matrix: Matrix) -> go.Figure:
+    """A point's y is its row in the matrix, and its x its column."""
+    shares = np.array(matrix.inside, float)
+    roomy = len(matrix.domains) <= _ROOMY_DOMAINS
+    figure = go.Figure()
+    figure.add_heatmap(
+        z=shares,
+        zmin=0,
+        zmax=1,
+        colorscale=[
+            [0, "rgba(213,94,0,0.6)"],
+            [0.6, "rgba(230,159,0,0.25)"],
+            [1, "rgba(61,148,204,0.6)"],
+        ],
+        showscale=False,
+        xgap=3,
+        ygap=3,
+        hoverinfo="skip",
+    )
+    cells = [
+        (r, c, cell) for r, row in enumerate(matrix.cells) for c, cell in enumerate(row) if cell
+    ]
+    # A heatmap takes no clicks, so clear markers lie over its cells.
+    figure.add_scatter(
+        x=[column for _, column, _ in cells],
+        y=[row for row, _, _ in cells],
+        mode="markers+text",
+        text=[f"{MARKS[cell.verdict]}{' ' * roomy}{cell.inside:.0%}" for _, _, cell in cells],
+        textfont={"size": 15 if roomy else 11, "weight": 600},
+        marker={"symbol": "square", "size": 36 if roomy else 24, "color": "rgba(0,0,0,0)"},
+        unselected={"textfont": {"color": style.NEUTRAL}},
+        hovertemplate="Show these samples<extra></extra>",
+    )
+    columns, rows = (
+        [style.text(n, 20) for n in names] for names in (matrix.domains, matrix.sources)
+    )
+    figure.update_xaxes(
+        tickvals=np.arange(len(columns)),
+        ticktext=columns,
+        range=[-0.5, len(columns) - 0.5],
+        title="Target",
+        **_PLAIN,
+    )
+    figure.update_yaxes(
+        tickvals=np.arange(len(rows)),
+        ticktext=rows,
+        range=[len(rows) - 0.5, -0.5],
+        title="Source",
+        **_PLAIN,
+    )
+    height = 90 + (44 if roomy else 28) * len(rows) + 60 * (not roomy)
+    return style.styled(figure, height).update_layout(margin_t=4, dragmode=False)
+
+
+def ranking_figure(selection: Selection, ticked: Union) -> go.Figure:
+    """The best choices, with the user's own among them."""
+    unions = selection.unions[:_MOST_BARS]
+    if ticked and ticked not in unions:
+        distance = selection.distance(ticked)
+        place = sum(selection.distance(union) <= distance for union in unions[:-1])
+        unions = [*unions[:place], ticked, *unions[place:-1]]
+    choices = [selection.choice(union) for union in unions]
+    names = [style.text(" + ".join(choice.sources), 36) for choice in choices]
+    figure = go.Figure()
+    figure.add_bar(
+        x=[choice.distance for choice in choices],
+        y=np.arange(len(choices)),
+        orientation="h",
+        marker_color=[
+            "rgba(230,159,0,0.7)" if u == ticked else "rgba(61,148,204,0.35)" for u in unions
+        ],
+        text=[f"{choice.distance:.3f} · covers {choice.coverage:.0%}" for choice in choices],
+        textposition="outside",
+        hovertext=[style.text(" + ".join(choice.sources), 200) for choice in choices],
+        hoverinfo="text",
+    )
+    longest = max(choice.distance for choice in choices)
+    figure.update_xaxes(
+        title="Distance to the target: shorter is better", range=[0, 1.4 * longest], fixedrange=True
+    )
+    figure.update_yaxes(
+        tickvals=np.arange(len(names)),
+        ticktext=[
+            f"<b>▶ {n}</b>" if u == ticked else n for n, u in zip(names, unions, strict=True)
+        ],
+        range=[len(names) - 0.5, -0.5],
+        **_PLAIN,
+    )
+    return style.styled(figure, 70 + 34 * len(names)).update_layout(margin_t=4, dragmode=False)
+
+
+def accuracy_figure(accuracy: Accuracy) -> go.Figure:
+    figure, targets = go.Figure(), list(enumerate(accuracy.targets))
+    given = [(row, t.estimate, *t.interval) for row, t in targets if t.interval]
+    rows, values, low, high = np.array(given, float).reshape(-1, 4).T
+    figure.add_scatter(
+        x=values,
+        y=rows,
+        mode="markers",
+        name=f"Estimate, with its {accuracy.level:.0%} interval",
+        marker={"size": 13, "color": style.SOURCE},
+        error_x={"array": high - values, "arrayminus": values - low, "thickness": 2, "width": 7},
+        hovertemplate="%{x:.1%}<extra></extra>",
+    )
+    if measured := [(row, t.measured) for row, t in targets if t.measured is not None]:
+        figure.add_scatter(
+            x=[value for _, value in measured],
+            y=[row for row, _ in measured],
+            mode="markers",
+            name="Measured on its labels",
+            marker={"size": 12, "symbol": "diamond", "color": style.TARGET},
+            hovertemplate="%{x:.1%}<extra></extra>",
+        )
+    figure.update_xaxes(title="Accuracy", range=[0, 1.02], tickformat=".0%", fixedrange=True)
+    figure.update_yaxes(
+        tickvals=np.arange(len(targets)),
+        ticktext=[style.text(target.name, 24) for target in accuracy.targets],
+        range=[len(targets) - 0.5, -0.5],
+        **_PLAIN,
+    )
+    return style.styled(figure, 110 + 40 * len(targets)).update_layout(showlegend=True)
+
+
+def backtest_figure(backtest: Backtest) -> go.Figure:
+    """Estimated against true accuracy, a point for each source and target."""
+    true = np.array(backtest.accuracy, float)
+    rows, columns = np.nonzero(~np.isnan(true))
+    names = [style.text(name, 24) for name in backtest.domains]
+    figure = go.Figure()
+    figure.add_shape(
+        type="line", x0=0, y0=0, x1=1, y1=1, line={"color": style.NEUTRAL, "dash": "dot"}
+    )
+    shown = []
+    for key, name, colour, symbol in (
+        ("mean_confidence", "Mean confidence", style.TARGET, "x"),
+        ("estimate", "GenEval's estimate", style.SOURCE, "circle"),
+    ):
+        shown.append(backtest.values[key][rows, columns])
+        figure.add_scatter(
+            x=true[rows, columns],
+            y=shown[-1],
+            mode="markers",
+            name=name,
+            marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.8},
+            hovertext=[f"{names[r]} → {names[c]}" for r, c in zip(rows, columns, strict=True)],
+            hoverinfo="text",
+        )
+    span = [np.nanmin([*shown, true[rows, columns]]) - 0.03, 1.02]
+    figure.update_xaxes(title="True accuracy", tickformat=".0%", range=span, fixedrange=True)
+    figure.update_yaxes(title="Estimated accuracy", tickformat=".0%", range=span, fixedrange=True)
+    return style.styled(figure, 400)

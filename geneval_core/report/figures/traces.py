@@ -1,0 +1,127 @@
+"""Recordings over time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from geneval_core.report.figures import style
+from geneval_core.studies.exhibits import Rebuilt, Timeline
+
+_MOST_BANDS = 500
+
+
+def signals_figure(signals: dict[str, np.ndarray]) -> go.Figure:
+    figure = _stack(list(signals), "The first rows", 52)
+    for row, values in enumerate(signals.values(), 1):
+        figure.add_trace(_line(np.arange(len(values)), values, style.SOURCE), row, 1)
+    return figure.update_yaxes(nticks=3)
+
+
+def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) -> go.Figure:
+    """A window's score stands at its last row, where it would be known."""
+    has_windows = len(timeline.scores) > 1
+    figure = _stack(["Score"] * has_windows + list(columns), time_name, 95)
+    rows = [(timeline.time[timeline.last], timeline.scores)] * has_windows
+    rows += [(timeline.time, timeline.signals[name]) for name in columns]
+    starts, ends = _violating_spans(timeline)
+    across = timeline.time[np.stack([starts, starts, ends, ends], 1).ravel()]
+    for row, (time, values) in enumerate(rows, 1):
+        is_score = has_windows and row == 1
+        low, high = values.min(), max(values.max(), timeline.threshold if is_score else -np.inf)
+        bands = go.Scatter(
+            x=across,
+            y=np.tile([low, high, high, low], len(starts)),
+            mode="none",
+            fill="toself",
+            fillcolor=style.VIOLATION_FILL,
+            name="Violating windows",
+            legendgroup="violations",
+            showlegend=row == 1,
+            hoverinfo="skip",
+        )
+        figure.add_trace(bands, row, 1)
+        figure.add_trace(_line(time, values, style.VIOLATION if is_score else style.SOURCE), row, 1)
+    if has_windows:
+        limit = np.full(2, timeline.threshold)
+        figure.add_trace(_line(timeline.time[[0, -1]], limit, style.NEUTRAL, "Bound", "dash"), 1, 1)
+        reach = np.array([timeline.scores.min(), max(timeline.scores.max(), timeline.threshold)])
+        for (name, position), dash in zip(timeline.marks.items(), ("dot", "solid"), strict=False):
+            mark = _line(timeline.time[[position] * 2], reach, style.TARGET, name, dash)
+            figure.add_trace(mark.update(line_width=3), 1, 1)
+    return figure.update_layout(showlegend=True)
+
+
+def rebuilt_figure(
+    rebuilt: Rebuilt,
+    states: Sequence[str],
+    time_name: str,
+    rebuilt_name: str = "By the source's law",
+) -> go.Figure:
+    titles = [
+        s if s in rebuilt.measured else f"{s[:25]} (hidden: reconstructed, not measured)"
+        for s in states
+    ]
+    figure, legend = _stack(titles, time_name, 130), set[str]()
+    for row, state in enumerate(states, 1):
+        values = rebuilt.rebuilt[state]
+        lines = [("Hidden, reconstructed", values, style.NEUTRAL, "dot")]
+        if state in rebuilt.measured:
+            lines = [("Measured", rebuilt.measured[state], style.TARGET, "solid")]
+            lines.append((rebuilt_name, values, style.SOURCE, "dash"))
+        for name, shown, colour, dash in lines:
+            figure.add_trace(
+                _line(rebuilt.time, shown, colour, name * (name not in legend), dash), row, 1
+            )
+            legend.add(name)
+        if np.isnan(values).any():
+            last = max(int(np.isnan(values).argmax()) - 1, 0)
+            stop = go.Scatter(
+                x=rebuilt.time[[last]],
+                y=values[[last]],
+                mode="markers",
+                marker={"symbol": "x", "size": 11, "color": style.VIOLATION},
+                name="Stopped: the law is unstable here",
+                showlegend=row == 1,
+            )
+            figure.add_trace(stop, row, 1)
+    return figure
+
+
+def _stack(names: Sequence[str], time_name: str, row_height: int) -> go.Figure:
+    """Names stand above their rows, where a long one has room."""
+    height = 80 + row_height * len(names)
+    figure = make_subplots(
+        len(names),
+        1,
+        shared_xaxes=True,
+        vertical_spacing=24 / height,
+        subplot_titles=[style.text(name, 60) for name in names],
+    )
+    figure.update_annotations(x=0, xanchor="left", font_size=12)
+    figure.update_xaxes(title=style.text(time_name), row=len(names), col=1)
+    return style.styled(figure, height).update_layout(legend={"x": 1, "xanchor": "right"})
+
+
+def _line(
+    time: np.ndarray, values: np.ndarray, colour: str, name: str = "", dash: str = "solid"
+) -> go.Scatter:
+    kept = style.extremes(values)
+    line = {"color": colour, "width": 1.5, "dash": dash}
+    return go.Scatter(
+        x=time[kept], y=values[kept], mode="lines", line=line, name=name, showlegend=bool(name)
+    )
+
+
+def _violating_spans(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+    """Violating windows, joined where they touch, or where a screen could not part them."""
+    violating = timeline.scores > timeline.threshold
+    first, last = timeline.first[violating], timeline.last[violating]
+    if len(first) == 0:
+        return first, last
+    gaps = first[1:] - last[:-1]
+    least = max(1, np.sort(gaps)[-_MOST_BANDS]) if len(gaps) > _MOST_BANDS else 1
+    return first[np.append(True, gaps > least)], last[np.append(gaps > least, True)]

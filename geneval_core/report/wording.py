@@ -1,0 +1,260 @@
+"""A result in plain sentences, the same in the terminal and in the dashboard."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from geneval_core.conformal.concept import CHANGED, SAME
+from geneval_core.conformal.laws import LABEL_LAW, ROWS
+from geneval_core.conformal.spanning import Pick
+from geneval_core.conformal.subgroups import Subgroup
+from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
+from geneval_core.studies.alarm import Alarm, Moment
+from geneval_core.studies.equations import percent
+from geneval_core.studies.result import Result
+from geneval_core.studies.scored import Scored
+from geneval_core.studies.target import TargetResult
+from geneval_core.studies.term_wording import change_sentence
+
+MARKS = {INSIDE: "✓", OUTSIDE: "✕", INCONCLUSIVE: "?"}
+CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
+_INVARIANCE = {
+    "absorbed": "The backbone absorbs this shift.",
+    "not absorbed": "The backbone does not absorb this shift.",
+    "no shift": "Neither shows a shift.",
+    "only in the embeddings": "The backbone sees a difference that the law of the images misses.",
+}
+
+
+def headline(result: Result, target: TargetResult, name: Callable[[str], str] = str) -> str:
+    """`name` dresses the two domains' names. The rest of the sentence needs no escaping."""
+    usual = 100 * (1 - result.usual_outside)
+    seen = ", as the backbone sees it," if result.backbone else ""
+    return (
+        f"{percent(target.inside).capitalize()} of {name(target.name)}{seen} obeys the laws of "
+        f"{name(result.source.scored.name)}; about {usual:.3g}% would if nothing had changed."
+    )
+
+
+def source_sentence(result: Result) -> str:
+    scored, held = result.source.scored, result.calibration_count
+    count = len(scored.samples)
+    sides = f"{count - held:,} reference, {held:,} calibration"
+    if ungradable := len(scored.ungradable_list):
+        sides += f"; {ungradable:,} ungradable"
+    return f"Source {scored.name}: {count:,} samples ({sides})"
+
+
+def rho_sentence(result: Result) -> str:
+    interval = f"{result.source.bound.rho_centre:.4g} ± {result.threshold('rho'):.2g}"
+    return f"ρ interval at α = {result.alpha:g}: {interval}"
+
+
+def sample_name(scored: Scored, sample: int) -> str:
+    samples = scored.samples
+    if samples.start is None or samples.end is None:
+        return samples.names[sample]
+    rows = f"rows {samples.start[sample]} to {samples.end[sample] - 1}"
+    return f"Recording {samples.names[sample]}, {rows}"
+
+
+def statistics(target: TargetResult) -> str:
+    p = f"p = {target.p_value:.2g}" if target.p_value > 1e-300 else "p < 1e-300"
+    failed = f" ({target.failed:,} failed fits, counted as outside)" if target.failed else ""
+    return (
+        f"{target.samples:,} samples{failed}; 95% interval {span(target.inside_ci)}; "
+        f"expected with no change {span(target.expected_inside)}; {p}."
+    )
+
+
+def span(shares: tuple[float, float]) -> str:
+    return f"{100 * shares[0]:.0f}–{100 * shares[1]:.0f}%"
+
+
+def situation(target: TargetResult) -> str:
+    """Law against range, in a few words."""
+    if target.shift == "concept":
+        return "Same inputs, new law of the label"
+    if target.verdict == INCONCLUSIVE:
+        return "Too little evidence" + (", new range" if target.range_verdict == OUTSIDE else "")
+    law = "New law" if target.verdict == OUTSIDE else "Same law"
+    if target.range_verdict == OUTSIDE:
+        return f"{law}, new range"
+    return law if target.range_verdict == INCONCLUSIVE else f"{law}, same range"
+
+
+def range_sentence(target: TargetResult) -> str:
+    named = target.range_changed and target.invariance is None  # not a backbone's coordinates
+    ways = f" ({'; '.join(target.range_changed)})" if named else ""
+    return f"{percent(target.range_inside).capitalize()} stays within the source's range{ways}."
+
+
+def stretch_sentence(target: TargetResult) -> str:
+    """When a long recording violates; or empty."""
+    if (stretch := target.worst_stretch) is None:
+        return ""
+    first, last = _clock_text(stretch.first), _clock_text(stretch.last)
+    day = first.split()[0]  # or the word "time"
+    where = f" of {stretch.first.sample}" * (stretch.first.sample != target.name)
+    return (
+        f"The worst stretch{where} runs from {first} to {last.removeprefix(f'{day} ')}, "
+        f"with {percent(1 - stretch.inside)} of its windows outside."
+    )
+
+
+def alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
+    def name(moment: Moment) -> str:
+        batch = f" of {moment.batch}" * with_batches
+        if not moment.start and not isinstance(moment.time, str):
+            return f"sample {moment.sample}{batch}"
+        recording = f" in {moment.sample}" * (moment.sample != moment.batch)
+        return f"{_clock_text(moment)}{recording}{batch}"
+
+    if alarm is None:
+        return "No alarm so far."
+    return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
+
+
+def _clock_text(moment: Moment) -> str:
+    if isinstance(moment.time, str):
+        return moment.time[:19].replace("T", " ")
+    return f"row {moment.start}" if moment.time is None else f"time {moment.time:.10g}"
+
+
+def main_change(result: Result, target: TargetResult) -> str:
+    if not target.changed:
+        what = "column" if result.source.description.form == ROWS else "term"
+        return f"No {what} moved in the target as a whole."
+    if result.backbone:  # one coordinate of an embedding tells a person nothing
+        count = len({c.term for c in target.changed if c.equation != LABEL_LAW})
+        return f"{count:,} of the embedding's coordinates moved."
+    opening = "Inside, but moved" if target.verdict == "inside" else "The largest change"
+    return f"{opening}: {change_sentence(result.source.description.form, target.changed[0])}."
+
+
+def label_sentence(target: TargetResult) -> str:
+    """Covariate shift against concept shift; empty without labels on both sides."""
+    concept = target.concept
+    if concept is None:
+        return ""
+    where = (
+        ""
+        if concept.overlap > 0.8
+        else f" in the {percent(concept.overlap)} of the target that overlaps the source"
+    )
+    if concept.verdict == CHANGED:
+        kind = "Concept and covariate shift" if target.shift == "both" else "Concept shift"
+        return f"{kind}: similar samples get other labels than in the source{where}."
+    if concept.verdict == SAME:
+        kind = "Covariate shift, and no" if target.shift == "covariate" else "No"
+        return f"{kind} concept shift was found: similar samples get similar labels{where}."
+    if concept.overlap < 0.5:
+        why = f"only {percent(concept.overlap)} of the target has samples like it in the source"
+        return f"Whether the law of the label changed cannot be told: {why}."
+    return "Whether the law of the label changed cannot be told from so few labelled samples."
+
+
+def invariance_sentence(target: TargetResult) -> str:
+    """The images' verdict beside their embeddings'; empty without a backbone."""
+    if target.invariance is None:
+        return ""
+    if target.data is None:
+        return "There is no verdict on the images themselves to set beside this one."
+    return (
+        f"The images are {target.data.verdict} ({percent(target.data.inside)} inside), and their "
+        f"embeddings are {target.verdict} ({percent(target.inside)}). "
+    ) + _INVARIANCE.get(target.invariance, "Whether the backbone absorbs a shift is undecided.")
+
+
+def ungradable_sentence(target: TargetResult) -> str:
+    """The share inside with and without the photographs that nobody could read; or empty."""
+    if not target.ungradable:
+        return ungradable_sentence(target.data) if target.data else ""
+    counts = Counter(item.reason for item in target.ungradable_list).most_common()
+    why = ", ".join(f"{count:,} {reason}" for reason, count in counts)
+    if target.inside_gradable is None:
+        return f"Every photograph is ungradable ({why})."
+    some, them = (" is", "it") if target.ungradable == 1 else ("s are", "them")
+    return (
+        f"{target.ungradable:,} photograph{some} ungradable ({why}). With {them}, "
+        f"{percent(target.inside)} is inside; without {them}, {percent(target.inside_gradable)} "
+        f"({target.verdict_gradable})."
+    )
+
+
+def subgroup_sentence(column: str, subgroups: Sequence[Subgroup]) -> str:
+    if len(subgroups) < 2:
+        return f"All samples have the same {column}."
+    worst = min(subgroups, key=lambda group: (not group.differs, group.inside))
+    if not worst.differs:
+        return "No subgroup differs from the rest by more than chance allows."
+    count = sum(group.samples for group in subgroups)
+    inside = sum(group.inside * group.samples for group in subgroups) - worst.inside * worst.samples
+    rest = round(inside) / (count - worst.samples)
+    return (
+        f"Where {column} is {worst.value}, {percent(worst.inside)} is inside, against "
+        f"{percent(rest)} of the rest. That is more than chance allows."
+    )
+
+
+def pick_name(pick: Pick) -> str:
+    if pick.start is None or pick.end is None:
+        return pick.sample
+    return f"{pick.sample}, rows {pick.start} to {pick.end - 1}"
+
+
+def advice(target: TargetResult) -> str:
+    if target.shift == "concept":
+        return (
+            "Do not rely on a model built on the source here, although the inputs look alike. "
+            "Check how the labels were made, and retrain on this target's."
+        )
+    if target.invariance == "absorbed":
+        return (
+            "The images changed, but the backbone hardly notices. A model built on it may hold: "
+            "confirm that on some labelled samples."
+        )
+    if target.verdict != INSIDE and target.ungradable and target.verdict_gradable != OUTSIDE:
+        if target.verdict_gradable == INSIDE:
+            return (
+                "Retake the ungradable photographs: the others are like the source's. If a retake "
+                "is no better, the cause may be in the eye, and the model is untested on it."
+            )
+        if target.verdict == OUTSIDE:
+            return (
+                "Retake the ungradable photographs, and check again. Too few others are left to "
+                "tell whether this is another population."
+            )
+    if target.verdict == OUTSIDE:
+        return (
+            "Do not rely on a model built on the source here. Find the cause of the change, or "
+            "test and retrain the model on labelled samples of this target."
+        )
+    if target.verdict == INCONCLUSIVE and 2 * target.idle > target.samples:
+        return (
+            "The target hardly moves, so it shows no law. Check that its sensors work, and record "
+            "it while it runs."
+        )
+    if target.verdict == INCONCLUSIVE and target.unjudged > 0.5:
+        return "Most of the target lies between gaps, unjudged. Check it with a shorter window."
+    if target.verdict == INCONCLUSIVE and target.samples_needed:
+        return (
+            f"About {target.samples_needed:,} more samples like these, from new recordings or "
+            "patients, would settle it."
+        )
+    if target.verdict == INCONCLUSIVE:
+        return "More of this target would not settle it. Add independent samples to the source."
+    if target.range_verdict == OUTSIDE and target.changed:
+        return (
+            "The samples are within the bound, but they run where the source never did, and "
+            "something has moved. Test the model on labelled samples from this range."
+        )
+    if target.range_verdict == OUTSIDE:
+        return (
+            "The mechanism is the same, but it runs where the source never did. A model that "
+            "learned the law may hold; one that only interpolates needs data from this range."
+        )
+    if target.changed:
+        return "The samples are within the bound, but something is on the move. Check again later."
+    return "No change of law was found. Validate the model as you would on the source."

@@ -1,0 +1,1 @@
+"""Bounds, results and monitor states on disk."""

@@ -1,0 +1,1 @@
+"""Simulated data and drivers that the tests and the benchmarks share."""
