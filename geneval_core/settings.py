@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 import numbers
 import re
 from collections.abc import Iterable
@@ -18,10 +19,10 @@ CHOICES = {
     "device": ("auto", "cpu", "cuda"),
     "score": ("law", "rho"),
     "rule": ("conformal", "paper"),
-    "method": ("sindy", "template", "ltc", "pinn"),
+    "method": ("sindy", "template", "ltc", "pinn", "spectral"),
 }
-_WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0, "limits": 1}
-_LISTS = ("states", "inputs", "ignore", "terms", "categorical", "numeric")
+_WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0, "limits": 1, "hidden": 0}
+_LISTS = ("states", "inputs", "ignore", "terms", "categorical", "numeric", "missing")
 _TEXTS = (
     *("time", "id", "group", "domain", "label", "prediction", "confidence", "by"),
     *("labels", "template", "backbone", "scheduler"),
@@ -62,6 +63,10 @@ class Settings:
     backbone: str | None = None
     features: str | None = None  # "pooled" for a backbone; for an array, as its shape says
     limits: int = 1  # multiplies every limit on the size of an input
+    rate: float | None = None  # in hertz, of recordings that have no time
+    missing: tuple[str, ...] = ()  # further values that mean "not measured"
+    discover: bool = False  # look for the terms that a template lacks
+    hidden: int | None = None  # the number of hidden states, to discover with no template
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -80,6 +85,11 @@ class Settings:
             if value is not None and not (isinstance(value, int) and value >= least):
                 remedy = f"Give a whole number of at least {least}"
                 raise InputError(f"--{name}", f"{value!r} is out of range", remedy, name)
+        if self.rate is not None and not (
+            isinstance(self.rate, int | float) and 0 < self.rate < math.inf
+        ):
+            remedy = "Give the rows a second, such as 250"
+            raise InputError("--rate", f"{self.rate!r} is out of range", remedy, "rate")
 
     @classmethod
     def of(cls, **options: Any) -> Settings:
@@ -111,6 +121,8 @@ def _typed(name: str, value: Any) -> Any:
         return tuple(text for item in items if (text := str(item).strip()))
     if name in _TEXTS:
         return str(value)
+    if isinstance(value, bool):
+        return value
     if isinstance(value, numbers.Integral):
         return int(value)
     return float(value) if isinstance(value, numbers.Real) else value

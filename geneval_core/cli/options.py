@@ -30,13 +30,17 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "by": (str, "C", _COLUMNS, "Break each target's result down by this column."),
     "domain": (str, "C", _COLUMNS, "Split each table into domains by this column."),
     "labels": (str, "F", _COLUMNS, "A table with a row for each image, matched by file name."),
+    "rate": (float, "HZ", _COLUMNS, "The sampling rate of recordings that have no time."),
+    "missing": (str, "V,…", _COLUMNS, "Further values that mean not measured, such as -999."),
     "window": (int, "N", _LAW, "Cut recordings into samples of this many rows."),
     "stride": (int, "N", _LAW, "Rows from one window's start to the next."),
     "degree": (int, "N", _LAW, "The degree of the polynomial library. Default: up to 3."),
     "terms": (str, "T,…", _LAW, "More terms for the library, such as sin(x)."),
-    "method": (str, "sindy|template|ltc|pinn", _LAW, "How a law is recovered."),
+    "method": (str, "sindy|template|ltc|pinn|spectral", _LAW, "How a law is recovered."),
     "template": (str, "NAME_OR_FILE", _LAW, "Equations with unknown parameters, to fit."),
-    "backbone": (str, "NAME_OR_FILE", _LAW, "A timm model or an ONNX file that embeds images."),
+    "discover": (bool, "", _LAW, "Find the terms that the template lacks."),
+    "hidden": (int, "N", _LAW, "With --discover and no template: the number of hidden states."),
+    "backbone": (str, "NAME_OR_FILE", _LAW, "A timm model, hf:NAME or an ONNX file, for images."),
     "features": (str, "pooled|maps", _LAW, "What to read from the backbone. Default: pooled."),
     "seed": (int, "S", _LAW, "The seed of the split. Default: 0."),
     "device": (str, "auto|cpu|cuda", _LAW, "Where to compute. Default: auto."),
@@ -46,7 +50,7 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "score": (str, "law|rho", _BOUND, "rho is the published score. Default: law."),
     "rule": (str, "conformal|paper", _BOUND, "paper is the published rank, which does not cover."),
 }
-_REPEATABLE = ("states", "inputs", "ignore", "terms", "categorical", "numeric")
+_REPEATABLE = ("states", "inputs", "ignore", "terms", "categorical", "numeric", "missing")
 _SEVERAL_PATHS = ("--source", "--target", "--predictions")
 
 PATHS = "A table, a folder of tables or photographs, or a zip. One or several."
