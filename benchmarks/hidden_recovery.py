@@ -14,12 +14,12 @@ import numpy as np
 import pysindy
 
 import geneval_core as geneval
-from benchmarks.recovery import errors
 from benchmarks.table import print_table
-from benchmarks.templates import mard, simulate_law, template_text, wrong_guesses
 from geneval_core.systems.expressions import parse_expression
 from geneval_core.systems.symbolic import expanded_terms
 from geneval_core.systems.template import builtin_template
+from tests.support.templates import mard, simulate_law, template_text, wrong_guesses
+from tests.support.true_equations import errors
 
 SYSTEMS = ("lotka", "lorenz", "pathogen", "f8")
 METHODS = ("template", "ltc", "pinn", "sindy", "pysindy")

@@ -12,7 +12,6 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import geneval_core as geneval
-from benchmarks.domain_sets import DESIGN_SETS, UNSEEN_SETS
 from benchmarks.table import print_table
 from geneval_core.compute.cache import caching
 from geneval_core.progress import silent
@@ -27,6 +26,7 @@ from geneval_core.studies.many.gathering import gather
 from geneval_core.studies.many.probe import Probes, train_logistic
 from geneval_core.studies.many.selection import selection_in
 from geneval_core.studies.many.space import place
+from tests.support.domain_sets import DESIGN_SETS, UNSEEN_SETS
 
 TABLES = {read.__name__: read for read in DESIGN_SETS + UNSEEN_SETS}
 GENERATORS = ("selection-bias", "confounded", "anti-causal")

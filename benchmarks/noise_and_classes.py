@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import geneval_core as geneval
-from benchmarks.domain_sets import gas, heart, weather
 from benchmarks.table import print_table
+from tests.support.domain_sets import gas, heart, weather
 
 ROWS = 600
 

@@ -10,13 +10,12 @@ import cv2
 import numpy as np
 
 import geneval_core as geneval
-from benchmarks.fundus import hold_out_patients
 from benchmarks.table import print_table
+from tests.support.patients import hold_out_patients
 from tests.support.plants import PLANTS, record
+from tests.support.restated import every, finely, restated_recordings, with_holes
 
 TESTED = ("Duffing", "Van der Pol", "Motor, stepped input", "Pendulum")
-# Of a recording at twice the source's rate, every so many rows.
-RATES = {"As the source": 2, "Twice the rate": 1, "Half the rate": 4, "Two thirds of the rate": 3}
 RESTATED_IMAGES = {
     "Enlarged twice": (
         ".jpg",
@@ -26,29 +25,6 @@ RESTATED_IMAGES = {
     "Mirrored": (".jpg", lambda image: image[:, ::-1]),
     "Padded with black": (".jpg", lambda image: np.pad(image, ((30, 70), (150, 90), (0, 0)))),
 }
-
-
-def every(frame, rows):
-    return frame[frame.groupby("run").cumcount() % rows == 0]
-
-
-def with_holes(frame, share, seed):
-    signals = frame.columns.drop(["run", "t"])
-    holes = np.random.default_rng(seed).random(frame[signals].shape) < share
-    return frame.assign(**frame[signals].mask(holes))
-
-
-def restated_recordings(fine):
-    """`fine` has twice the source's rate."""
-    usual = every(fine, 2)
-    return {name: every(fine, rows) for name, rows in RATES.items()} | {
-        "Columns reversed": usual[usual.columns[::-1]],
-        "5% of values missing": with_holes(usual, 0.05, 0),
-    }
-
-
-def finely(plant, count, seed, **changes):
-    return record(replace(plant, step=plant.step / 2), count, seed, rows=800, **changes)
 
 
 def cell(target):

@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 
 import geneval_core as geneval
-from benchmarks.peers import disagreement, pysindy_photograph, pysindy_windows
 from benchmarks.table import print_table
 from geneval_core.data.loading import load_domains
 from geneval_core.data.photographs import to_photographs
@@ -22,6 +21,7 @@ from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.fundus import simulate_photographs
+from tests.support.pysindy_loops import disagreement, pysindy_photograph, pysindy_windows
 
 # The peak of the process itself: `getrusage` would count its parent's from before the fork.
 _CLI_WITH_PEAK = """

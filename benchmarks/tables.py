@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import geneval_core as geneval
-from benchmarks.domain_sets import gas, heart
 from benchmarks.table import print_table
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.making import make_table
 from tests.support import made_tables
+from tests.support.domain_sets import gas, heart
 
 GENERATORS = ("selection-bias", "confounded", "anti-causal")
 COVERAGE_HEADER = ["Source", "Runs", "Inside", "In range", "Called outside", "Any change listed"]

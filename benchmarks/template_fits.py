@@ -15,25 +15,14 @@ from scipy.optimize import least_squares
 
 import geneval_core as geneval
 from benchmarks.table import print_table
-from benchmarks.templates import TANK, mard, template_text, wrong_guesses
 from geneval_core.data.loading import load_domains
 from geneval_core.kinds.registry import fit_source
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.systems.template import builtin_template
-from tests.support.plants import Plant, record
+from tests.support.templates import TANK, TANK_TRUTH, mard, tank, template_text, wrong_guesses
 
-TANK_TRUTH = {"leak": 0.5, "gain": 1.0, "lag": 2.0}
 SAMPLES, PEER_SAMPLES = 500, 20
-
-
-def tank(count, seed, **changes):
-    def slopes(level, flow, u, leak, gain, lag):
-        return flow - leak * np.sqrt(level), (gain * u - flow) / lag
-
-    starts = (1, 4), (0.3, 1.2)
-    plant = Plant(("level", "flow"), TANK_TRUTH, slopes, starts, 0.2, 0.6, (0.1, 1.2), level=1.0)
-    return record(plant, count, seed, **changes).drop(columns="flow")
 
 
 def unseen(folder, repeats=40):

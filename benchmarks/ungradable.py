@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import geneval_core as geneval
-from benchmarks.fundus import hold_out_patients
 from benchmarks.table import print_table
 from geneval_core.kinds.fundus.grading import REASONS
+from tests.support.patients import hold_out_patients
 
 
 def row(target):

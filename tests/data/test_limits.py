@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import geneval_core as geneval
-from benchmarks.refusals import FILES
 from geneval_core import InputError
 from geneval_core.compute.cache import _sent
 from geneval_core.data import archives, limits
@@ -16,6 +15,7 @@ from geneval_core.data.files import File, list_files
 from geneval_core.data.loading import load_domains
 from geneval_core.data.pixels import thumbnail
 from geneval_core.settings import Settings
+from tests.support.oversized import FILES
 
 
 def opened(path, **options):

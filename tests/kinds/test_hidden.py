@@ -4,12 +4,11 @@ import pytest
 import torch
 
 import geneval_core as geneval
-from benchmarks.template_fits import TANK_TRUTH, tank
-from benchmarks.templates import TANK, mard
 from geneval_core.data.loading import load_domains
 from geneval_core.kinds.recordings import windows
 from geneval_core.kinds.recordings.template.tridiagonal import solve_tridiagonal
 from tests.support.plants import PLANTS, Plant, record
+from tests.support.templates import TANK, TANK_TRUTH, mard, tank
 
 WRONG = TANK.format(leak=0.66, gain=0.68, lag=2.7)
 

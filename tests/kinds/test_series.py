@@ -5,10 +5,10 @@ import torch
 from scipy.signal import lfilter
 
 import geneval_core as geneval
-from benchmarks.recovery import TRUE_EQUATIONS, errors
 from geneval_core.kinds.recordings import windows
 from geneval_core.systems.integrate import integrate
 from tests.support.plants import PLANTS, Plant, record
+from tests.support.true_equations import TRUE_EQUATIONS, errors
 
 
 def judged(bound, data):

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import geneval_core as geneval
-from benchmarks.peers import disagreement, pysindy_photograph, pysindy_windows
 from geneval_core.data.loading import load_domains
 from geneval_core.kinds.sparse import thresholded_least_squares
 from geneval_core.progress import silent
+from tests.support.pysindy_loops import disagreement, pysindy_photograph, pysindy_windows
 
 
 @pytest.mark.filterwarnings("ignore:Sparsity parameter")

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import geneval_core as geneval
-from benchmarks.restated import every, finely, restated_recordings, with_holes
 from geneval_core.compute import device
 from geneval_core.report import wording
 from tests.support.plants import PLANTS
+from tests.support.restated import every, finely, restated_recordings, with_holes
 
 few = settings(max_examples=4)
 

@@ -1,7 +1,8 @@
 import pandas as pd
 
 import geneval_core as geneval
-from benchmarks import fundus, skab
+from tests.support import skab
+from tests.support.patients import hold_out_patients
 
 
 def test_skab_under_its_protocol(real_data):
@@ -19,7 +20,7 @@ def test_a_pump_without_a_fault_is_not_outside_of_itself(real_data):
 
 def test_real_photographs(real_data, tmp_path):
     folder = real_data / "fundus"
-    source, held_out = fundus.hold_out_patients(folder / "odir-normal", tmp_path, seed=0)
+    source, held_out = hold_out_patients(folder / "odir-normal", tmp_path, seed=0)
     same, cataract, mexico = geneval.check(
         source, [held_out, folder / "odir-cataract", folder / "mexico"]
     ).targets

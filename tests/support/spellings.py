@@ -1,17 +1,10 @@
-"""One table and one file of recordings, in every mix of ordinary spellings.
-
-Usage: python -m tests.support.spellings
-"""
+"""One table and one file of recordings, in every mix of ordinary spellings."""
 
 import itertools
-import tempfile
-from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.table import print_table
 from geneval_core import InputError
 from geneval_core.data.columns import detect_columns
 from geneval_core.data.loading import load_domains
@@ -88,16 +81,3 @@ def outcomes(frame, mixes, path):
             yield "refused"
         except Exception:
             yield "crashed"
-
-
-def main():
-    with tempfile.TemporaryDirectory() as scratch:
-        path, rows = Path(scratch) / "data.csv", []
-        for name, make in (("Recordings", recordings), ("A table", table)):
-            counts = Counter(outcomes(make(), MIXES, path))
-            rows.append((name, len(MIXES), *(counts[outcome] for outcome in OUTCOMES)))
-    print_table(["File", "Variants", *map(str.capitalize, OUTCOMES)], rows)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.templates import TANK
 from geneval_core.errors import InputError
 from geneval_core.systems.symbolic import expanded_terms
 from geneval_core.systems.template import builtin_names, builtin_template
 from geneval_core.systems.template_file import load_template, parse_template
+from tests.support.templates import TANK
 
 GOOD = TANK.format(leak=0.5, gain=1.0, lag=2.0)
 

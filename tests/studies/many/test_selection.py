@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import geneval_core as geneval
-from benchmarks.domain_sets import heart
 from geneval_core import InputError
 from geneval_core.storage import container as stored
 from geneval_core.studies.many.noise import noise_like
+from tests.support.domain_sets import heart
 
 
 def singles(selection):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from geneval_core.systems.integrate import integrate
+from tests.support.plants import Plant, record
 
 # Not built in: a tank that a lagging pump fills. Only the level is measured.
 TANK = """inputs = ["u"]
@@ -18,6 +19,16 @@ leak = {leak}
 gain = {gain}
 lag = {lag}
 """
+TANK_TRUTH = {"leak": 0.5, "gain": 1.0, "lag": 2.0}
+
+
+def tank(count, seed, **changes):
+    def slopes(level, flow, u, leak, gain, lag):
+        return flow - leak * np.sqrt(level), (gain * u - flow) / lag
+
+    starts = (1, 4), (0.3, 1.2)
+    plant = Plant(("level", "flow"), TANK_TRUTH, slopes, starts, 0.2, 0.6, (0.1, 1.2), level=1.0)
+    return record(plant, count, seed, **changes).drop(columns="flow")
 
 
 def wrong_guesses(truth, random):
