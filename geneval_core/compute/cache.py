@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from geneval_core.compute.cluster import is_cluster, measure_all
+from geneval_core.compute.cluster import measure_all
+from geneval_core.compute.device import Cluster, Device
 from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
 from geneval_core.data.places import cache_folder
@@ -83,7 +84,7 @@ def caching(fallback: Path | None = None) -> Iterator[None]:
 
 
 def remembered(
-    files: Sequence[File], recipe: str, measure: Measure, device: str
+    files: Sequence[File], recipe: str, measure: Measure, device: Device
 ) -> Iterator[Measurement]:
     """Each file's measurement, in order. `measure(new_files, device)` yields one for each.
 
@@ -120,8 +121,8 @@ class _Sent(File):
         return self.content
 
 
-def _measured(files: Sequence[File], measure: Measure, device: str) -> Iterable[Measurement]:
-    if not is_cluster(device):
+def _measured(files: Sequence[File], measure: Measure, device: Device) -> Iterable[Measurement]:
+    if not isinstance(device, Cluster):
         return measure(files, device)
     starts = range(0, len(files), _FILES_A_TASK)
     tasks = ([_sent(file) for file in files[start : start + _FILES_A_TASK]] for start in starts)

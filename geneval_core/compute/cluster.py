@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from importlib import metadata
 from typing import Any, TypeVar
 
-from geneval_core.compute.device import Device, pick_device
-from geneval_core.errors import InputError
+from geneval_core.compute.device import Cluster, Device, torch_device
+from geneval_core.errors import InputError, Option
 
 Task = TypeVar("Task")
 Found = TypeVar("Found")
@@ -19,24 +19,23 @@ _SECONDS_TO_CONNECT, _SECONDS_WITHOUT_WORKERS = 10, 60
 _TASKS_A_THREAD = 3
 
 
-def is_cluster(device: str) -> bool:
-    return isinstance(device, Device) and device.scheduler is not None
+def is_cluster(device: Device) -> bool:
+    return isinstance(device, Cluster)
 
 
 def measure_all(
-    work: Callable[[Task, str], Found], tasks: Iterable[Task], device: str
+    work: Callable[[Task, str], Found], tasks: Iterable[Task], device: Device
 ) -> Iterator[Found]:
     """`work(task, device)` for each task. On a cluster, both travel to the workers."""
-    if not is_cluster(device):
+    if not isinstance(device, Cluster):
         yield from (work(task, device) for task in tasks)
         return
-    assert isinstance(device, Device) and device.scheduler is not None
     with _connected(device.scheduler) as client:
         # Only a few tasks are under way, so memory does not grow with the data.
         ahead = _TASKS_A_THREAD * sum(client.nthreads().values())
         pending: deque[Any] = deque()
         for task in tasks:
-            parcel = _Parcel(work, task, device.asked, metadata.version("geneval"))
+            parcel = _Parcel(work, task, device.workers, metadata.version("geneval"))
             pending.append(client.submit(parcel, key=None, pure=False))
             if len(pending) > ahead:
                 yield _result(client, pending.popleft())
@@ -55,8 +54,10 @@ class _Parcel:
     def __call__(self) -> Any:
         if (own := metadata.version("geneval")) != self.version:
             problem = f"a worker has GenEval {own}, and this machine {self.version}"
-            raise InputError("--scheduler", problem, "Install one version on all", "scheduler")
-        return self.work(self.task, pick_device(self.device))
+            raise InputError(
+                Option("scheduler"), problem, "Install one version on all", "scheduler"
+            )
+        return self.work(self.task, torch_device(self.device))
 
 
 @contextmanager
@@ -65,7 +66,9 @@ def _connected(address: str) -> Iterator[Any]:
         import distributed
     except ImportError as error:
         remedy = 'Install the extra: pip install ".[cluster]"'
-        raise InputError("--scheduler", "Dask is not installed", remedy, "scheduler") from error
+        raise InputError(
+            Option("scheduler"), "Dask is not installed", remedy, "scheduler"
+        ) from error
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)

@@ -3,33 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, Option, phrase
 
 Arrays = dict[str, np.ndarray]
 _CPU_FLOATS = 2**21  # on a CPU, a batch that stays in the cache beats a larger one
 _BYTES_A_FLOAT = 8 * 64  # a batch's work takes many times the room of its terms
 
 
-class Device(str):
-    """The name of this machine's device. With a `scheduler`, batches are measured on a cluster."""
+@dataclass(frozen=True)
+class Cluster:
+    """A Dask cluster whose workers measure batches. The rest of a study runs on this machine."""
 
-    asked: str = "auto"
-    scheduler: str | None = None
+    scheduler: str
+    workers: str  # auto, cpu or cuda: each worker resolves it for itself
+    local: str
 
 
-def pick_device(name: str, scheduler: str | None = None) -> Device:
-    available = name != "cpu" and torch.cuda.is_available()
-    if name == "cuda" and not available and scheduler is None:
-        remedy = "Use --device cpu, or install a CUDA build of torch on a machine with a GPU"
-        raise InputError("--device", "no CUDA device was found", remedy, "device")
-    device = Device("cuda" if available else "cpu")
-    device.asked, device.scheduler = name, scheduler
-    return device
+# Where batches are measured: a torch device of this machine, by name, or a cluster.
+Device: TypeAlias = str | Cluster
+
+
+def pick_device(name: str, scheduler: str | None = None) -> Any:
+    if scheduler is None:
+        return torch_device(name)
+    # With `cuda`, it is the workers that must have a GPU.
+    return Cluster(scheduler, name, torch_device("cpu" if name == "cpu" else "auto"))
+
+
+def local(device: Device) -> str:
+    """The torch device for the work that stays on this machine."""
+    return device.local if isinstance(device, Cluster) else device
+
+
+def torch_device(name: str) -> str:
+    """What `auto`, `cpu` or `cuda` comes to on this machine."""
+    if name == "cpu":
+        return name
+    problem = _cuda_problem()
+    if problem and name == "cuda":
+        remedy = phrase("Use {--device} cpu, or install a CUDA build of torch for your GPU")
+        raise InputError(Option("device"), problem, remedy, "device")
+    return "cpu" if problem else "cuda"
+
+
+def _cuda_problem() -> str | None:
+    if not torch.cuda.is_available():
+        return "no CUDA device was found"
+    try:
+        # A build of torch can see a card for which it has no kernels. Only running one tells.
+        square = torch.ones(2, 2, dtype=torch.float64, device="cuda")
+        (square @ square).sum().item()
+    except RuntimeError as error:
+        reason = str(error).strip().partition("\n")[0]
+        return f"this build of torch cannot compute on the GPU ({reason})"
+    return None
 
 
 def batch_size(floats_per_sample: int, device: str) -> int:
@@ -56,9 +89,11 @@ class Shrinking:
                 continue
             except torch.cuda.OutOfMemoryError as error:
                 if size == 1:
-                    remedy = "Free the GPU, give a shorter --window, or use --device cpu"
+                    remedy = phrase(
+                        "Free the GPU, give a shorter {--window}, or use {--device} cpu"
+                    )
                     problem = "one sample does not fit in the GPU's memory"
-                    raise InputError("--device", problem, remedy, "device") from error
+                    raise InputError(Option("device"), problem, remedy, "device") from error
             # Only here has the error let go of the tensors that it held.
             torch.cuda.empty_cache()
             self.most = -(-size // 2)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from geneval_core.conformal.few_groups import FEW_GROUPS
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, phrase
 from geneval_core.progress import Progress, silent
 from geneval_core.storage import container as stored
 from geneval_core.studies.alarm import Alarm, Arrivals, calibration_of, evidence
@@ -80,8 +80,8 @@ class Monitor:
             self._stream = stored.load(Path(state), Stream)
             same = np.array_equal(self._stream.calibration, empty.calibration)
             if not (same and self._stream.alpha == empty.alpha):
-                remedy = (
-                    "Give the bound, --alpha and --score that it began with, or start a new one"
+                remedy = phrase(
+                    "Give the bound, {--alpha} and {--score} that it began with, or start a new one"
                 )
                 raise InputError(str(state), "it is the state of another monitor", remedy)
         self.p_value, self.alarm = self._stream.evidence()
