@@ -1,6 +1,11 @@
+import functools
+import os
+import pickle
+import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import geneval_core as geneval
@@ -12,44 +17,76 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """Fixtures that outlive a test keep out of the user's own runs and cache too."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GENEVAL_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("GENEVAL_HOME", str(tmp_path / "home"))
 
 
 @pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, make)` gives every worker what one call of `make(folder)` returned."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def made(name, make):
+        folder, kept = root / name, root / f"{name}.pickle"
+        with FileLock(root / f"{name}.lock"):
+            if not kept.exists():
+                shutil.rmtree(folder, ignore_errors=True)  # left by a call that failed
+                folder.mkdir()
+                kept.write_bytes(pickle.dumps(make(folder)))
+        return pickle.loads(kept.read_bytes())
+
+    return made
+
+
+@pytest.fixture(scope="session")
 def duffing():
-    return lambda count, seed, **changes: record(PLANTS["Duffing"], count, seed, **changes)
+    return functools.partial(record, PLANTS["Duffing"])
 
 
 @pytest.fixture(scope="session")
-def duffing_bound(duffing):
-    return geneval.fit(duffing(300, 0))
+def duffing_bound(made_once, duffing):
+    return made_once("duffing-bound", lambda _: geneval.fit(duffing(300, 0)))
 
 
 @pytest.fixture(scope="session")
-def files(tmp_path_factory, duffing):
+def files(made_once, duffing):
     """A folder with healthy.csv, fresh.csv and worn.csv, whose cubic spring is 30% stiffer."""
-    folder = tmp_path_factory.mktemp("recordings")
-    duffing(100, 0).to_csv(folder / "healthy.csv", index=False)
-    duffing(40, 1).to_csv(folder / "fresh.csv", index=False)
-    duffing(40, 2, scale={"b": 1.3}).to_csv(folder / "worn.csv", index=False)
-    return folder
+
+    def write(folder):
+        duffing(100, 0).to_csv(folder / "healthy.csv", index=False)
+        duffing(40, 1).to_csv(folder / "fresh.csv", index=False)
+        duffing(40, 2, scale={"b": 1.3}).to_csv(folder / "worn.csv", index=False)
+        return folder
+
+    return made_once("recordings", write)
 
 
 @pytest.fixture(scope="session")
-def eyes(tmp_path_factory):
+def eyes(made_once):
     """A folder with the simulated photographs source/, fresh/ and haze.zip."""
-    folder = tmp_path_factory.mktemp("eyes")
-    write_simulation(Simulation("fundus", n=100), folder / "source")
-    write_simulation(Simulation("fundus", n=30, seed=1), folder / "fresh")
-    write_simulation(Simulation("fundus-haze", n=20, seed=2), folder / "haze.zip")
-    return folder
+
+    def write(folder):
+        write_simulation(Simulation("fundus", n=100), folder / "source")
+        write_simulation(Simulation("fundus", n=30, seed=1), folder / "fresh")
+        write_simulation(Simulation("fundus-haze", n=20, seed=2), folder / "haze.zip")
+        return folder
+
+    return made_once("eyes", write)
 
 
 @pytest.fixture(scope="session")
-def eyes_bound(eyes):
-    return geneval.fit(eyes / "source")
+def eyes_bound(made_once, eyes):
+    return made_once("eyes-bound", lambda _: geneval.fit(eyes / "source"))
 
 
 @pytest.fixture(scope="session")

@@ -57,9 +57,9 @@ def digit_table(simulation: Simulation) -> pd.DataFrame:
 
 def _draw(simulation: Simulation, domain: str) -> _Digits:
     source, random = load_digits(), domain_random(simulation, domain)
-    # One shuffle for all seeds, so that no digit is dealt to two domains.
-    dealt = np.random.default_rng(0).permutation(len(source.target))
-    own = dealt[DOMAINS.index(domain) :: len(DOMAINS)][:DIGITS_A_DOMAIN]
+    # One shuffle for all seeds, so that no two domains share a digit.
+    shuffled = np.random.default_rng(0).permutation(len(source.target))
+    own = shuffled[DOMAINS.index(domain) :: len(DOMAINS)][:DIGITS_A_DOMAIN]
     chosen = random.permutation(own)[: simulation.n]
     labels = source.target[chosen]
     degrees = float(of_domain(_DEGREES, simulation, domain)) * (simulation.variant == "rotated")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import cv2
@@ -90,33 +91,27 @@ def _blob(side: int, centre: _Point, radius: float) -> np.ndarray:
 
 def _vessels(random: np.random.Generator, disc: _Point, side: int) -> np.ndarray:
     """Arcades that leave the disc, curve around the macula and branch as they thin."""
-    fine = 2 * side
-    canvas = np.zeros((fine, fine), np.uint8)
+    canvas = np.zeros((2 * side, 2 * side), np.uint8)  # halved at the end, against aliasing
     trunks = [(1.75, 0.055), (1.5, 0.06), (1.0, -0.01), (0.5, 0.0)]
     growing = [
-        (
-            np.array(disc),
-            sign * random.normal(angle, 0.1),
-            sign * bend,
-            random.uniform(0.016, 0.024),
-        )
+        (*disc, sign * random.normal(angle, 0.1), sign * bend, random.uniform(0.016, 0.024))
         for angle, bend in trunks
         for sign in (1, -1)
     ]
     while growing:
-        point, heading, bend, width = growing.pop()
-        while width > 0.005 and np.hypot(*point) < 1.05:
+        x, y, heading, bend, width = growing.pop()
+        while width > 0.005 and math.hypot(x, y) < 1.05:
             heading += bend + random.normal(0, 0.09)
-            following = point + 0.035 * np.array([np.cos(heading), np.sin(heading)])
-            ends = [tuple(((p + 1) * fine / 2).astype(int).tolist()) for p in (point, following)]
+            start = int((x + 1) * side), int((y + 1) * side)
+            x, y = x + 0.035 * math.cos(heading), y + 0.035 * math.sin(heading)
+            end = int((x + 1) * side), int((y + 1) * side)
             shade = min(255, int(70 + 9000 * width))
-            cv2.line(canvas, ends[0], ends[1], shade, max(1, round(width * fine / 2)))
-            point, width, bend = following, width * 0.975, bend * 0.985
+            cv2.line(canvas, start, end, shade, max(1, round(width * side)))
+            width, bend = width * 0.975, bend * 0.985
             if random.random() < 0.11:
-                growing.append((point, heading + random.choice([-0.8, 0.8]), 0.0, width * 0.6))
-    return cv2.resize(canvas, (side, side), interpolation=cv2.INTER_AREA)[..., None] / np.float32(
-        255
-    )
+                growing.append((x, y, heading + random.choice([-0.8, 0.8]), 0.0, width * 0.6))
+    smooth = cv2.resize(canvas, (side, side), interpolation=cv2.INTER_AREA)
+    return smooth[..., None] / np.float32(255)
 
 
 def _spots(random: np.random.Generator, count: int, side: int) -> np.ndarray:

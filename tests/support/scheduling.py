@@ -1,0 +1,63 @@
+"""A pytest plugin that spreads the whole suite over all cores, with the slow files first.
+
+Tests that are named on the command line run in one process, unless `-n` says otherwise.
+"""
+
+import gc
+import os
+from collections import Counter
+
+import pytest
+from xdist.scheduler import LoadFileScheduling
+
+BROWSER = "tests/browser/"
+MOST_WORKERS = 16  # each takes a gigabyte, and the browser tests cannot be spread further
+
+
+def group_of(node_id):
+    """A group stays on one worker: a file shares fixtures, and the browser tests a server."""
+    return BROWSER if node_id.startswith(BROWSER) else node_id.partition("::")[0]
+
+
+class ByGroup(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        return group_of(nodeid)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    options = config.option
+    is_whole_suite = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    if is_whole_suite and not hasattr(config, "workerinput") and "numprocesses" in options:
+        if options.numprocesses is None:
+            options.numprocesses = "logical"
+        options.maxprocesses = options.maxprocesses or MOST_WORKERS
+    return (yield)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(config):
+    """One thread a worker, and so for every process that a test starts."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    config.option.loadscopereorder = False
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return ByGroup(config, log)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if group_of(item.nodeid) == BROWSER:
+            item.add_marker(pytest.mark.slow)
+    yield  # `-m` selects here
+    if hasattr(config, "workerinput"):
+        slow = Counter(group_of(item.nodeid) for item in items if item.get_closest_marker("slow"))
+        items.sort(key=lambda item: (-slow[group_of(item.nodeid)], group_of(item.nodeid)))
+
+
+def pytest_collection_finish():
+    # Or every full collection of garbage walks the million objects that the imports made.
+    gc.freeze()
