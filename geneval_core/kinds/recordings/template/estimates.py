@@ -12,9 +12,9 @@ from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.systems.symbolic import expanded_terms
 
 DETERMINED = 0.1  # the largest relative deviation of a finding
-_NAMEABLE = 0.2  # in one sample; beyond this, a change would leak into other parameters
+_NAMEABLE = 0.2  # the largest relative deviation, in one sample, of one that may be named
 _NEGLIGIBLE = 0.05  # of the guess: a parameter that is surely smaller has been found to be zero
-_NUDGE = 1e-6
+_FD_STEP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -91,15 +91,15 @@ def _estimate(
 ) -> Parameter:
     """The median over the samples, with the deviation that the delta method gives it."""
     value, centre = float(np.median(evaluate(model.values(q)))), np.median(q, axis=0)
-    nudged = evaluate(model.values(centre + _NUDGE * np.eye(len(centre) + 1, len(centre))))
-    gradient = (nudged[:-1] - nudged[-1]) / _NUDGE
+    perturbed = evaluate(model.values(centre + _FD_STEP * np.eye(len(centre) + 1, len(centre))))
+    gradient = (perturbed[:-1] - perturbed[-1]) / _FD_STEP
     deviation = float(np.sqrt(max(gradient @ covariance @ gradient, 0)))
     guessed = abs(float(evaluate(model.values(np.where(model.guess, model.guess, 1)[None]))[0]))
     is_zero = abs(value) + 2 * deviation < _NEGLIGIBLE * guessed and abs(value) < 3 * deviation
     # Near zero a coordinate is linear, so a wholly unknown parameter may still look narrow there.
-    told = gradient @ covariance @ gradient < 0.25 * gradient @ gradient + 1e-300
+    narrow = gradient @ covariance @ gradient < 0.25 * gradient @ gradient + 1e-300
     if model.at_bound(centre)[gradient != 0].any() or not (
-        told and (deviation <= most * abs(value) or is_zero)
+        narrow and (deviation <= most * abs(value) or is_zero)
     ):
         return Parameter(value, False, None, None)
     return Parameter(value, True, deviation, (value - 1.96 * deviation, value + 1.96 * deviation))

@@ -45,13 +45,13 @@ def fit_template_law(
     kind, few = fitting.PROBLEMS[method], observed(_SEARCHED)
     model = first_choices(model, few)
     many, network = observed(_LEARNED_FROM[method]), None
-    rivalry = np.zeros((len(model.guess),) * 2)
+    between_optima = np.zeros((len(model.guess),) * 2)
     if method == "ltc":
         model, network = train_network(model, many, settings.seed, progress, refined)
         start, prior = network.parameters(model, many), tensor(model.guess, few.durations)
         fit = fitting.fit_near(kind(model, many), start, prior if refines else None, 0)
     else:
-        model, fit, rivalry = _searched(kind(model, few), many, settings.seed, progress)
+        model, fit, between_optima = _searched(kind(model, few), many, settings.seed, progress)
 
     quality = Quality.of(kind(model, many), fit)
     fitted = torch.nonzero(~quality.failed).flatten()
@@ -66,7 +66,7 @@ def fit_template_law(
     fit, quality = fit[fitted], quality[fitted]
     q, alone = fit.q.cpu().numpy(), network is not None and not refines
     centre = np.median(q, axis=0)
-    known = Identifiability.of(fit, quality.effective_variance, rivalry, alone)
+    known = Identifiability.of(fit, quality.effective_variance, between_optima, alone)
     return TemplateLaw(
         model=model,
         method=method,
@@ -99,14 +99,14 @@ def _searched(
     start = fit.q.median(0)[0].repeat(len(many), 1)
     prior = tensor(model.guess, start)
     model = with_order_of_starts(best, fit, prior)
-    return model, fitting.fit_near(kind(model, many), start, prior, usual), found.rivalry
+    return model, fitting.fit_near(kind(model, many), start, prior, usual), found.between_optima
 
 
 def _scatter(deviations: np.ndarray, centre: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:
     """How the samples differ in truth: their fits' scatter, less a fit's usual uncertainty."""
-    tamed = np.clip(deviations, *np.quantile(deviations, [0.04, 0.96], axis=0))
-    covariance = tamed.T @ tamed / len(tamed)
-    shrinkage = min(1.0, 0.25 * tamed.shape[1] / len(tamed))
+    winsorised = np.clip(deviations, *np.quantile(deviations, [0.04, 0.96], axis=0))
+    covariance = winsorised.T @ winsorised / len(winsorised)
+    shrinkage = min(1.0, 0.25 * winsorised.shape[1] / len(winsorised))
     own = np.sqrt(np.diag(covariance + uncertainty))
     values, vectors = np.linalg.eigh((covariance - uncertainty) / np.outer(own, own))
     true = (vectors * values.clip(min=0)) @ vectors.T * np.outer(own, own)

@@ -41,13 +41,13 @@ def best_of_starts(
     q: torch.Tensor,
     prior: torch.Tensor | None,
     starts: tuple[str, ...],
-    bold: bool = False,
+    weak_prior: bool = False,
 ) -> Fit:
     model, observed = problem.model, problem.observed
     nodes = torch.cat([problem.nodes(path) for path in start_paths(model, observed, q, starts)])
     owner = torch.arange(len(q), device=q.device).repeat(len(starts))
     repeated = part_of(problem, owner)
-    return _best(fit_parameters(repeated, nodes, q[owner], prior, bold=bold), len(q))
+    return _best(fit_parameters(repeated, nodes, q[owner], prior, weak_prior=weak_prior), len(q))
 
 
 def states_first(

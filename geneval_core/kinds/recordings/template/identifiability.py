@@ -11,7 +11,7 @@ from scipy import special
 from geneval_core.kinds.recordings.template.marquardt import PRIOR_DEVIATION, Fit
 
 _GUESS_DEVIATION = 1.0  # of a logarithm: wider than the prior, since guesses can be worse
-_MEDIAN_PRICE = np.pi / 2  # the variance of a median over that of a mean
+_MEDIAN_VARIANCE = np.pi / 2  # the variance of a median over that of a mean
 _MAD_TO_DEVIATION = 1.4826
 
 
@@ -24,9 +24,9 @@ class Identifiability:
 
     @staticmethod
     def of(
-        fit: Fit, variance: torch.Tensor, rivalry: np.ndarray, unfinished: bool
+        fit: Fit, variance: torch.Tensor, between_optima: np.ndarray, unfinished: bool
     ) -> Identifiability:
-        """`rivalry` is the covariance among other optima that fit as well.
+        """`between_optima` is the covariance of q over the optima that fit about as well.
 
         With `unfinished`, the step that would still improve the fit counts as an error too.
         """
@@ -37,7 +37,7 @@ class Identifiability:
         if unfinished:
             step = (covariance @ fit.local[:, :-1, -1:] / variance[:, None, None]).median(0)[0]
             bias += step @ step.T
-        return Identifiability(noise.cpu().numpy(), bias.cpu().numpy() + rivalry)
+        return Identifiability(noise.cpu().numpy(), bias.cpu().numpy() + between_optima)
 
     def of_median(self, q: np.ndarray) -> np.ndarray:
         """The covariance of the median of these samples' fits."""
@@ -52,9 +52,9 @@ class Identifiability:
                 np.minimum(1, 1.5 * robust / (spread + 1e-300)) if count >= 8 else 1 + 0 * spread
             )
             values, vectors = np.linalg.eigh(seen * np.outer(shrink, shrink) - scatter)
-            caution = (special.stdtrit(max(count - 1, 2), 0.975) / 1.96) ** 2
-            scatter = scatter + caution * (vectors * values.clip(min=0)) @ vectors.T
-        return self.bias + scatter * (_MEDIAN_PRICE if count > 2 else 1) / count
+            widening = (special.stdtrit(max(count - 1, 2), 0.975) / 1.96) ** 2
+            scatter = scatter + widening * (vectors * values.clip(min=0)) @ vectors.T
+        return self.bias + scatter * (_MEDIAN_VARIANCE if count > 2 else 1) / count
 
 
 def posterior(fit: Fit, variance: torch.Tensor) -> torch.Tensor:

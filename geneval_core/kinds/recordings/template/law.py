@@ -126,8 +126,8 @@ class TemplateLaw:
 
     def _measure(self, problem: Problem, fit: Fit) -> dict[str, torch.Tensor]:
         observed, quality = problem.observed, Quality.of(problem, fit)
-        # A sample is allowed the error that its noise and its excitation are bound to give it.
-        # So a direction that no sample can tell, such as a in a·b, counts for nothing.
+        # Whiten by the reference's scatter plus the sample's own posterior covariance, so that an
+        # unidentifiable direction, such as a in a·b, counts for nothing.
         total = tensor(self.scatter, fit.q) + posterior(fit, quality.variance)
         deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
         factor = torch.linalg.cholesky_ex(total)[0]

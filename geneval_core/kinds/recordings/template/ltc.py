@@ -17,7 +17,7 @@ from geneval_core.kinds.recordings.template.marquardt import (
     PRIOR_DEVIATION,
     Fit,
     local_cost,
-    wary_variance,
+    inflated_variance,
 )
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
@@ -129,14 +129,14 @@ class _Trainer:
             self.variance = problem.cost(*linear, weight) / count + QUIET_VARIANCE / 100
             local, response = problem.reduce(*linear, weight, torch.full_like(weight, damping))
             local.diagonal(dim1=1, dim2=2)[:, :-1] += damping
-            wary = wary_variance(self.variance, problem)
-            local = (local / wary[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
+            inflated = inflated_variance(self.variance, problem)
+            local = (local / inflated[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
             before = copy.deepcopy(self.ltc.state_dict())
             head, q = self._step(local)
             nodes = self.nodes - (response @ _with_one(q - self.q)[:, None, :, None])[..., 0]
             tried = problem.linearise(nodes, q)
             ratio = (problem.cost(*tried, weight) / count + QUIET_VARIANCE / 100) / self.variance
-            gain = -(count * self.variance / wary * ratio.nan_to_num(1e3).log()).sum()
+            gain = -(count * self.variance / inflated * ratio.nan_to_num(1e3).log()).sum()
             gain += self._penalty(self.head) - self._penalty(head)
             if gain > 0:
                 self.head, self.q, self.nodes, linear = head, q, nodes, tried
@@ -163,17 +163,17 @@ class _Trainer:
         curvature, gradient = local[:, :-1, :-1], local[:, :-1, -1]
         matrix = torch.einsum("spq,sfg->pfqg", curvature, features[:, :, None] * features[:, None])
         pull = (curvature @ (self.q - self.untrained[:, -1])[..., None])[..., 0] - gradient
-        matrix = matrix.flatten(2).flatten(0, 1) + torch.diag(self._stiffness().flatten())
+        matrix = matrix.flatten(2).flatten(0, 1) + torch.diag(self._prior_weights().flatten())
         change = torch.linalg.solve_ex(matrix, (pull.T @ features).flatten())[0]
         return self.untrained + change.reshape(self.untrained.shape)
 
-    def _stiffness(self) -> torch.Tensor:
-        stiffness = torch.full_like(self.untrained, _HEAD_DEVIATION**-2)
-        stiffness[:, -1] = PRIOR_DEVIATION**-2
-        return stiffness * len(self.signals)
+    def _prior_weights(self) -> torch.Tensor:
+        prior_weight = torch.full_like(self.untrained, _HEAD_DEVIATION**-2)
+        prior_weight[:, -1] = PRIOR_DEVIATION**-2
+        return prior_weight * len(self.signals)
 
     def _penalty(self, head: torch.Tensor) -> torch.Tensor:
-        return (self._stiffness() * (head - self.untrained).square()).sum()
+        return (self._prior_weights() * (head - self.untrained).square()).sum()
 
 
 def _new_ltc(signals: int, seed: int, like: torch.Tensor) -> LTC:

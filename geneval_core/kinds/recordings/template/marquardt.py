@@ -14,11 +14,11 @@ from geneval_core.kinds.recordings.template.problem import Problem, part_of
 PRIOR_DEVIATION = 0.5  # of a parameter's logarithm
 _LEAST_VARIANCE, _LEAST_DAMPING = 1e-12, 1e-10
 _MOST_ROUNDS, _ROUNDS_A_WEIGHT = 50, 15
-_SLOW = 0.05  # a smaller fall of the cost moves on to the next weight
-_SETTLED = 0.3  # of the variance: a step that promises less moves no parameter by half its error
+_SLOW = 0.05  # when the cost falls by a smaller share, the next gap weight is used
+_SETTLED = 0.3  # converged when a step's predicted fall of χ² is below this
 _LONGEST_STEP = 1.0
-_CORRELATED = 20  # errors beyond the noise follow each other, so this many rows count as one
-_FEWEST_ERRORS = 20  # and yet a short sample still counts as this many
+_CORRELATED = 20  # errors beyond the noise are autocorrelated: this many rows count as one
+_FEWEST_ERRORS = 20  # the least effective number of errors in a sample
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,15 @@ class _Point(PerSample):
 
 
 @dataclass(frozen=True)
-class _Course(PerSample):
-    """How each sample's search stands."""
+class _Iteration(PerSample):
+    """Each sample's damping and gap weight."""
 
     sample: torch.Tensor
     stage: torch.Tensor
     waited: torch.Tensor  # rounds in this stage
     damping: torch.Tensor
     weight: torch.Tensor
-    stiffness: torch.Tensor  # of the prior
+    prior_weight: torch.Tensor
 
 
 def fit_parameters(
@@ -57,46 +57,46 @@ def fit_parameters(
     q: torch.Tensor,
     prior: torch.Tensor | None,
     weights: Sequence[float] | None = None,
-    bold: bool = False,
+    weak_prior: bool = False,
 ) -> Fit:
-    """With no `prior`, only the nodes are fitted. A `bold` fit hardly minds its prior."""
+    """With no `prior`, only the nodes are fitted. A `weak_prior` weighs a hundredth."""
     schedule, size = q.new_tensor(weights or problem.weights), q.shape[1] + 1
     point = _Point(q, nodes, *problem.linearise(nodes, q))
     zeros, samples = q.new_zeros(len(q)), torch.arange(len(q), device=q.device)
     done = Fit(q.clone(), nodes.clone(), zeros.clone(), q.new_empty(len(q), size, size))
-    course = _Course(samples, 0 * samples, 0 * samples, zeros + 1e-2, zeros, zeros)
+    state = _Iteration(samples, 0 * samples, 0 * samples, zeros + 1e-2, zeros, zeros)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
-        stage = course.stage if rounds_left else torch.full_like(course.stage, len(schedule) - 1)
+        stage = state.stage if rounds_left else torch.full_like(state.stage, len(schedule) - 1)
         cost = problem.cost(point.errors, point.gaps, schedule[stage])
         variance = (cost / problem.observed.count).clamp(min=_LEAST_VARIANCE)
-        stiffness = (
-            variance / 100 if bold else wary_variance(variance, problem)
+        prior_weight = (
+            variance / 100 if weak_prior else inflated_variance(variance, problem)
         ) / PRIOR_DEVIATION**2
-        course = replace(course, weight=schedule[stage], stiffness=stiffness)
-        q, nodes, hoped = _propose(problem, point, course, prior)
-        before = _objective(problem, point, course, prior)
-        settled = ((before - hoped).abs() < _SETTLED * variance) & (course.damping < 1e-2)
-        stop = (stage == len(schedule) - 1) & (settled | (course.damping > 1e6) | (not rounds_left))
+        state = replace(state, weight=schedule[stage], prior_weight=prior_weight)
+        q, nodes, predicted = _propose(problem, point, state, prior)
+        before = _objective(problem, point, state, prior)
+        settled = ((before - predicted).abs() < _SETTLED * variance) & (state.damping < 1e-2)
+        stop = (stage == len(schedule) - 1) & (settled | (state.damping > 1e6) | (not rounds_left))
         if stop.any():
             last = point[stop]
-            local = local_cost(part_of(problem, stop), last.errors, last.gaps, course.weight[stop])
+            local = local_cost(part_of(problem, stop), last.errors, last.gaps, state.weight[stop])
             found = Fit(last.q, last.nodes, variance[stop].nan_to_num(torch.inf), local)
             # A settled step is too small to need a trial.
             found.q[settled[stop]], found.nodes[settled[stop]] = (
                 q[stop & settled],
                 nodes[stop & settled],
             )
-            done.put(course.sample[stop], found)
+            done.put(state.sample[stop], found)
             if stop.all():
                 break
-            problem, point, course = part_of(problem, ~stop), point[~stop], course[~stop]
+            problem, point, state = part_of(problem, ~stop), point[~stop], state[~stop]
             q, nodes, before = q[~stop], nodes[~stop], before[~stop]
         trial = _Point(q, nodes, *problem.linearise(nodes, q))
-        after = _corrected(problem, trial, course, prior, before)
+        after = _corrected(problem, trial, state, prior, before)
         if (worse := ~(after <= before)).any():
             trial.put(worse, point[worse])
         slow = ~worse & (after > (1 - _SLOW) * before)
-        point, course = trial, _onward(course, worse, slow, len(schedule))
+        point, state = trial, _next_iteration(state, worse, slow, len(schedule))
     return done
 
 
@@ -107,47 +107,49 @@ def local_cost(
     return problem.reduce(errors, gaps, weight, torch.full_like(weight, _LEAST_DAMPING))[0]
 
 
-def wary_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:
-    """Weighs the prior, so that parameters stay near their guesses until the states settle."""
+def inflated_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:
+    """The variance, inflated for autocorrelation. It keeps q near its prior while a fit is poor."""
     observed = problem.observed
     alike = (observed.count / _FEWEST_ERRORS).clamp(max=_CORRELATED)
     return variance + alike * (variance - 1.5 * observed.noise_variance).clamp(min=0)
 
 
 def _objective(
-    problem: Problem, point: _Point, course: _Course, prior: torch.Tensor | None
+    problem: Problem, point: _Point, state: _Iteration, prior: torch.Tensor | None
 ) -> torch.Tensor:
-    return problem.cost(point.errors, point.gaps, course.weight) + _penalty(point.q, course, prior)
+    return problem.cost(point.errors, point.gaps, state.weight) + _penalty(point.q, state, prior)
 
 
-def _penalty(q: torch.Tensor, course: _Course, prior: torch.Tensor | None) -> torch.Tensor | float:
-    return 0.0 if prior is None else course.stiffness * (q - prior).square().sum(1)
+def _penalty(
+    q: torch.Tensor, state: _Iteration, prior: torch.Tensor | None
+) -> torch.Tensor | float:
+    return 0.0 if prior is None else state.prior_weight * (q - prior).square().sum(1)
 
 
 def _propose(
-    problem: Problem, point: _Point, course: _Course, prior: torch.Tensor | None
+    problem: Problem, point: _Point, state: _Iteration, prior: torch.Tensor | None
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """The next q and nodes, and the objective that they would have if all were linear."""
-    local, response = problem.reduce(point.errors, point.gaps, course.weight, course.damping)
+    local, response = problem.reduce(point.errors, point.gaps, state.weight, state.damping)
     q = point.q.clone()
     if prior is not None:
         low, high = tensor(problem.model.limits, q)
-        gradient = local[:, :-1, -1] + course.stiffness[:, None] * (q - prior)
+        gradient = local[:, :-1, -1] + state.prior_weight[:, None] * (q - prior)
         pinned = ((q <= low) & (gradient > 0)) | ((q >= high) & (gradient < 0))
-        diagonal = (course.stiffness + course.damping)[:, None] + 1e15 * pinned
+        diagonal = (state.prior_weight + state.damping)[:, None] + 1e15 * pinned
         step = torch.linalg.solve_ex(local[:, :-1, :-1] + torch.diag_embed(diagonal), gradient)[0]
         q = (q - step / (step.abs().amax(1, keepdim=True) / _LONGEST_STEP).clamp(min=1)).clamp(
             low, high
         )
     move = torch.nn.functional.pad(q - point.q, (0, 1), value=1.0)
-    hoped = (move[:, None] @ local @ move[..., None]).flatten() + _penalty(q, course, prior)
-    return q, point.nodes - (response @ move[:, None, :, None])[..., 0], hoped
+    predicted = (move[:, None] @ local @ move[..., None]).flatten() + _penalty(q, state, prior)
+    return q, point.nodes - (response @ move[:, None, :, None])[..., 0], predicted
 
 
 def _corrected(
     problem: Problem,
     trial: _Point,
-    course: _Course,
+    state: _Iteration,
     prior: torch.Tensor | None,
     before: torch.Tensor,
 ) -> torch.Tensor:
@@ -155,9 +157,9 @@ def _corrected(
 
     A good step along a curved valley opens the gaps. Refusing it would make the fit crawl.
     """
-    after = _objective(problem, trial, course, prior)
+    after = _objective(problem, trial, state, prior)
     if (rose := after > before).any():
-        part, own = part_of(problem, rose), course[rose]
+        part, own = part_of(problem, rose), state[rose]
         q, nodes, _ = _propose(part, trial[rose], replace(own, damping=10 * own.damping), prior)
         second = _Point(q, nodes, *part.linearise(nodes, q))
         trial.put(rose, second)
@@ -165,12 +167,14 @@ def _corrected(
     return after
 
 
-def _onward(course: _Course, worse: torch.Tensor, slow: torch.Tensor, stages: int) -> _Course:
-    damping = torch.where(worse, (course.damping * 10).clamp(min=1e-6), course.damping / 5)
-    moves = (course.stage < stages - 1) & (slow | (course.waited + 1 >= _ROUNDS_A_WEIGHT))
+def _next_iteration(
+    state: _Iteration, worse: torch.Tensor, slow: torch.Tensor, stages: int
+) -> _Iteration:
+    damping = torch.where(worse, (state.damping * 10).clamp(min=1e-6), state.damping / 5)
+    moves = (state.stage < stages - 1) & (slow | (state.waited + 1 >= _ROUNDS_A_WEIGHT))
     return replace(
-        course,
-        stage=course.stage + moves,
-        waited=(course.waited + 1) * ~moves,
+        state,
+        stage=state.stage + moves,
+        waited=(state.waited + 1) * ~moves,
         damping=damping.clamp(min=_LEAST_DAMPING),
     )

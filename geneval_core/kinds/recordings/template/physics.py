@@ -7,7 +7,7 @@ import torch
 from geneval_core.compute.device import tensor
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
-from geneval_core.kinds.recordings.template.problem import DIVERGED, nudged, sensitivities
+from geneval_core.kinds.recordings.template.problem import DIVERGED, perturbed, sensitivities
 from geneval_core.kinds.recordings.template.time_network import hidden_layer, output_weights
 
 _UNITS_A_BLOCK = 12  # farther apart than this, two units do not overlap
@@ -38,13 +38,13 @@ class Physics:
         model, observed, n = self.model, self.observed, nodes.shape[2]
         path = self.path(nodes, q)
         real = (observed.weights[:, 0] > 0).to(q.dtype)[:, :, None, None]
-        local = sensitivities(self._change_a_row(*nudged(path, q)), self.unit_slopes @ nodes)
+        local = sensitivities(self._change_a_row(*perturbed(path, q)), self.unit_slopes @ nodes)
         local = local.permute(1, 2, 3, 0) * real
-        sane = local.abs().sum(3, keepdim=True) < DIVERGED**2
-        local = local.where(sane, 0)
-        local[..., -1:] += ~sane
+        bounded = local.abs().sum(3, keepdim=True) < DIVERGED**2
+        local = local.where(bounded, 0)
+        local[..., -1:] += ~bounded
         identity = torch.eye(n, dtype=q.dtype, device=q.device)
-        gaps = self._gram(local[..., :n], -identity * real * sane, local[..., n:])
+        gaps = self._gram(local[..., :n], -identity * real * bounded, local[..., n:])
 
         measured = list(model.measured)
         weights = (observed.weights.mT * tensor(model.scale[measured], q))[..., None]

@@ -9,7 +9,7 @@ import torch
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
 
-NUDGE = 1e-7  # of a coordinate, for its sensitivity
+FD_STEP = 1e-7  # of the forward differences that give the sensitivities
 DIVERGED = 1e3  # the cost of a part that left the numbers' range
 
 
@@ -54,15 +54,15 @@ def part_of(problem: Problem, samples: torch.Tensor) -> Problem:
     return type(problem)(problem.model, problem.observed[samples])
 
 
-def nudged(nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Copies on a new first axis: one for each state and parameter nudged, and a plain last."""
+def perturbed(nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Copies on a new first axis: one with each state or parameter perturbed, and one without."""
     states, unknowns = nodes.shape[-1], nodes.shape[-1] + q.shape[-1]
-    nudges = NUDGE * torch.eye(unknowns + 1, unknowns, dtype=q.dtype, device=q.device)
-    return nodes + nudges[:, None, None, :states], q + nudges[:, None, states:]
+    steps = FD_STEP * torch.eye(unknowns + 1, unknowns, dtype=q.dtype, device=q.device)
+    return nodes + steps[:, None, None, :states], q + steps[:, None, states:]
 
 
 def sensitivities(copies: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
-    """In place, the nudged copies become derivatives, and the last becomes its error."""
-    copies[:-1].sub_(copies[-1]).div_(NUDGE)
+    """In place, the perturbed copies become derivatives, and the last becomes its error."""
+    copies[:-1].sub_(copies[-1]).div_(FD_STEP)
     copies[-1].sub_(wanted)
     return copies

@@ -1,4 +1,4 @@
-"""The first fit of a template: from guesses that may be far off, and with an eye on its rivals."""
+"""The first fit of a template: a multistart search, from guesses that may be far off."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ from geneval_core.kinds.recordings.template.quality import Quality
 
 _DRAWS, _NEAR, _FAR = 8, 0.3, 1.5  # deviations of q around the guesses
 _MOST_SWAPS, _MOST_FLIPS = 10, 12
-_TIE, _ENOUGH_TIES, _PLAUSIBLE = 4.0, 4, 16.0  # in χ², but for the count
+_TIE, _PLAUSIBLE = 4.0, 16.0  # Δχ² of a fit that is as good, and of one worth trying
+_ENOUGH_TIES = 4
 _MISLEADING = 1.5  # a guess that is farther than this from the fit no longer serves as its prior
 
 
@@ -31,7 +32,7 @@ _MISLEADING = 1.5  # a guess that is farther than this from the fit no longer se
 class Found:
     model: Model
     fit: Fit
-    rivalry: np.ndarray  # the covariance of q among other fits that are about as good
+    between_optima: np.ndarray  # the covariance of q among other fits that are about as good
 
 
 def search(problem: Problem, random: np.random.Generator) -> Found:
@@ -40,41 +41,41 @@ def search(problem: Problem, random: np.random.Generator) -> Found:
     fit = fit_near(problem, guess.repeat(count, 1), guess, 0.0)
     # The most promising sample is searched: one good fit is a start for all the others.
     sample = Quality.of(problem, fit).misfit.nan_to_num(1e300).argmin().reshape(1)
-    trials = _Trials(part_of(problem, sample), fit[sample], guess)
+    trials = _Multistart(part_of(problem, sample), fit[sample], guess)
 
     def drawn(deviation: float) -> np.ndarray:
         return model.guess + deviation * random.standard_normal((_DRAWS, len(guess)))
 
     simulated = model.starts[1:] or model.starts
-    # Several hidden states can swap roles, so there a good fit may still have a better rival.
+    # Several hidden states can swap roles, so a good fit may not be the best one.
     for _ in range(problem.searches if len(model.hidden) > 2 or trials.is_poor() else 0):
         trials.add(drawn(_NEAR), simulated)
-        if (trials.handicaps() < _TIE).sum() >= _ENOUGH_TIES:
+        if (trials.delta_chi2() < _TIE).sum() >= _ENOUGH_TIES:
             break
     if problem.searches and trials.is_poor():
         flips = model.guess * (1 - 2 * np.eye(len(guess)))[:_MOST_FLIPS]
         trials.add(
             np.vstack([model.guess, flips, drawn(_FAR)]),
             model.starts[:2],
-            partial(best_of_starts, bold=True),
+            partial(best_of_starts, weak_prior=True),
         )
     if problem.searches and model.hidden:
         trials.add(_swaps(model, trials.best().q[0].cpu().numpy()), model.starts[:1], states_first)
 
-    best, handicaps = trials.best(), trials.handicaps()
-    apart = (trials.fits.q - best.q).nan_to_num(0.0) * torch.exp(-handicaps / 4)[:, None]
-    rivalry = (apart.T @ apart / (handicaps < _TIE).sum()).cpu().numpy()
-    if handicaps[0] > 0.1:
+    best, delta_chi2 = trials.best(), trials.delta_chi2()
+    apart = (trials.fits.q - best.q).nan_to_num(0.0) * torch.exp(-delta_chi2 / 4)[:, None]
+    between_optima = (apart.T @ apart / (delta_chi2 < _TIE).sum()).cpu().numpy()
+    if delta_chi2[0] > 0.1:
         prior = torch.where((best.q[0] - guess).abs() > _MISLEADING, best.q[0], guess)
         model = replace(model, better_guess=prior.cpu().numpy())
         if count > 1:
             fit = fit_near(problem, best.q.repeat(count, 1), prior, 0.0)
         fit.put(sample, best)
-    return Found(model, fit, rivalry)
+    return Found(model, fit, between_optima)
 
 
 @dataclass
-class _Trials:
+class _Multistart:
     """The fits of one sample from many starts."""
 
     problem: Problem
@@ -87,8 +88,8 @@ class _Trials:
             within = tensor(q.clip(*self.problem.model.limits), self.guess)
             self.fits = self.fits.joined(fit(repeated, within, self.guess, starts))
 
-    def handicaps(self) -> torch.Tensor:
-        """How much worse than the best each is, as a χ² with the prior's."""
+    def delta_chi2(self) -> torch.Tensor:
+        """Each fit's χ², with its prior's, less that of the best."""
         closest = Quality.of(self.problem, self.fits[self.fits.variance.argmin().reshape(1)])
         cost = closest.count * self.fits.variance / closest.effective_variance
         cost += ((self.fits.q - self.guess) / PRIOR_DEVIATION).square().clamp(max=_PLAUSIBLE).sum(1)
@@ -96,7 +97,7 @@ class _Trials:
         return cost - cost.min()
 
     def best(self) -> Fit:
-        return self.fits[self.handicaps().argmin().reshape(1)]
+        return self.fits[self.delta_chi2().argmin().reshape(1)]
 
     def is_poor(self) -> bool:
         return bool(Quality.of(self.problem, self.best()).is_poor())

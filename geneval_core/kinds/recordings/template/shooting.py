@@ -7,7 +7,7 @@ from torch.nn.functional import pad
 
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
-from geneval_core.kinds.recordings.template.problem import DIVERGED, nudged, sensitivities
+from geneval_core.kinds.recordings.template.problem import DIVERGED, perturbed, sensitivities
 from geneval_core.kinds.recordings.template.tridiagonal import solve_tridiagonal
 
 SEGMENT = 10  # rows
@@ -36,7 +36,7 @@ class Shooting:
     def linearise(self, nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Each segment's Gram matrix of [∂/∂node, ∂/∂q, error], and its gap's same three."""
         model, observed = self.model, self.observed
-        *rows, end = self._shoot(*nudged(nodes, q))
+        *rows, end = self._shoot(*perturbed(nodes, q))
         shown = torch.stack([states[i] for states in rows for i in model.measured], 1)
         wanted, weights = (
             _by_segment(values.transpose(0, 1)).flatten(0, 1)
@@ -47,10 +47,10 @@ class Shooting:
         gaps = sensitivities(model.from_states(end), nodes.roll(-1, 1)).permute(1, 2, 3, 0)
         gaps = (gaps * self._joined(nodes.shape[1])[:, :, None, None]).contiguous()
         # A segment that diverges only costs, so that the others can still move the parameters.
-        sane = (errors[..., -1, -1] < DIVERGED) & (gaps.abs().sum((2, 3)) < DIVERGED**2)
-        if not sane.all():
-            errors[~sane], gaps[~sane] = 0, 0
-            errors[..., -1, -1] += DIVERGED * ~sane
+        bounded = (errors[..., -1, -1] < DIVERGED) & (gaps.abs().sum((2, 3)) < DIVERGED**2)
+        if not bounded.all():
+            errors[~bounded], gaps[~bounded] = 0, 0
+            errors[..., -1, -1] += DIVERGED * ~bounded
         return errors, gaps
 
     def cost(self, errors: torch.Tensor, gaps: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:

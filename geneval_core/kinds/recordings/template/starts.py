@@ -51,8 +51,8 @@ def simulated_starts(
     both = [values.expand(2, -1, -1) for values in constant]
     for state in model.hidden:
         path = torch.stack([states[state] for states in rows], -1)
-        sane = path.abs() < _FARTHEST * (abs(model.level[state]) + max(model.scale))
+        bounded = path.abs() < _FARTHEST * (abs(model.level[state]) + max(model.scale))
         both[state] = torch.where(
-            sane & ((path > 0) | (state not in model.logged)), path, both[state]
+            bounded & ((path > 0) | (state not in model.logged)), path, both[state]
         )
     return [values[0] for values in both], [values[1] for values in both]
