@@ -51,6 +51,10 @@ class PinnLaw:
         return ()
 
     @property
+    def predicts_range(self) -> bool:
+        return True
+
+    @property
     def shortest(self) -> int:
         return max(_SHORTEST, 4 * _EDGE * self.rows_a_unit)
 
@@ -85,6 +89,11 @@ class PinnLaw:
         batch = one_batch(recordings, Stretches(*np.array([[0], [start], [end]])), "cpu")
         values, _ = self.smoothed(batch.values[:, column_indices(recordings, self.states)])
         return values[0].T.numpy()
+
+    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+        columns = column_indices(recordings, self.library.variables)
+        rows = self.rows(columns, one_batch(recordings, windows, "cpu"))
+        return Regression.of(self.library, self.step, rows)
 
     def smoothed(self, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The network's values, and their slopes a row."""

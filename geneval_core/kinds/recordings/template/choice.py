@@ -19,9 +19,15 @@ from geneval_core.kinds.recordings.windows import Cutting, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 from geneval_core.systems.template import Template
+from geneval_core.systems.template_file import load_template
 
 _LONGEST_FIT = 1000  # rows; a recording of up to twice as many stays whole
 _WRONG_TEMPLATE = 1.5  # times the power of the sensor noise
+
+
+def chooser(settings: Settings, hold_out: bool) -> TemplateChooser:
+    template = load_template(str(settings.template))
+    return TemplateChooser(template, settings.method or "template", settings, hold_out)
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,10 @@ class TemplateLaw:
         return tuple(self.model.template.states[state] for state in self.model.hidden)
 
     @property
+    def predicts_range(self) -> bool:
+        return True
+
+    @property
     def shortest(self) -> int:
         return FEWEST_ROWS
 
