@@ -16,8 +16,8 @@ from geneval_core.compute.device import tensor
 from geneval_core.kinds.recordings.template.marquardt import (
     PRIOR_DEVIATION,
     Fit,
-    local_cost,
     inflated_variance,
+    local_cost,
 )
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
