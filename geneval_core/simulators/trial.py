@@ -43,7 +43,7 @@ class Trial:
         return lambda time: (sizes * np.sin(rates * time + phases)).sum(0)
 
     def slopes(self, states: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
-        return self.template.slopes(states, np.stack(inputs), self.parameters)
+        return self.template.slopes(states, np.array(inputs), self.parameters)
 
     def hold(self, states: np.ndarray, step: float, *inputs: np.ndarray) -> np.ndarray:
         """The states a step later, under constant inputs."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -151,6 +152,7 @@ def record(plant, count, seed, rows=400, noise=0.01, spread=0.03, drive=1.0, sca
     phases = random.uniform(0, 2 * np.pi, (3, count))
     levels = random.uniform(-1, 1, (rows // 25 + 1, count)) * plant.amplitude
 
+    @lru_cache(maxsize=2)  # a Runge–Kutta step asks for each time twice
     def command(time):
         return drive * (plant.level + (sizes * np.sin(rates * time + phases)).sum(0))
 
@@ -162,7 +164,7 @@ def record(plant, count, seed, rows=400, noise=0.01, spread=0.03, drive=1.0, sca
     for row in range(rows - 1):
 
         def slopes(now, state, held=inputs[row]):
-            return np.stack(plant.slopes(*state, held if plant.held else command(now), *parameters))
+            return np.array(plant.slopes(*state, held if plant.held else command(now), *parameters))
 
         path.append(integrate(slopes, path[-1], time[row : row + 2])[-1])
     states = np.stack(path).transpose(2, 0, 1)
