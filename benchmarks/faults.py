@@ -35,12 +35,8 @@ class Figures:
     false_alarms: float
 
     @property
-    def precision(self):
-        """Were there as many healthy recordings as faulty ones."""
-        return self.recall / np.maximum(self.recall + self.false_alarms, 1e-12)
-
-    @property
     def f1(self):
+        """Were there as many healthy recordings as faulty ones."""
         return 2 * self.recall / (1 + self.recall + self.false_alarms)
 
 
@@ -75,7 +71,7 @@ def peer_alarms(peer, source, is_reference, targets, states, seed):
     ]
 
 
-def detect(system, targets, seed, template):
+def detect(system, targets, seed, template, peers):
     """Each detector's alarms, as a list of its variants, and GenEval's own result."""
     source = geneval.simulate(system, n=SOURCE, seed=seed)
     bound = geneval.fit(source, alpha=ALPHA)
@@ -88,7 +84,7 @@ def detect(system, targets, seed, template):
         alarms[TEMPLATE] = [our_alarms(fitted.check(targets))]
     arrays = {name: as_array(frame) for name, frame in targets.items()}
     given = as_array(source), reference_of(bound), arrays, len(states), seed
-    for name, variants in PEERS.items():
+    for name, variants in peers.items():
         alarms[name] = [raised for peer in variants for raised in peer_alarms(peer, *given)]
     return alarms, result
 
@@ -98,33 +94,33 @@ def reference_of(bound):
     return np.isin(np.arange(SOURCE), names.astype(int))
 
 
-def measure_system(system, scenarios, seed, template):
+def measure_system(system, scenarios, seed, template, peers):
     """Figures by scenario and detector, and GenEval's verdicts by target."""
     targets = {HEALTHY: geneval.simulate(system, n=TARGET, seed=seed + 1)}
     twins = as_array(geneval.simulate(system, n=TARGET, seed=seed + 2))
-    struck = {}
+    affected = {}
     for scenario in scenarios:
         for severity in SEVERITIES:
             name = f"{scenario} {severity}"
             targets[name] = geneval.simulate(scenario, n=TARGET, seed=seed + 2, severity=severity)
             # A day without a low has no rescue, and so equals its healthy twin.
-            struck[name] = (as_array(targets[name]) != twins).any((1, 2))
-    alarms, result = detect(system, targets, seed, template)
+            affected[name] = (as_array(targets[name]) != twins).any((1, 2))
+    alarms, result = detect(system, targets, seed, template, peers)
 
     def figures(scenario, raised):
         names = [f"{scenario} {severity}" for severity in SEVERITIES]
         return Figures(
             inside=np.array([1 - raised[name].mean() for name in names]),
-            recall=np.array([raised[name][struck[name]].mean() for name in names]),
+            recall=np.array([raised[name][affected[name]].mean() for name in names]),
             false_alarms=raised[HEALTHY].mean(),
         )
 
-    def kindest(scenario, variants):
+    def best_variant(scenario, variants):
         """A peer gets the variant and pooling that suit it best on this scenario, in hindsight."""
         tried = [figures(scenario, raised) for raised in variants]
         return max(tried, key=lambda f: (f.inside if scenario == SAME_LAW else f.f1).mean())
 
-    found = {s: {name: kindest(s, of) for name, of in alarms.items()} for s in scenarios}
+    found = {s: {name: best_variant(s, of) for name, of in alarms.items()} for s in scenarios}
     return found, {target.name: target for target in result.targets}
 
 
@@ -143,19 +139,11 @@ def print_summary(found):
 
 
 def print_details(found):
-    print(f"In %, at the severities {' / '.join(map(str, SEVERITIES))}:\n")
-    rows = [
-        [
-            f"`{fault}`" * (name == OURS),
-            name,
-            f"{100 * f.false_alarms:.1f}",
-            *map(percent, (f.inside, f.precision, f.recall, f.f1)),
-        ]
-        for fault, by_detector in found.items()
-        for name in DETECTORS
-        if (f := by_detector.get(name))
-    ]
-    print_table(["Fault", "Detector", "False alarms", "Inside", "Precision", "Recall", "F1"], rows)
+    def cell(figures):
+        return f"{percent(figures.recall)} ({100 * figures.false_alarms:.1f})" if figures else ""
+
+    rows = [[f"`{fault}`", *(cell(of.get(n)) for n in DETECTORS)] for fault, of in found.items()]
+    print_table(["Recall (false alarms), %", *DETECTORS], rows)
 
 
 def print_same_law(by_detector, verdicts):
@@ -176,14 +164,16 @@ def main():
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-template", action="store_true", help="skip the slowest detector")
+    parser.add_argument("--no-peers", action="store_true", help="measure GenEval alone")
     given = parser.parse_args()
+    peers = {} if given.no_peers else PEERS
     scenarios = given.scenarios or [*FAULTS, SAME_LAW]
     if unknown := set(scenarios) - {*FAULTS, SAME_LAW}:
         parser.error(f"{', '.join(unknown)}: choose among {', '.join(FAULTS)} and {SAME_LAW}")
     found, verdicts = {}, {}
     for system in dict.fromkeys(Simulation(name).system for name in scenarios):
         own = [name for name in scenarios if Simulation(name).system == system]
-        figures, targets = measure_system(system, own, given.seed, not given.no_template)
+        figures, targets = measure_system(system, own, given.seed, not given.no_template, peers)
         found, verdicts = found | figures, verdicts | targets
     same_law = found.pop(SAME_LAW, None)
     if found:

@@ -39,7 +39,7 @@ def measure(name):
     parameters = BUILT_IN.get(name) or PLANTS[name].parameters
     moved = [f"{p} {span([inside(scale={p: by}) for by in (0.7, 1.3)])}" for p in parameters]
     equation = bound.source.scored.terms.terms[0].equation
-    order = "step law" if bound.source.description.form == "step" else equation.count("'") + 1
+    order = "ARX" if bound.source.description.form == "step" else equation.count("'") + 1
     return [name, order, *harmless, ", ".join(moved)]
 
 

@@ -21,17 +21,19 @@ def measure(folder, target_recordings):
         source, targets = trial.simulate()
         for name, answer in ours.answers(trial, source, targets).items():
             found[name][trial] = answer
-        peers.write_questions(folder, trial, source, targets)
-    for detector, count in repeats.items():
+        if folder:
+            peers.write_questions(folder, trial, source, targets)
+    for detector, count in repeats.items() if folder else ():
         found[detector.name] = peers.ask(folder, detector, trials(count, target_recordings))
     return found
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.drift_tools", description=__doc__)
-    parser.add_argument("folder", type=Path, help="keeps the peers' environments and answers")
+    kept = "keeps the peers' environments and answers; without it, only GenEval is measured"
+    parser.add_argument("folder", nargs="?", type=lambda name: Path(name).resolve(), help=kept)
     parser.add_argument("--targets", type=int, choices=STUDIES, help="run only this target size")
     options = parser.parse_args()
     for size in [options.targets] if options.targets else STUDIES:
         print(f"Simulated targets of {size} recordings\n")
-        tables.print_all(measure(options.folder.resolve(), size), STUDIES[size])
+        tables.print_all(measure(options.folder, size), STUDIES[size] if options.folder else ())

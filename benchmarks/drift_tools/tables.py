@@ -10,7 +10,6 @@ from benchmarks.table import print_table
 
 DETECTS = 0.8
 MOST_FALSE_ALARMS = 0.2
-GOAL_RATIO = 4
 PARAMETERS = [(plant, name) for plant, names in TERMS.items() for name in names]
 
 
@@ -28,7 +27,7 @@ def rate(answers, cases, plant=None):
     return np.mean(alarms(answers, cases, plant))
 
 
-def cries_wolf(answers):
+def alarms_too_often(answers):
     return rate(answers, [Case(SAME_LAW)]) > MOST_FALSE_ALARMS
 
 
@@ -53,7 +52,7 @@ def size_text(percent):
 
 
 def label(name, answers):
-    return f"{name} (does not count)" if cries_wolf(answers) else name
+    return f"{name} (does not count)" if alarms_too_often(answers) else name
 
 
 def print_costs(found):
@@ -84,24 +83,7 @@ def print_smallest(found):
     print_table(header, (row(*item) for item in found.items()))
 
 
-def print_goal(found, rivals):
-    """`rivals` has the names of the detectors that count, by their features."""
-
-    def row(features, names):
-        cells = []
-        for parameter in PARAMETERS:
-            ours = smallest_detected(found[NAMED], *parameter)
-            best = min(smallest_detected(found[name], *parameter) for name in names)
-            ratio = min(best, PERCENTS[-1]) / ours
-            over = "over " if math.isinf(best) else ""
-            cells.append(f"{over}{ratio:.1f}×" + ("" if ratio >= GOAL_RATIO else ", missed"))
-        return [f"On {features}", *cells]
-
-    header = ["The best peer's size over ours", *(f"{p} `{name}`" for p, name in PARAMETERS)]
-    print_table(header, (row(*item) for item in rivals.items()))
-
-
-def contests(found):
+def comparisons(found):
     """What is compared, our row, a measure in which less is better, and how to print it."""
     for ours in (NAMED, VERDICT):
         for plant, name in PARAMETERS:
@@ -116,10 +98,10 @@ def contests(found):
         yield f"Time, {what}", VERDICT, times, "{:.2f} s".format
 
 
-def print_losses(found, rivals):
+def print_losses(found, counted):
     rows = []
-    for what, ours, measured, text in contests(found):
-        for names in rivals.values():
+    for what, ours, measured, text in comparisons(found):
+        for names in counted.values():
             best = min(names, key=measured.get)
             if measured[best] < measured[ours]:
                 rows.append([what, ours, text(measured[ours]), best, text(measured[best])])
@@ -127,15 +109,15 @@ def print_losses(found, rivals):
 
 
 def print_all(found, detectors):
-    rivals = {}
+    counted = {}
     for detector in detectors:
-        if not cries_wolf(found[detector.name]):
-            rivals.setdefault(detector.features, []).append(detector.name)
+        if not alarms_too_often(found[detector.name]):
+            counted.setdefault(detector.features, []).append(detector.name)
     order = [VERDICT, LISTED, NAMED]
     order += [each.name for each in sorted(detectors, key=lambda d: (not d.usual, d.name.lower()))]
     found = {name: found[name] for name in order}
     print_costs(found)
     print_detection(found)
     print_smallest(found)
-    print_goal(found, rivals)
-    print_losses(found, rivals)
+    if counted:
+        print_losses(found, counted)
