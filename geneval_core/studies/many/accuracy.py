@@ -7,21 +7,22 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from geneval_core.compute.cache import caching
 from geneval_core.data.loading import Data
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, phrase
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, read_labels, read_predictions
 from geneval_core.studies.many.estimate import LEVEL, Estimator, Predictions
-from geneval_core.studies.many.gathering import Unusable, gather, require, unusable
-from geneval_core.studies.many.prediction_files import lined_up
+from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
+from geneval_core.studies.many.pairing.choice import Pairing, pair_predictions
 from geneval_core.studies.many.space import Space, place
 from geneval_core.studies.many.witnesses import UNKNOWN, Witnesses
 
-_NO_LABELS = "no sample has a label. Name the source's column of labels with --label"
+_NO_LABELS = "no sample has a label. Name the source's column of labels"
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,7 @@ def estimate_accuracy(
     source: Data, target: Data, predictions: Data, settings: Settings, progress: Progress = silent
 ) -> Accuracy:
     """The sources are what the model was trained on. Labelled targets calibrate the others."""
-    # A column of that name is the model's answer, and must not pass for a factor.
-    settings = replace(settings, confidence=settings.confidence or "confidence")
-    entries = gather(source, target, settings, progress)
-    with caching():
-        space = place(entries, settings, progress)
-    for is_target in (False, True):
-        require([entry for entry in entries if entry.is_target == is_target], 1, "an estimate")
+    entries, space = both_sides(source, target, settings, progress, "an estimate")
     targets = [d for d, entry in enumerate(space.entries) if entry.is_target]
     notes, warnings, left_out = space.description.notes[:1], space.warnings, unusable(entries)
     labels = read_labels(space, settings)
@@ -87,33 +82,76 @@ def estimate_accuracy(
         )
         return Accuracy(space.kind, tuple(blank), None, left_out, notes, warnings)
 
-    files = {} if predictions is None else lined_up(predictions, entries, space, labels, settings)
-    answers = []
-    for placed in space.placed:
-        entry = placed.entry
-        table = files[entry] if entry in files else placed.table(settings)
-        where = entry.domain.place
-        answers.append(read_predictions(table, where, labels, settings, not entry.is_target))
+    pairings, tables = prediction_tables(predictions, entries, space, labels.names, settings)
+    answers = [
+        read_predictions(table, entry.domain.place, labels, settings, not entry.is_target)
+        for entry, table in zip(space.entries, tables, strict=True)
+    ]
     if all(answers[d] is None for d in targets):
         column = settings.prediction or "prediction"
         where = ", ".join(space.entries[d].domain.place for d in targets)
-        remedy = "Name the model's column with --prediction, or give its file with --predictions"
+        remedy = phrase(
+            "Name the model's column with {--prediction}, or give its file with {--predictions}"
+        )
         raise InputError(where, f"it has no predictions in {column!r}", remedy, "prediction")
 
     estimator, everyone = estimator_of(space, labels), frozenset(range(len(answers)))
+    of_drawn = [
+        own and own[placed.drawn] for own, placed in zip(answers, space.placed, strict=True)
+    ]
     found = []
     for done, d in enumerate(targets):
         progress("Estimating accuracy", done, len(targets))
-        estimate, placed = estimator.estimate(d, everyone, answers), space.placed[d]
-        measured = _measured([answers[d]], [labels.classes[d]])
+        estimate, placed = estimator.estimate(d, everyone, of_drawn), space.placed[d]
+        measured = _measured([answers[d]], [labels.of_everyone[d]])
         numbers = estimate.value, estimate.interval, estimate.basis, measured
         found.append(TargetAccuracy(placed.entry.name, placed.count, *numbers))
     sources = sorted(everyone - set(targets))
-    own = _measured([answers[d] for d in sources], [labels.classes[d] for d in sources])
-    notes += (f"Classes of {labels.column}: {_classes(labels)}",)
-    return Accuracy(
-        space.kind, tuple(found), own, left_out, notes, warnings + _doubts(space, labels, answers)
-    )
+    own = _measured([answers[d] for d in sources], [labels.of_everyone[d] for d in sources])
+    notes += (*map(str, pairings), f"Classes of {labels.column}: {_classes(labels)}")
+    warnings += pairing_doubts(pairings) + _doubts(space, labels, answers)
+    return Accuracy(space.kind, tuple(found), own, left_out, notes, warnings)
+
+
+def describe_pairing(
+    source: Data, target: Data, predictions: Data, settings: Settings, progress: Progress = silent
+) -> tuple[Pairing, ...]:
+    """How `estimate_accuracy` would pair these predictions. It raises the same questions."""
+    entries, space = both_sides(source, target, settings, progress, "an estimate")
+    labels = read_labels(space, settings)
+    return prediction_tables(predictions, entries, space, labels.names if labels else (), settings)[
+        0
+    ]
+
+
+def both_sides(
+    source: Data, target: Data, settings: Settings, progress: Progress, purpose: str
+) -> tuple[list[Entry], Space]:
+    # A column of that name is the model's answer, and must not pass for a factor.
+    settings = replace(settings, confidence=settings.confidence or "confidence")
+    entries = gather(source, target, settings, progress)
+    with caching():
+        space = place(entries, settings, progress)
+    for is_target in (False, True):
+        require([entry for entry in entries if entry.is_target == is_target], 1, purpose)
+    return entries, space
+
+
+def prediction_tables(
+    data: Data, entries: Sequence[Entry], space: Space, classes: Sequence[str], settings: Settings
+) -> tuple[tuple[Pairing, ...], list[pd.DataFrame]]:
+    """For each domain, the table to read its predictions from: a file's, or else its own."""
+    paired = {} if data is None else pair_predictions(data, entries, space, classes, settings)
+    tables = [
+        paired[d][1] if d in paired else placed.whole_table(settings)
+        for d, placed in enumerate(space.placed)
+    ]
+    return tuple(pairing for pairing, _ in paired.values()), tables
+
+
+def pairing_doubts(pairings: Sequence[Pairing]) -> tuple[str, ...]:
+    doubt = "So paired, the predictions have nothing to do with the samples: check the pairing."
+    return tuple(f"{pairing}. {doubt}" for pairing in pairings if pairing.doubted)
 
 
 def estimator_of(space: Space, labels: Labels) -> Estimator:
@@ -139,7 +177,7 @@ def _measured(answers: Sequence[Predictions | None], classes: Sequence[np.ndarra
 
 def _doubts(space: Space, labels: Labels, answers: Sequence[Predictions | None]) -> tuple[str, ...]:
     doubts = []
-    for entry, own, classes in zip(space.entries, answers, labels.classes, strict=True):
+    for entry, own, classes in zip(space.entries, answers, labels.of_everyone, strict=True):
         if own is None:
             continue
         where = entry.domain.place

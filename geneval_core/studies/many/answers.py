@@ -12,7 +12,7 @@ from geneval_core.data import categories
 from geneval_core.data.annotations import column_of
 from geneval_core.data.cells import as_numbers, holds_numbers
 from geneval_core.data.files import natural_order
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.settings import Settings
 from geneval_core.studies.many.estimate import Predictions
 from geneval_core.studies.many.space import Space
@@ -25,18 +25,19 @@ _MOST_CLASSES = 1000
 class Labels:
     column: str
     names: tuple[str, ...]  # in order, so that of two the second is the positive one
-    classes: tuple[np.ndarray, ...]  # a domain each; UNKNOWN where there is no label
+    classes: tuple[np.ndarray, ...]  # of each domain's drawn samples; UNKNOWN with no label
+    of_everyone: tuple[np.ndarray, ...]
 
 
 def read_labels(space: Space, settings: Settings) -> Labels | None:
     """None if no label is named, and no column is called so."""
     name = settings.label or "label"
-    columns = [column_of(placed.table(settings), name) for placed in space.placed]
+    columns = [column_of(placed.whole_table(settings), name) for placed in space.placed]
     place = ", ".join(dict.fromkeys(entry.domain.place for entry in space.entries))
     if all(column is None for column in columns):
         if settings.label is None:
             return None
-        remedy = "Check its name; for images, give the table that holds it with --labels"
+        remedy = phrase("Check its name; for images, give the table that holds it with {--labels}")
         raise InputError(place, f"no sample has a value of the label {name!r}", remedy, "label")
     coded = [None if column is None else categories.as_categories(column) for column in columns]
     names: list[str] = []
@@ -45,7 +46,7 @@ def read_labels(space: Space, settings: Settings) -> Labels | None:
         names += [level for level, position in zip(levels, known, strict=True) if position < 0]
     names.sort(key=_class_order)
     classes = tuple(
-        np.full(len(placed.samples), UNKNOWN) if own is None else _recoded(*own, names)
+        np.full(placed.count, UNKNOWN) if own is None else _recoded(*own, names)
         for placed, own in zip(space.placed, coded, strict=True)
     )
     count = sum(int(np.sum(own != UNKNOWN)) for own in classes)
@@ -56,13 +57,16 @@ def read_labels(space: Space, settings: Settings) -> Labels | None:
         problem = f"the label {name!r} has {len(names):,} different values in {count:,} samples"
         remedy = "Accuracy is about classes: name a column of classes, or cut this one into some"
         raise InputError(place, problem, remedy, "label")
-    return Labels(name, tuple(names), classes)
+    of_drawn = (own[placed.drawn] for own, placed in zip(classes, space.placed, strict=True))
+    return Labels(name, tuple(names), tuple(of_drawn), classes)
 
 
 def required_labels(space: Space, settings: Settings, purpose: str) -> Labels:
     if (labels := read_labels(space, settings)) is None:
-        remedy = "Name their column with --label; for images, give its table with --labels"
-        raise InputError("--label", f"{purpose} needs labels", remedy, "label")
+        remedy = phrase(
+            "Name their column with {--label}; for images, give its table with {--labels}"
+        )
+        raise InputError(Option("label"), f"{purpose} needs labels", remedy, "label")
     return labels
 
 
@@ -85,7 +89,9 @@ def read_predictions(
             problem = (
                 f"{column.name!r} holds fractions, and the label has {len(labels.names)} classes"
             )
-            remedy = "Give the predicted class there, and its probability with --confidence"
+            remedy = phrase(
+                "Give the predicted class there, and its probability with {--confidence}"
+            )
             raise InputError(place, problem, remedy, "prediction")
         chance = _probabilities(column, place, "prediction")
         classes = np.where(np.isnan(chance), UNKNOWN, chance > 0.5)

@@ -15,7 +15,7 @@ from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data
 from geneval_core.data.photographs import image_labels
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, Option, listed
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
@@ -103,7 +103,7 @@ def _droppable(space: Space, labels: Labels, drop: Sequence[str]) -> list[int]:
         if code not in present[True]:
             offered = listed(labels.names[code] for code in sorted(present[True]))
             problem = f"no target sample is of the class {name!r}"
-            raise InputError("--drop", problem, f"Choose among {offered}", "drop")
+            raise InputError(Option("drop"), problem, f"Choose among {offered}", "drop")
     return list(dict.fromkeys(codes)) or sorted(present[True])
 
 

@@ -35,6 +35,10 @@ class Predictions:
     confidence: np.ndarray | None = None
     trained_on: bool = False  # so they may flatter it
 
+    def __getitem__(self, rows: np.ndarray) -> Predictions:
+        sure = None if self.confidence is None else self.confidence[rows]
+        return Predictions(self.classes[rows], sure, self.trained_on)
+
 
 @dataclass(frozen=True)
 class Estimate:

@@ -10,7 +10,7 @@ from geneval_core.data.columns import NO_COLUMN, match_column, require_column
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains, named
 from geneval_core.data.row_columns import is_named_like_an_id
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, listed, phrase
 from geneval_core.kinds.registry import at_common_rate, require_kind
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
@@ -31,6 +31,7 @@ class Entry:
     name: str
     role: str  # "source" or "target"
     item: int  # the number of its path among those of its role
+    path: str  # that path's name
     domain: Domain
     problem: InputError | None = None
 
@@ -88,7 +89,7 @@ def require(entries: Sequence[Entry], least: int, purpose: str) -> None:
         if entry.problem:
             raise entry.problem
     problem = f"{purpose} needs at least {least} domains, and has {len(entries)}"
-    remedy = "Give several paths, or split a table by a column with --domain"
+    remedy = phrase("Give several paths, or split a table by a column with {--domain}")
     raise InputError(", ".join(entry.domain.place for entry in entries), problem, remedy, "source")
 
 
@@ -119,7 +120,9 @@ def align_columns(entries: Sequence[Entry], settings: Settings) -> list[str]:
         place = entry.domain.place
         if missing := lacking(columns[model], entry):
             problem = f"it has no column {listed(missing)}, which {model.name} has"
-            remedy = "Add or rename it, or leave it out with --ignore, or with --label if it is one"
+            remedy = phrase(
+                "Add or rename it, or leave it out with {--ignore}, or with {--label} if it is one"
+            )
             entry.reject(InputError(place, problem, remedy))
         elif extra := lacking(columns[entry], model):
             warnings.append(
@@ -147,13 +150,14 @@ def _open(data: Data, role: str, settings: Settings, progress: Progress) -> list
         try:
             domains = list(load_domains({name: item}, role, settings, kind, must_split=False))
         except InputError as error:
-            entries.append(Entry(name, role, number, Domain(name, error.place, "")))
+            entries.append(Entry(name, role, number, name, Domain(name, error.place, "")))
             entries[-1].reject(error)
         else:
-            entries += [Entry(domain.name, role, number, domain) for domain in domains]
+            path = item.name if isinstance(item, Domain) else name
+            entries += [Entry(domain.name, role, number, path, domain) for domain in domains]
     counts = Counter(entry.name for entry in entries)
     for entry in entries:
         if counts[entry.name] > 1:  # two tables, split by a column, share a value
-            entry.name = f"{items[entry.item][0]}/{entry.name}"
+            entry.name = f"{entry.path}/{entry.name}"
             entry.domain = replace(entry.domain, name=entry.name)
     return entries

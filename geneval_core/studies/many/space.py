@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,15 +31,20 @@ class Placed:
     entry: Entry
     content: Any
     everyone: Samples
-    samples: Samples  # those drawn
+    drawn: np.ndarray
+
+    @cached_property
+    def samples(self) -> Samples:
+        """Those drawn."""
+        return self.everyone[self.drawn]
 
     @property
     def count(self) -> int:
         return len(self.everyone)
 
-    def table(self, settings: Settings) -> pd.DataFrame:
-        """The user's own row for each sample drawn."""
-        return sample_table([self.entry.domain], self.content, self.samples, settings)
+    def whole_table(self, settings: Settings) -> pd.DataFrame:
+        """The user's own row for each sample, drawn or not."""
+        return sample_table([self.entry.domain], self.content, self.everyone, settings)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
             entry.reject(error)
             continue
         chosen = drawn(len(laws.samples), _MOST_SAMPLES, settings.seed)
-        placed.append(Placed(entry, content, laws.samples, laws.samples[chosen]))
+        placed.append(Placed(entry, content, laws.samples, chosen))
         points.append(_points(laws, chosen))
         warnings += laws.warnings
         if laws.skipped:

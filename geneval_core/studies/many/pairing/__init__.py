@@ -1,0 +1,1 @@
+"""Predictions from files of their own, paired with the samples that they are for."""
