@@ -14,6 +14,7 @@ from geneval_core.data.domain import Photographs, Rows
 from geneval_core.report import domain_wording as wording
 from geneval_core.report.figures import domains as figures
 from geneval_core.storage import container as stored
+from geneval_core.storage import schema
 from geneval_core.studies import row_exhibits
 from geneval_core.studies.many.accuracy import Accuracy
 from geneval_core.studies.many.backtest import Backtest
@@ -131,7 +132,7 @@ def test_every_stored_record_is_in_some_file():
         if path.is_file() and zipfile.is_zipfile(path):
             manifest = zipfile.Path(path, "manifest.json").read_text()
             found |= set(re.findall(r'"record": "(\w+)"', manifest))
-    assert found == set(stored._RECORDS)
+    assert found == {r.name for r in schema.records().values() if r.module.startswith("geneval")}
 
 
 @pytest.mark.parametrize(

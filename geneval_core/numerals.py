@@ -1,0 +1,14 @@
+"""Numbers as a person reads them."""
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Significant figures, so that 0.00004 is never printed as 0.000."""
+    text = f"{value:#.{digits}g}".replace(".e", "e").rstrip(".")
+    return "0" if value == 0 else text
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% by rounding alone."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{share:.0%}"
