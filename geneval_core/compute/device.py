@@ -29,7 +29,7 @@ class Cluster:
 Device: TypeAlias = str | Cluster
 
 
-def pick_device(name: str, scheduler: str | None = None) -> Any:
+def pick_device(name: str, scheduler: str | None = None) -> Device:
     if scheduler is None:
         return torch_device(name)
     # With `cuda`, it is the workers that must have a GPU.

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws
 from geneval_core.data.domain import Domain
 from geneval_core.progress import Progress
@@ -34,7 +35,7 @@ class Extractor(Protocol):
     def read(self, domains: Sequence[Domain]) -> Any:
         """The domains' content, pooled, as `extract` takes it."""
 
-    def extract(self, content: Any, device: str, progress: Progress) -> Laws: ...
+    def extract(self, content: Any, device: Device, progress: Progress) -> Laws: ...
 
 
 @dataclass(frozen=True)

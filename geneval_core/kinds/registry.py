@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from geneval_core.compute.device import Device
 from geneval_core.data.columns import NO_COLUMN
 from geneval_core.data.domain import Domain
 from geneval_core.errors import InputError
@@ -38,7 +39,11 @@ _ONLY_FOR = {
 
 
 def fit_source(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     kind = domains[0].kind
     for domain in domains:
@@ -69,7 +74,11 @@ def at_common_rate(
 
 
 def fit_pixels(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     """The images themselves, to set beside their embeddings."""
     if are_fundus_photographs([file for domain in domains for file in domain.images]):
@@ -97,7 +106,11 @@ def require_kind(domain: Domain, kind: str) -> None:
 
 
 def _fit_embeddings(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     axes = len(domains[0].tables[0].shape)
     if axes == 4:

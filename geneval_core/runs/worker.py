@@ -15,6 +15,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from geneval_core.compute.device import local
 from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError, blaming
@@ -58,7 +59,7 @@ def _study(run: Run) -> None:
 
     job = run.job()
     progress = _reporter(
-        run, "cluster" if job.settings.scheduler else pick_device(job.settings.device)
+        run, "cluster" if job.settings.scheduler else local(pick_device(job.settings.device))
     )
     with blaming("source"):
         sources = [_path(origin, run.folder / "source", progress) for origin in job.sources]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneval_core.compute.device import pick_device
+from geneval_core.compute.device import Device, local, pick_device
 from geneval_core.conformal.bound import Bound
 from geneval_core.conformal.changes import TermBaseline
 from geneval_core.conformal.column_changes import ColumnBaseline
@@ -58,12 +58,12 @@ def fit_bound(
 
 
 def _calibrated(
-    source: Source, domains: list[Domain], settings: Settings, device: str
+    source: Source, domains: list[Domain], settings: Settings, device: Device
 ) -> FittedBound:
     laws, is_reference = source.laws, source.is_reference
     place = ", ".join(dict.fromkeys(domain.place for domain in domains))
     conformal_rank(int(np.sum(~is_reference)), settings.alpha, settings.rule, place)
-    scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, device)
+    scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, local(device))
     baseline = TermBaseline if laws.terms.rows is None else ColumnBaseline
     terms = baseline.of(laws.terms, laws.samples, is_reference)
     name = " + ".join(domain.name for domain in domains)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from geneval_core.compute.device import pick_device
+from geneval_core.compute.device import Device, local, pick_device
 from geneval_core.conformal.bound import Scores
 from geneval_core.conformal.laws import Laws
 from geneval_core.conformal.spanning import Candidates
@@ -60,7 +60,7 @@ def check_targets(
 
 
 def _score_target(
-    bound: FittedBound, domain: Domain, device: str, progress: Progress, keep: Keep | None
+    bound: FittedBound, domain: Domain, device: Device, progress: Progress, keep: Keep | None
 ) -> Scored:
     require_kind(domain, bound.source.kind)
     content = bound.extractor.read([domain])
@@ -96,13 +96,13 @@ def _score_target(
     )
 
 
-def scored_by(bound: FittedBound, name: str, laws: Laws, device: str) -> Scored:
+def scored_by(bound: FittedBound, name: str, laws: Laws, device: Device) -> Scored:
     """All that the verdict needs, without the search for what changed."""
     far, limit = bound.terms.far_p_values(laws.terms), bound.terms.new_group
     return Scored(
         name=name,
         samples=laws.samples,
-        scores=bound.scorer.score(laws, device),
+        scores=bound.scorer.score(laws, local(device)),
         terms=laws.terms,
         skipped=laws.skipped,
         warnings=(),

@@ -11,6 +11,7 @@ from itertools import chain, islice
 import numpy as np
 
 from geneval_core.compute.cache import remembered
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Photographs, Rows, Skipped
@@ -52,7 +53,7 @@ class ImageExtractor:
     def read(self, domains: Sequence[Domain]) -> Photographs:
         return to_photographs(domains, self.group, self.labels)
 
-    def extract(self, content: Photographs, device: str, progress: Progress) -> Laws:
+    def extract(self, content: Photographs, device: Device, progress: Progress) -> Laws:
         stream = _stream(self.reader, content, np.arange(len(content.files)), device, progress)
         rows, used = _rows(self.reader, self.projection, content, stream)
         if rows.numeric != self.rows.columns.numeric:
@@ -65,7 +66,7 @@ def fit_images(
     reader: Reader,
     domains: Sequence[Domain],
     settings: Settings,
-    device: str,
+    device: Device,
     progress: Progress,
     hold_out: bool,
 ) -> Source:
@@ -97,7 +98,7 @@ def fit_images(
 
 
 def _stream(
-    reader: Reader, photographs: Photographs, order: np.ndarray, device: str, progress: Progress
+    reader: Reader, photographs: Photographs, order: np.ndarray, device: Device, progress: Progress
 ) -> Iterator[Read]:
     stage = "Reading images" if reader.names else "Embedding images"
     progress(stage, 0, len(order))

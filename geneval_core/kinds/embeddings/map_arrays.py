@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Rows
@@ -39,7 +40,7 @@ class MapExtractor:
     def read(self, domains: Sequence[Domain]) -> Rows:
         return _map_rows(domains, _maps(domains, self.shape), self.projection)
 
-    def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
+    def extract(self, content: Rows, device: Device, progress: Progress) -> Laws:
         return self.rows.extract(content, device, progress)
 
 

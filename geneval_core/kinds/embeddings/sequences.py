@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pandas as pd
 
+from geneval_core.compute.device import Device
 from geneval_core.data.cells import as_numbers
 from geneval_core.data.columns import NO_COLUMN, Columns, detect_columns
 from geneval_core.data.domain import Domain, Recordings, Table
@@ -38,7 +39,11 @@ class SequenceExtractor(SeriesExtractor):
 
 
 def fit_sequences(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     hidden = detect_columns(domains[0].tables[0], replace(settings, inputs=settings.inputs or ()))
     recordings = with_copies_grouped(to_recordings(domains, hidden))

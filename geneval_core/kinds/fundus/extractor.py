@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws, Samples, Term, Terms
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Photographs
@@ -66,7 +67,7 @@ class FundusExtractor:
     def read(self, domains: Sequence[Domain]) -> Photographs:
         return to_photographs(domains, self.group, self.labels)
 
-    def extract(self, content: Photographs, device: str, progress: Progress) -> Laws:
+    def extract(self, content: Photographs, device: Device, progress: Progress) -> Laws:
         return self.laws(content, measure(content, device, progress))
 
     def laws(self, photographs: Photographs, measured: Measured) -> Laws:
@@ -117,7 +118,11 @@ class FundusExtractor:
 
 
 def fit_fundus(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     photographs = to_photographs(domains, settings.group, settings.labels)
     measured = measure(photographs, device, progress)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from geneval_core.compute.cache import Measurement, remembered
-from geneval_core.compute.device import Shrinking
+from geneval_core.compute.device import Device, Shrinking
 from geneval_core.data.domain import Photographs, Skipped
 from geneval_core.data.files import File
 from geneval_core.errors import InputError
@@ -30,7 +30,7 @@ class Measured:
     skipped: tuple[Skipped, ...]
 
 
-def measure(photographs: Photographs, device: str, progress: Progress) -> Measured:
+def measure(photographs: Photographs, device: Device, progress: Progress) -> Measured:
     files, skipped = photographs.files, list(photographs.skipped)
     used: list[int] = []
     arrays: dict[str, np.ndarray] = {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws, Samples
 from geneval_core.data.columns import NO_COLUMN, Columns
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
@@ -52,7 +53,7 @@ class SeriesExtractor:
     def read(self, domains: Sequence[Domain]) -> Recordings:
         return at_source_rate(to_recordings(domains, self.columns), self.step)
 
-    def extract(self, content: Recordings, device: str, progress: Progress) -> Laws:
+    def extract(self, content: Recordings, device: Device, progress: Progress) -> Laws:
         windows = self.cutting.cut(content.stretches)
         return self.extract_windows(content, windows, device, progress, is_target=True)[0]
 
@@ -60,7 +61,7 @@ class SeriesExtractor:
         self,
         recordings: Recordings,
         windows: Stretches,
-        device: str,
+        device: Device,
         progress: Progress,
         is_target: bool,
     ) -> tuple[Laws, np.ndarray]:

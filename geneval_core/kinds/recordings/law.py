@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Terms
 from geneval_core.data.domain import Recordings, Stretches
 
@@ -51,7 +52,12 @@ class SeriesLaw(Protocol):
     def note(self) -> str: ...
 
     def describe(
-        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: Device,
+        tick: Tick,
+        is_target: bool,
     ) -> Described: ...
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:

@@ -10,7 +10,7 @@ import torch
 
 from geneval_core.compute.checkpoints import active_checkpoints
 from geneval_core.compute.cluster import is_cluster, measure_all
-from geneval_core.compute.device import Arrays, Shrinking
+from geneval_core.compute.device import Arrays, Device, Shrinking
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.law import Tick
 from geneval_core.kinds.recordings.windows import Batch, batch_positions, gather
@@ -24,7 +24,7 @@ def map_windows(
     recordings: Recordings,
     windows: Stretches,
     step: float,
-    device: str,
+    device: Device,
     floats_per_row: int,
     tick: Tick,
     history: int = 0,

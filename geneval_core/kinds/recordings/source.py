@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from geneval_core.compute.device import Device, local
 from geneval_core.data.columns import Columns, is_nearly_empty, match_column
 from geneval_core.data.domain import Domain, Stretches, Table
 from geneval_core.data.recordings import to_recordings
@@ -23,7 +24,11 @@ from geneval_core.settings import Settings
 
 
 def fit_series(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     """Without `hold_out`, everything is on the reference side."""
     chooser = chooser_for(settings, hold_out)
@@ -36,7 +41,7 @@ def fit_series(
         raise InputError(recordings.place, problem, "Give more, or a shorter --stride", "source")
 
     progress("Choosing the law", 0, 1)
-    choice = chooser.choose(recordings, sides[0], columns, device, progress)
+    choice = chooser.choose(recordings, sides[0], columns, local(device), progress)
     if choice.columns.variables != columns.variables:
         order = column_indices(recordings, choice.columns.variables)
         values = np.ascontiguousarray(recordings.values[:, order])

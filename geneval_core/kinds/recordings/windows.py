@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from geneval_core.compute.device import batch_size
+from geneval_core.compute.device import Device, batch_size, local
 from geneval_core.data.domain import Recordings, Stretches
 
 _SIXTH_DIFFERENCE_GAIN = 924  # the sum of its squared weights
@@ -54,13 +54,13 @@ class Batch:
         return Batch(*(values[samples].to(str(device)) for values in vars(self).values()))
 
 
-def batch_positions(windows: Stretches, floats_per_row: int, device: str) -> list[np.ndarray]:
+def batch_positions(windows: Stretches, floats_per_row: int, device: Device) -> list[np.ndarray]:
     """The windows of each batch. Those of like length go together."""
     lengths = windows.lengths
     order, done, positions = np.argsort(-lengths, stable=True), 0, []
     while done < len(order):
         rows = int(lengths[order[done]])
-        size = batch_size(floats_per_row * max(rows, floats_per_row), device)
+        size = batch_size(floats_per_row * max(rows, floats_per_row), local(device))
         positions.append(order[done : done + size])
         done += size
     return positions
@@ -85,17 +85,17 @@ def batches(
     recordings: Recordings,
     windows: Stretches,
     step: float,
-    device: str,
+    device: Device,
     floats_per_row: int,
     history: int = 0,
 ) -> Iterator[Batch]:
     """For the few windows that a law is chosen on, so no larger than a CPU's."""
     for chosen in batch_positions(windows, floats_per_row, "cpu"):
-        yield gather(recordings, windows[chosen], step, history).part(slice(None), device)
+        yield gather(recordings, windows[chosen], step, history).part(slice(None), local(device))
 
 
-def one_batch(recordings: Recordings, windows: Stretches, device: str) -> Batch:
-    return gather(recordings, windows, recordings.step).part(slice(None), device)
+def one_batch(recordings: Recordings, windows: Stretches, device: Device) -> Batch:
+    return gather(recordings, windows, recordings.step).part(slice(None), local(device))
 
 
 def noise_power(values: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:

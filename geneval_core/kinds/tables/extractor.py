@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import ROWS, Laws, Samples
 from geneval_core.data.columns import NO_COLUMN
 from geneval_core.data.domain import Domain, Rows
@@ -63,7 +64,7 @@ class RowExtractor:
     def read(self, domains: Sequence[Domain]) -> Rows:
         return to_rows(domains, self.columns)
 
-    def extract(self, content: Rows, device: str, progress: Progress) -> Laws:
+    def extract(self, content: Rows, device: Device, progress: Progress) -> Laws:
         laws = self.laws(content, np.zeros(len(content), bool), {}, progress)
         marks = laws.samples.fingerprint
         copies_of_each = np.unique(marks, return_counts=True)[1]

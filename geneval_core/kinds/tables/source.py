@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from geneval_core.compute.device import Device
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Rows
 from geneval_core.data.row_columns import RowColumns, detect_row_columns
@@ -28,7 +29,11 @@ _FOLDS, _FEWEST_ROWS, _FEW_ROWS = 4, 5, 500
 
 
 def fit_table(
-    domains: Sequence[Domain], settings: Settings, device: str, progress: Progress, hold_out: bool
+    domains: Sequence[Domain],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+    hold_out: bool,
 ) -> Source:
     columns = detect_row_columns(pooled_table(domains), settings)
     return fit_rows(to_rows(domains, columns), columns, settings.seed, progress, hold_out)

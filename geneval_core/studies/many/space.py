@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geneval_core.compute.device import pick_device
+from geneval_core.compute.device import Device, pick_device
 from geneval_core.conformal.laws import Laws, Samples
 from geneval_core.errors import InputError
 from geneval_core.kinds.base import Description, Extractor
@@ -93,7 +93,7 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
 
 
 def _pooled_extractor(
-    entries: Sequence[Entry], settings: Settings, device: str, progress: Progress
+    entries: Sequence[Entry], settings: Settings, device: Device, progress: Progress
 ) -> Extractor:
     def fit(some: Sequence[Entry]) -> Extractor:
         domains = [entry.domain for entry in some]

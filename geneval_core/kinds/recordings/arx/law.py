@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from geneval_core.compute.device import tensor
+from geneval_core.compute.device import Device, tensor
 from geneval_core.conformal.laws import RESIDUAL, Term, Terms
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.law import Described, Tick
@@ -92,7 +92,12 @@ class StepLaw:
         )
 
     def describe(
-        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: Device,
+        tick: Tick,
+        is_target: bool,
     ) -> Described:
         columns = column_indices(recordings, self.form.variables)
         found = map_windows(

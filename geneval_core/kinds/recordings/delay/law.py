@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import correlate1d
 
+from geneval_core.compute.device import Device
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.law import Described, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
@@ -118,7 +119,12 @@ class DelayLaw:
         )
 
     def describe(
-        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: Device,
+        tick: Tick,
+        is_target: bool,
     ) -> Described:
         coordinates, inner = self.delays.coordinates(recordings), self.delays.inner(windows)
         described = self.law.describe(coordinates, inner, device, tick, is_target)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from geneval_core.compute.device import tensor
+from geneval_core.compute.device import Device, tensor
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.errors import InputError
 from geneval_core.kinds.library import Library
@@ -65,7 +65,12 @@ class PinnLaw:
         )
 
     def describe(
-        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: Device,
+        tick: Tick,
+        is_target: bool,
     ) -> Described:
         pooled, scatter = self.pooled, self.scatter
         assert pooled is not None and scatter is not None

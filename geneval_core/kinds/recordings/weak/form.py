@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from geneval_core.compute.device import tensor
+from geneval_core.compute.device import Device, tensor
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.library import Library, highest_degree, monomial_count
 from geneval_core.kinds.recordings.refit import Moments
@@ -132,7 +132,7 @@ def _bump_blocks(width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def weak_moments(
-    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: str
+    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: Device
 ) -> Moments:
     columns = column_indices(recordings, form.library.variables)
     parts = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from geneval_core.compute.device import tensor
+from geneval_core.compute.device import Device, tensor
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.law import Described, Tick, coefficient_views
 from geneval_core.kinds.recordings.measuring import map_windows
@@ -74,7 +74,12 @@ class WeakLaw:
         )
 
     def describe(
-        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: Device,
+        tick: Tick,
+        is_target: bool,
     ) -> Described:
         columns = column_indices(recordings, self.form.library.variables)
         wider = self._with_new_terms(recordings, windows, device) if is_target else None
@@ -179,7 +184,7 @@ class WeakLaw:
         return centred / tensor(usual.evidence_scale, evidence)
 
     def _with_new_terms(
-        self, recordings: Recordings, windows: Stretches, device: str
+        self, recordings: Recordings, windows: Stretches, device: Device
     ) -> PooledLaw | None:
         moments = weak_moments(self.form, recordings, spread_out(windows, 128), self.step, device)
         moved = self._standard_evidence(self.pooled.refit(moments)).mean(0).abs().cpu().numpy()
