@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import numbers
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -109,7 +110,9 @@ def check_alpha(alpha: float) -> None:
 
 
 def is_backbone_file(name: str) -> bool:
-    """Whether `--backbone` names a file, and not a timm model."""
+    """Whether `--backbone` names a file, and not a model of a hub."""
+    if re.fullmatch(r"hf:\w[\w.-]*(/\w[\w.-]*)?", name):
+        return False
     return bool(re.search(r"[/\\]|\.onnx$", name.removeprefix("timm/"), re.IGNORECASE))
 
 
@@ -119,6 +122,8 @@ def _typed(name: str, value: Any) -> Any:
             value = re.split(r",(?![^()]*\))", value)  # a comma inside brackets is part of a name
         items = value if isinstance(value, Iterable) else [value]
         return tuple(text for item in items if (text := str(item).strip()))
+    if name in ("labels", "template", "backbone"):
+        return os.path.expanduser(str(value))  # noqa: PTH111 (a Path would respell a model's name)
     if name in _TEXTS:
         return str(value)
     if isinstance(value, bool):

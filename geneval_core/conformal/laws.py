@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from geneval_core.conformal import (  # noqa: F401
+    GAPS,
+    LABEL_LAW,
+    MEAN,
+    NEW_CATEGORIES,
+    RELATION,
+    RESIDUAL,
+    ROWS,
+    SHARE,
+    SPREAD,
+)
 from geneval_core.data.domain import Skipped
-
-RESIDUAL = "residual"
-ROWS = "rows"  # the form of the laws of tables and embeddings
-# In that form, a term is a column, and its equation is one of these aspects of it.
-MEAN, SPREAD, RELATION, GAPS = "mean", "spread", "relation", "gaps"
-NEW_CATEGORIES, SHARE, LABEL_LAW = "new categories", "share of ", "law of the label"
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,43 @@ class Samples:
     start: np.ndarray | None = None  # a window's rows in its recording, end excluded
     end: np.ndarray | None = None
     times: np.ndarray | None = None  # of a window's first and last row: numbers or datetime64
+    lines: np.ndarray | None = None  # a table's rows, as an editor or a DataFrame's index has them
+
+    @property
+    def are_windows(self) -> bool:
+        """Whether they are stretches of recordings, and so have rows and an order in time."""
+        return self.start is not None
+
+    @property
+    def spans(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each one's rows within its item, end excluded. One that is no window is all of it."""
+        if self.start is None or self.end is None:
+            return np.zeros(len(self), int), np.ones(len(self), int)
+        return self.start, self.end
+
+    def label(self, sample: int) -> str:
+        """As a person finds it in their file."""
+        name = self.names[sample]
+        if self.start is not None and self.end is not None:
+            return f"{name}, rows {self.start[sample]} to {self.end[sample] - 1}"
+        if self.lines is not None:
+            # A row with no id is named by its number.
+            return f"line {self.lines[sample]}" if name == str(self.item[sample]) else name
+        return name
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __getitem__(self, index: np.ndarray) -> Samples:
-        arrays = self.groups, self.item, self.fingerprint, self.start, self.end, self.times
+        arrays = (
+            self.groups,
+            self.item,
+            self.fingerprint,
+            self.start,
+            self.end,
+            self.times,
+            self.lines,
+        )
         names = tuple(self.names[position] for position in index.tolist())
         return Samples(names, *(None if a is None else a[index] for a in arrays))  # type: ignore[arg-type]
 
@@ -63,6 +99,16 @@ class Terms:
             if (term.equation, term.name) == (equation, name):
                 return self.values[:, index]
         return np.zeros(len(self.values))
+
+
+@dataclass(frozen=True)
+class AddedTerm:
+    """A term that the data needs and a template lacks. Its fields are the keys of its JSON."""
+
+    equation: str
+    term: str
+    coefficient: float
+    alternatives: tuple[str, ...] = ()  # those that the data cannot tell from it
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from geneval_core.conformal.laws import LABEL_LAW, ROWS
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
+from geneval_core.numerals import percent
 from geneval_core.studies.alarm import Alarm, Moment
-from geneval_core.studies.equations import percent
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 from geneval_core.studies.target import TargetResult

@@ -18,7 +18,7 @@ from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.errors import InputError
 from geneval_core.kinds.base import Source
-from geneval_core.kinds.registry import fit_pixels, fit_source
+from geneval_core.kinds.registry import KINDS, fit_source
 from geneval_core.progress import Progress, about, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.fitted import FittedBound
@@ -50,7 +50,7 @@ def fit_bound(
     if settings.backbone and with_pixels:
         plain = replace(settings, backbone=None, features=None, label=None, by=None)
         try:
-            pixels = fit_pixels(domains, plain, device, progress, hold_out=True)
+            pixels = KINDS[domains[0].kind].fit_raw(domains, plain, device, progress)
             return replace(bound, data=_calibrated(pixels, domains, plain, device))
         except InputError as error:
             return _warned(bound, f"{NO_VERDICT_ON_PIXELS} {error}")
@@ -64,7 +64,7 @@ def _calibrated(
     place = ", ".join(dict.fromkeys(domain.place for domain in domains))
     conformal_rank(int(np.sum(~is_reference)), settings.alpha, settings.rule, place)
     scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, local(device))
-    baseline = TermBaseline if laws.terms.rows is None else ColumnBaseline
+    baseline = ColumnBaseline if source.extractor.gives_points else TermBaseline
     terms = baseline.of(laws.terms, laws.samples, is_reference)
     name = " + ".join(domain.name for domain in domains)
     warnings = (*laws.warnings, *source.warnings, *_source_warnings(source, place))
@@ -100,7 +100,7 @@ def _with_labels(
     if settings.backbone and not settings.label and column_of(table, "label") is not None:
         name = "label"
     # The few numbers that describe a recording or a photograph are not what its label depends on.
-    if name is None or laws.position is None:
+    if name is None or not source.extractor.gives_points:
         return bound
     column = column_of(table, name)
     label = None if column is None else LabelBaseline.of(column, laws)
@@ -120,7 +120,7 @@ def _source_warnings(source: Source, place: str) -> list[str]:
     samples = source.laws.samples
     groups = len(np.unique(samples.groups))
     warnings = []
-    if not source.split_by_group and samples.start is None:
+    if not source.split_by_group and not samples.are_windows:
         warnings.append(
             f"{place}: with {groups} group{'s' * (groups > 1)}, the source was split by rows. "
             "Rows of a new group can then fall outside far more often than α."

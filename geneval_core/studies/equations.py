@@ -8,17 +8,12 @@ import numpy as np
 
 from geneval_core.conformal.changes import typical
 from geneval_core.conformal.laws import Terms
+from geneval_core.kinds.registry import FORMS
+from geneval_core.numerals import number
 
 Equations = dict[str, dict[str, float]]
 NO_RELATIONS = "No column follows from the others."
 UNKNOWN = "?"  # stands for a coefficient that the data cannot determine
-_LEFT_SIDES = {
-    "derivative": "d({})/dt",
-    "template": "d({})/dt",
-    "rows": "{}",
-    "step": "{}",
-    "radial": "d({})/dr",
-}
 
 
 def equations_of(terms: Terms) -> Equations:
@@ -32,13 +27,7 @@ def equations_of(terms: Terms) -> Equations:
 
 
 def left_side(form: str, state: str) -> str:
-    return _LEFT_SIDES[form].format(state)
-
-
-def number(value: float, digits: int = 4) -> str:
-    """Significant figures, so that 0.00004 is never printed as 0.000."""
-    text = f"{value:#.{digits}g}".replace(".e", "e").rstrip(".")
-    return "0" if value == 0 else text
+    return FORMS[form].left_side(state)
 
 
 def equation_text(form: str, state: str, coefficients: Mapping[str, float | None]) -> str:
@@ -49,10 +38,3 @@ def equation_text(form: str, state: str, coefficients: Mapping[str, float | None
     ]
     right = " ".join(parts).removeprefix("+ ") or "0"
     return f"{left_side(form, state)} = {'-' + right[2:] if right.startswith('- ') else right}"
-
-
-def percent(share: float) -> str:
-    """Never 0% or 100% by rounding alone."""
-    if 0 < share < 0.005 or 0.995 <= share < 1:
-        return "under 1%" if share < 0.5 else "over 99%"
-    return f"{share:.0%}"

@@ -13,7 +13,6 @@ from geneval_core.conformal.scores import Scorer
 from geneval_core.data.loading import Data
 from geneval_core.errors import InputError
 from geneval_core.kinds.base import Extractor
-from geneval_core.kinds.registry import relocated
 from geneval_core.settings import Settings
 from geneval_core.storage import container as stored
 from geneval_core.studies.labels import LabelBaseline
@@ -84,7 +83,7 @@ class FittedBound:
                 raise InputError(f"--{name}", "it was settled when the bound was fitted", remedy)
         changed = {name: getattr(given, name) for name in names}
         settings = replace(self.settings, **changed)
-        extractor = relocated(self.extractor, settings.labels, given.backbone)
+        extractor = self.extractor.relocated(settings.labels, given.backbone)
         plain = options | {"backbone": None, "by": None}
         data = self.data and self.data.with_options(plain)
         return replace(self, settings=settings, extractor=extractor, data=data)

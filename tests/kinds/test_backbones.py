@@ -209,7 +209,7 @@ def test_a_sequence_of_hidden_states_is_a_recording(tmp_path):
 
 
 def test_a_bound_of_format_1_still_works(scenes, model):
-    folder = Path(__file__).parents[1] / "studies" / "formats" / "1"
+    folder = Path(__file__).parents[1] / "storage" / "formats" / "1"
     bound = geneval.load(folder / "backbone.bound")
     result = bound.check([scenes / "tinted", scenes / "grainy"], backbone=folder / "green.onnx")
     assert [target.invariance for target in result.targets] == ["absorbed", "not absorbed"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import geneval_core as geneval
-from geneval_core.storage import container, schema
+from geneval_core.storage import schema
 
 HERE = Path(__file__).parent
 WEAK, HEALTHY = HERE / "formats" / "1" / "weak.bound", HERE / "healthy" / "lotka.parquet"

@@ -1,4 +1,4 @@
-"""What format 1 meant. The figures in healthy/ were recorded at commit c24a6f7, and never change."""
+"""What format 1 meant. The figures in healthy/ are from commit c24a6f7, and never change."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,9 @@ RESULTS = json.loads((HERE / "healthy" / "results.json").read_text())
 
 
 def test_every_bound_is_pinned():
-    assert {path.relative_to(FORMAT_1).as_posix() for path in FORMAT_1.rglob("*.bound")} == {*SCORES}
+    assert {path.relative_to(FORMAT_1).as_posix() for path in FORMAT_1.rglob("*.bound")} == {
+        *SCORES
+    }
 
 
 @pytest.mark.parametrize("name", SCORES)

@@ -259,7 +259,7 @@ def test_cells_that_are_lists_are_text():
 @pytest.mark.parametrize(("name", "target"), [("table", "csv"), ("embeddings", "npy")])
 def test_bounds_of_format_1_still_work(name, target):
     """The first half of the table, and the second of the embeddings, was changed."""
-    stem = Path(__file__).with_name("formats") / "1" / name
+    stem = Path(__file__).parents[1] / "storage" / "formats" / "1" / name
     result = geneval.load(stem.with_suffix(".bound")).check(stem.with_suffix(f".{target}"))
     halves = result.samples["inside"].to_numpy().reshape(2, -1).mean(1)
     changed, same = halves if name == "table" else halves[::-1]

@@ -20,7 +20,7 @@ from geneval_core.data.photographs import to_photographs
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.rows import number_rows
 from geneval_core.errors import InputError
-from geneval_core.kinds.base import Description, Source
+from geneval_core.kinds.base import Description, Extractor, Source
 from geneval_core.kinds.embeddings import maps
 from geneval_core.kinds.embeddings.appearance import Appearance
 from geneval_core.kinds.embeddings.backbone import Backbone
@@ -36,7 +36,10 @@ Read = tuple[int, np.ndarray | Skipped]
 
 
 @dataclass(frozen=True)
-class ImageExtractor:
+class ImageExtractor(Extractor):
+    options = ("labels", "features")
+    gives_points = True
+
     reader: Reader
     projection: Projection | None
     rows: RowExtractor
@@ -49,6 +52,17 @@ class ImageExtractor:
         found = maps.described_maps(self.rows.description, self.projection, self.reader.title)
         notes = (self.reader.title,) if self.reader.names else found.notes
         return replace(found, notes=(*self.notes, *notes))
+
+    def relocated(self, labels: str | None, backbone: str | None) -> ImageExtractor:
+        reader = self.reader
+        if backbone and isinstance(reader, Backbone):
+            reader = Backbone.named(backbone, reader.as_maps)
+            if reader.recipe != self.reader.recipe:
+                problem = "it is not the model that the bound was fitted with"
+                raise InputError(
+                    backbone, problem, "Leave it out, or fit the bound again", "backbone"
+                )
+        return replace(self, labels=labels, reader=reader)
 
     def read(self, domains: Sequence[Domain]) -> Photographs:
         return to_photographs(domains, self.group, self.labels)

@@ -14,7 +14,7 @@ from geneval_core.data.domain import Domain, Rows
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.rows import number_rows, pooled_table
 from geneval_core.errors import InputError
-from geneval_core.kinds.base import Description, Source
+from geneval_core.kinds.base import Description, Extractor, Source
 from geneval_core.kinds.embeddings import maps
 from geneval_core.kinds.embeddings.projection import Projection
 from geneval_core.kinds.tables.extractor import RowExtractor
@@ -24,8 +24,11 @@ from geneval_core.settings import Settings
 
 
 @dataclass(frozen=True)
-class MapExtractor:
+class MapExtractor(Extractor):
     """For arrays of samples × channels × height × width."""
+
+    options = ("features",)
+    gives_points = True
 
     projection: Projection | None  # None pools each map
     shape: tuple[int, ...]  # of one map

@@ -12,7 +12,7 @@ from geneval_core.conformal.laws import Laws, Samples, Term, Terms
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Photographs
 from geneval_core.data.photographs import to_photographs
-from geneval_core.kinds.base import Description, Source
+from geneval_core.kinds.base import Description, Extractor, Source
 from geneval_core.kinds.fundus import radial
 from geneval_core.kinds.fundus.grading import REASONS
 from geneval_core.kinds.fundus.measuring import Measured, measure
@@ -49,7 +49,9 @@ class Whitening:
 
 
 @dataclass(frozen=True)
-class FundusExtractor:
+class FundusExtractor(Extractor):
+    options = ("labels",)
+
     noise: Whitening
     ray: Whitening
     ray_limit: float  # the distance that all but 5% of the reference's rays keep within
@@ -63,6 +65,9 @@ class FundusExtractor:
     def description(self) -> Description:
         law = "Law: colour along rays from the centre of the field, judged by its noise term"
         return Description("radial", _REACH_NAMES, (*self.notes, law))
+
+    def relocated(self, labels: str | None, backbone: str | None) -> FundusExtractor:
+        return replace(self, labels=labels)
 
     def read(self, domains: Sequence[Domain]) -> Photographs:
         return to_photographs(domains, self.group, self.labels)

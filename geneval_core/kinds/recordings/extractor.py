@@ -13,7 +13,7 @@ from geneval_core.data.columns import NO_COLUMN, Columns
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
 from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError
-from geneval_core.kinds.base import Description
+from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.recordings.arx.drift import Wander
 from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
 from geneval_core.kinds.recordings.rates import at_source_rate
@@ -25,7 +25,21 @@ _MUCH_UNJUDGED = 0.1  # of a target's rows
 
 
 @dataclass(frozen=True)
-class SeriesExtractor:
+class SeriesExtractor(Extractor):
+    options = (
+        "time",
+        "id",
+        "states",
+        "inputs",
+        "rate",
+        "window",
+        "stride",
+        "degree",
+        "terms",
+        "hidden",
+        "missing",
+    )
+
     columns: Columns
     step: float
     law: SeriesLaw
@@ -40,6 +54,7 @@ class SeriesExtractor:
             form=self.law.form_name,
             reach_names=reach_names(columns.variables),
             notes=(columns.describe(), cutting.describe(), self.law.note()),
+            predicts_range=self.law.form_name != "step",
             choices={
                 "time": columns.time or NO_COLUMN,
                 "id": columns.id or NO_COLUMN,

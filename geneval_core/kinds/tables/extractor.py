@@ -13,7 +13,7 @@ from geneval_core.data.columns import NO_COLUMN
 from geneval_core.data.domain import Domain, Rows
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.rows import to_rows
-from geneval_core.kinds.base import Description
+from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.tables import copies
 from geneval_core.kinds.tables.aspects import aspects, described_rows
 from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
@@ -30,7 +30,10 @@ Relations = SparseRelations | DenseRelations
 
 
 @dataclass(frozen=True)
-class RowExtractor:
+class RowExtractor(Extractor):
+    options = ("id", "categorical", "numeric", "missing")
+    gives_points = True
+
     columns: RowColumns
     encoding: Encoding
     relations: Relations
@@ -60,6 +63,10 @@ class RowExtractor:
             },
             equations=self.relations.equations(encoding),
         )
+
+    @property
+    def reading(self) -> RowColumns:
+        return self.columns
 
     def read(self, domains: Sequence[Domain]) -> Rows:
         return to_rows(domains, self.columns)
