@@ -12,7 +12,9 @@ import pandas as pd
 from pandas.api import types
 
 from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers
+from geneval_core.data.conventions import FORMAT_1, Conventions
 from geneval_core.data.domain import Table
+from geneval_core.data.error_codes import ErrorCodes
 from geneval_core.errors import InputError, listed
 from geneval_core.settings import Settings
 
@@ -43,6 +45,7 @@ class Columns:
     inputs: tuple[str, ...]
     ignored: tuple[str, ...] = ()
     unsure: tuple[str, ...] = ()
+    conventions: Conventions = FORMAT_1
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -114,7 +117,8 @@ def detect_columns(table: Table, settings: Settings) -> Columns:
     group = next(iter(named["group"]), None)
     used = {time, recording, group, *states, *inputs}
     ignored = tuple(name for name in whole if name not in used)
-    return Columns(time, recording, group, tuple(states), tuple(inputs), ignored, tuple(unsure))
+    roles = tuple(states), tuple(inputs), ignored, tuple(unsure)
+    return Columns(time, recording, group, *roles, Conventions(ErrorCodes()))
 
 
 def _named_columns(table: Table, settings: Settings) -> dict[str, list[str]]:

@@ -19,6 +19,7 @@ class Skipped:
 
     name: str
     reason: str
+    is_sample: bool = True  # or else a line of notes, a stray file or a cell, which none was
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Table:
     frame: pd.DataFrame
     rows: np.ndarray | None = None  # their numbers in the file, if they are not all of its rows
     shape: tuple[int, ...] = ()  # of the array that it was made from
+    lines: np.ndarray | None = None  # each row's, as an editor shows it; or a DataFrame's index
+    missing: tuple[str, ...] = ()  # the values that the user says mean "not measured"
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,7 @@ class Recordings:
     in_seconds: bool = False  # dates, times of day and durations are; numbers have the user's unit
     # By column, where holes were filled: how much more its noise weighs than its rows show.
     hidden_noise: dict[str, float] = field(default_factory=dict)
+    unmeasured: float = 0.0  # the share of the rows that missing values or error codes spoiled
 
     def clock(self, rows: np.ndarray | slice) -> np.ndarray:
         """Their times as the user wrote them: dates, or numbers."""
@@ -112,6 +116,7 @@ class Rows:
     groups: np.ndarray  # a code a row
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
+    lines: np.ndarray | None = None  # as `Table.lines`: whole numbers, or else text
 
     def __len__(self) -> int:
         return len(self.names)

@@ -72,6 +72,7 @@ def read_spreadsheet(content: BinaryIO, place: str, limits: int) -> pd.DataFrame
     head = [["" if pd.isna(c) else str(c).strip() for c in row] for row in grid.values[:200]]
     layout = text.find_layout(head, place)
     names = text.column_names(None if layout.header is None else head[layout.header], grid.shape[1])
+    grid.index += 1
     return grid.iloc[layout.data :].set_axis(names, axis=1).infer_objects()
 
 

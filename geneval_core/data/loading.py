@@ -14,12 +14,15 @@ import pandas as pd
 
 from geneval_core.data.categories import category_name
 from geneval_core.data.columns import match_column, require_column
+from geneval_core.data.conventions import is_number
 from geneval_core.data.detection import detect_kind
 from geneval_core.data.domain import Domain, Skipped, Table
 from geneval_core.data.files import TABLE_SUFFIXES, File, list_files, stem
-from geneval_core.data.formats import SHAPE, array_frame
+from geneval_core.data.formats import SHAPE
+from geneval_core.data.frames import as_frame
 from geneval_core.data.photographs import image_labels
 from geneval_core.data.tables import SKIPPED, read_table, tidy
+from geneval_core.data.writing import user_path
 from geneval_core.errors import InputError, listed
 from geneval_core.settings import Settings
 
@@ -43,6 +46,8 @@ def load_domains(
             continue
         domain = _load(item, name, given, settings.limits)
         if domain.tables:
+            tables = tuple(_with_missing(table, settings.missing) for table in domain.tables)
+            domain = replace(domain, tables=tables)
             kind = kind or given or detect_kind(domain.tables[0], settings)
             domain = replace(domain, kind="series" if kind == "images" else kind)
         yield from _split(domain, settings, must_split)
@@ -63,7 +68,7 @@ def named(data: Data, role: str) -> list[tuple[str, Data]]:
 def _names(items: list[Data], role: str) -> list[str]:
     names, parents = [], []
     for number, item in enumerate(items, 1):
-        path = Path(item).expanduser().absolute() if isinstance(item, str | os.PathLike) else None
+        path = user_path(item).absolute() if isinstance(item, str | os.PathLike) else None
         nameless = role if len(items) == 1 else f"{role} {number}"
         names.append(nameless if path is None else path.name if path.is_dir() else stem(path.name))
         parents.append("" if path is None else f"{path.parent.name}/")
@@ -75,21 +80,25 @@ def _names(items: list[Data], role: str) -> list[str]:
 
 def _load(item: Data, name: str, kind: str | None, limits: int) -> Domain:
     if isinstance(item, str | os.PathLike):
-        return _load_path(Path(item).expanduser(), name, kind, limits)
-    if isinstance(item, np.ndarray):
-        item = array_frame(item, name, limits)
-    if isinstance(item, pd.api.extensions.ExtensionArray | pd.Index):
-        item = pd.Series(item)
-    if isinstance(item, pd.Series):
-        item = item.to_frame()
-    if not isinstance(item, pd.DataFrame):
-        problem = f"a {type(item).__name__} cannot be read"
-        raise InputError(name, problem, "Give a path, a DataFrame or an array")
-    return Domain(name, name, "series", tables=(_table(name, name, tidy(item, name, limits)),))
+        return _load_path(user_path(item), name, kind, limits)
+    frame = tidy(as_frame(item, name, limits), name, limits)
+    return Domain(name, name, "series", tables=(_table(name, name, frame),))
 
 
 def _table(name: str, place: str, frame: pd.DataFrame) -> Table:
-    return Table(name, place, frame, shape=tuple(frame.attrs.pop(SHAPE, ())))
+    index, shape = frame.index.to_flat_index(), tuple(frame.attrs.pop(SHAPE, ()))
+    is_numbered = pd.api.types.is_integer_dtype(index) and not index.hasnans
+    lines = index.to_numpy(np.int64) if is_numbered else index.to_numpy()
+    return Table(name, place, frame.reset_index(drop=True), shape=shape, lines=lines)
+
+
+def _with_missing(table: Table, missing: tuple[str, ...]) -> Table:
+    """Words are blanked at once. Numbers wait for the roles, as a 0 may also be a time or an id."""
+    frame, words = table.frame, [text.casefold() for text in missing if not is_number(text)]
+    for name in frame.select_dtypes(["object", "string", "category"]) if words else ():
+        is_missing = frame[name].astype("string").str.strip().str.casefold().isin(words)
+        frame = frame.assign(**{name: frame[name].mask(is_missing)})
+    return replace(table, frame=frame, missing=missing)
 
 
 def _load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
@@ -109,12 +118,12 @@ def _load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
         raise InputError(place, f"it holds no {what} ({seen})", remedy)
     known = {*images, *tables}
     others = (file for file in files if file not in known and not _is_readme(file))
-    skipped = tuple(Skipped(file.name, "not a kind of file that is read") for file in others)
+    skipped = tuple(Skipped(file.name, "not a kind of file that is read", False) for file in others)
     if kind == "images":
         labels = tables[0] if len(tables) == 1 else None
         return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
     read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
-    skipped += tuple(Skipped(file.name, "an image among tables") for file in images)
+    skipped += tuple(Skipped(file.name, "an image among tables", False) for file in images)
     skipped += tuple(row for table in read for row in table.frame.attrs.pop(SKIPPED, ()))
     return Domain(name, place, kind, tables=read, skipped=skipped)
 
@@ -148,7 +157,8 @@ def _split_tables(domain: Domain, column: str) -> Iterator[Domain]:
         found = require_column(column, table, "domain")
         for value, rows in table.frame.groupby(found, sort=False, dropna=False, observed=True):
             frame = rows.drop(columns=found).reset_index(drop=True)
-            part = replace(table, frame=frame, rows=rows.index.to_numpy())
+            lines = None if table.lines is None else table.lines[rows.index]
+            part = replace(table, frame=frame, rows=rows.index.to_numpy(), lines=lines)
             parts.setdefault(category_name(value), []).append(part)
     for value, tables in parts.items():
         yield replace(domain, name=value, place=f"{domain.place} ({value})", tables=tuple(tables))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from geneval_core.data.columns import require_column
 from geneval_core.data.domain import Domain, Photographs, Table
 from geneval_core.data.files import File, list_files, stem
 from geneval_core.data.tables import read_table
+from geneval_core.data.writing import user_path
 from geneval_core.errors import InputError, blaming
 
 _AMBIGUOUS = -2
@@ -84,11 +85,11 @@ def image_labels(domains: Sequence[Domain], labels: str | None) -> pd.DataFrame:
 
 
 def read_labels(labels: str, limits: int = 1) -> pd.DataFrame:
-    path = Path(labels).expanduser()
+    path = user_path(labels)
     with blaming("labels"):
         if len(found := list_files(path, limits)) != 1:
             raise InputError(str(path), "it is not one table", "Give --labels one file")
-        return read_table(found[0])
+        return read_table(found[0]).reset_index(drop=True)
 
 
 def _matched(files: Sequence[File], frame: pd.DataFrame, place: str) -> pd.DataFrame:
@@ -100,7 +101,7 @@ def _matched(files: Sequence[File], frame: pd.DataFrame, place: str) -> pd.DataF
         problem = f"several of its rows name {files[rows.index(_AMBIGUOUS)].name}"
         remedy = "Keep one, or write each name with its folder, such as site/12.jpg"
         raise InputError(place, problem, remedy, "labels")
-    return frame.reindex(rows).reset_index(drop=True)
+    return frame.reset_index(drop=True).reindex(rows).reset_index(drop=True)
 
 
 def _matching_rows(paths: list[tuple[list[str], str]], column: pd.Series) -> list[int]:

@@ -14,6 +14,7 @@ from geneval_core.data.cells import LARGEST_VALUE, as_numbers, is_in_seconds, ma
 from geneval_core.data.clocks import row_times, without_clock_changes
 from geneval_core.data.columns import Columns, match_column
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches, Table
+from geneval_core.data.error_codes import set_aside
 from geneval_core.data.sensors import with_range_ends
 from geneval_core.errors import InputError, first_few, listed
 
@@ -32,6 +33,8 @@ class _Rows:
     names: list[str]
     groups: list[str]
     warnings: list[str]
+    coded: np.ndarray  # how many error codes each column had
+    skipped: list[Skipped]
 
 
 def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
@@ -73,7 +76,9 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     steps = np.diff(time)[same_recording & keep[1:]]
     step = float(np.median(steps)) if len(steps) else 1.0
     holes = np.isnan(values)
+    timely = max(keep.sum(), 1)
     keep &= fill_holes(values, recording, time, step)
+    spoiled = max(timely - keep.sum(), np.sum([part.coded for part in parts], 0).max())
     filled = holes[keep].sum(0) / max(keep.sum(), 1) if holes.any() else ()
     if not keep.all():
         recording, time, values, row = recording[keep], time[keep], values[keep], row[keep]
@@ -85,6 +90,9 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     start, end = np.append(0, cuts), np.append(cuts, len(recording))
     lost = np.setdiff1d(np.arange(len(names)), recording[start])
     skipped = [item for domain in domains for item in domain.skipped]
+    skipped += [item for part in parts for item in part.skipped]
+    if dropped := timely - keep.sum():
+        skipped.append(Skipped(place, f"{dropped:,} rows lie in holes too long to fill", False))
     skipped += [Skipped(names[index], "no row has a value in every column") for index in lost]
     return Recordings(
         place=place,
@@ -101,6 +109,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         warnings=first_few(warnings),
         origin=origin,
         in_seconds=parts[0].in_seconds,
+        unmeasured=min(float(spoiled / timely), 1.0),
         hidden_noise={
             n: hidden_noise(f) for n, f in zip(columns.variables, filled, strict=False) if f
         },
@@ -147,7 +156,7 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
         raise InputError(table.place, problem, "Add or rename it, or leave it out with --ignore")
 
     values = np.empty((len(frame), len(columns.variables)))
-    warnings = []
+    warnings, skipped, coded = [], [], np.zeros(len(columns.variables), int)
     for index, name in enumerate(columns.variables):
         column = frame[found[name]]
         numbers, beyond = with_range_ends(column, as_numbers(column))
@@ -157,6 +166,12 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
         if holes.any():
             values[holes, index] = np.nan
             warnings.append(_describe_holes(table.place, name, column, holes))
+        codes = columns.conventions.codes_in(values[:, index], table.missing)
+        coded[index], found_codes = set_aside(values[:, index], codes, f"{table.name}, {name}")
+        skipped += found_codes
+        warnings += [
+            f"{table.place}: in {name!r}, {c.reason}. They are holes." for c in found_codes
+        ]
     time_column = found[columns.time] if columns.time else None
     time, dated = row_times(frame, time_column, table.place) if time_column else (None, False)
 
@@ -192,7 +207,9 @@ def _table_rows(table: Table, columns: Columns, alone: bool) -> _Rows:
             f"{table.place}: {time_column!r} was read as plain numbers, but looks like a "
             "spreadsheet's dates. If so, rates are per day; format it as dates to see dates."
         )
-    return _Rows(values, time, dated, in_seconds, recording, names, groups, warnings)
+    return _Rows(
+        values, time, dated, in_seconds, recording, names, groups, warnings, coded, skipped
+    )
 
 
 def _ids(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -11,7 +11,9 @@ from pandas.api import types
 
 from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers
 from geneval_core.data.columns import NO_COLUMN, match_column, require_column
+from geneval_core.data.conventions import FORMAT_1, Conventions
 from geneval_core.data.domain import Table
+from geneval_core.data.error_codes import ErrorCodes
 from geneval_core.errors import InputError, listed
 from geneval_core.settings import Settings
 
@@ -33,6 +35,7 @@ class RowColumns:
     label: str | None = None
     prediction: str | None = None
     ignored: tuple[str, ...] = ()
+    conventions: Conventions = FORMAT_1
 
     @property
     def factors(self) -> tuple[str, ...]:
@@ -77,8 +80,9 @@ def detect_row_columns(table: Table, settings: Settings, coded: bool = True) -> 
         tuple(name for name in frame if name in chosen)
         for chosen in map(set, (named["numeric"], named["categorical"], named["ignore"]))
     )
+    conventions = Conventions(ErrorCodes() if coded else None)
     singles = (next(iter(named[role]), None) for role in ("id", "group", "label", "prediction"))
-    return RowColumns(numeric, categorical, *singles, ignored)  # type: ignore[arg-type,call-arg]
+    return RowColumns(numeric, categorical, *singles, ignored, conventions)  # type: ignore[arg-type,call-arg]
 
 
 def is_named_like_an_id(name: str) -> bool:

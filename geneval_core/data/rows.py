@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.data.categories import as_categories, category_name
-from geneval_core.data.cells import LARGEST_VALUE, as_numbers, may_count_days
+from geneval_core.data.cells import LARGEST_VALUE, as_numbers, holds_numbers, may_count_days
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Domain, Rows, Table
+from geneval_core.data.error_codes import set_aside
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.text import column_names
 from geneval_core.errors import InputError, first_few, listed
@@ -44,6 +45,7 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
     frame, place = table.frame, table.place
     found = {name: match_column(name, frame.columns) for name in columns.factors}
     numbers, warnings = np.empty((len(frame), len(columns.numeric)), order="F"), []
+    missing, coded = domains[0].tables[0].missing, []
     for index, name in enumerate(columns.numeric):
         column = frame[found[name]]
         numbers[:, index] = as_numbers(column)
@@ -51,12 +53,27 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
         if holes.any():
             numbers[holes, index] = np.nan
             warnings += _unreadable(place, name, column, holes)
+        values = numbers[:, index]
+        coded += set_aside(values, columns.conventions.codes_in(values, missing), name)[1]
         if may_count_days(numbers[:, index]) and not np.any(numbers[:, index] % 1 > 0):
             warnings.append(
                 f"{place}: {name!r} was read as a number, but looks like a spreadsheet's dates. "
-                "If it holds dates, leave it out with --ignore, or any later target is outside."
+                "If it holds dates, ignore the column, or any later target is outside."
             )
-    categories = [as_categories(frame[found[name]]) for name in columns.categorical]
+    categories = []
+    for name in columns.categorical:
+        column = frame[found[name]]
+        if holds_numbers(column):
+            values = as_numbers(column).copy()
+            if listed_codes := set_aside(
+                values, columns.conventions.codes_in(values, missing), name
+            )[1]:
+                column, coded = (
+                    column.mask(np.isnan(values) & ~np.isnan(as_numbers(column))),
+                    coded + listed_codes,
+                )
+        categories.append(as_categories(column))
+    warnings += [f"{place}: in {item.name!r}, {item.reason}. They are gaps." for item in coded]
     codes = np.array([codes for codes, _ in categories], np.int32).reshape(-1, len(frame)).T
     return Rows(
         place=place,
@@ -67,8 +84,9 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
         levels=tuple(levels for _, levels in categories),
         names=_names(domains, frame, columns.id),
         groups=_groups(frame, columns.group),
-        skipped=tuple(item for domain in domains for item in domain.skipped),
+        skipped=(*(item for domain in domains for item in domain.skipped), *coded),
         warnings=first_few(warnings),
+        lines=_lines([table for domain in domains for table in domain.tables]),
     )
 
 
@@ -121,6 +139,13 @@ def _names(
             rows = range(len(table.frame)) if table.rows is None else table.rows.tolist()
             names += [f"{prefix}{row}" for row in rows]
     return tuple(names)
+
+
+def _lines(tables: Sequence[Table]) -> np.ndarray:
+    parts = [np.arange(len(t.frame)) if t.lines is None else t.lines for t in tables]
+    if all(part.dtype.kind == "i" for part in parts):
+        return np.concatenate(parts)
+    return np.array([str(line) for part in parts for line in pd.Index(part).astype(str)])
 
 
 def _groups(frame: pd.DataFrame, group: str | None) -> np.ndarray:

@@ -33,7 +33,7 @@ _NOTE = re.compile(r"[#*`(=_~-]\D.*|\D+[ :].*", re.DOTALL)
 
 
 def read_table(file: File) -> pd.DataFrame:
-    """The rows that are no data are left out, and listed in the frame's `attrs[SKIPPED]`."""
+    """Indexed by line. Rows that are no data are left out, and listed in `attrs[SKIPPED]`."""
     written = formats.read_spreadsheet if file.suffix in _SHEETS else text.read_text
     try:
         with file.open() as stream:
@@ -59,7 +59,7 @@ def tidy(frame: pd.DataFrame, place: str, limits: int = 1) -> pd.DataFrame:
         frame = frame.rename_axis("time")
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     if levels:
-        frame = frame.reset_index(levels)
+        frame = frame.reset_index(levels).set_axis(frame.index)
     frame = frame.set_axis(text.column_names(list(frame.columns), frame.shape[1]), axis=1)
     frame = _spread_vectors(frame)
     require_columns(frame.shape[1], place, limits)
@@ -69,7 +69,7 @@ def tidy(frame: pd.DataFrame, place: str, limits: int = 1) -> pd.DataFrame:
     frame = (frame[~blank] if blank.any() else frame).drop(columns=empty)
     if frame.empty:
         raise InputError(place, "it has no rows of data", "Give a file that holds some")
-    return frame.reset_index(drop=True)
+    return frame
 
 
 def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
@@ -89,20 +89,21 @@ def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _only_data(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     """Without the totals and notes below a table, and the headers of files that were joined."""
+    lines, frame = frame.index, frame.reset_index(drop=True)
     reasons = dict.fromkeys(_repeated_headers(frame), "it repeats the header")
     for row in range(len(frame) - 1, max(len(frame) - _FOOTER_ROWS, 0), -1):
         if not (reason := _footer(frame, row)):
             break
         reasons[row] = reason
     if not reasons or len(reasons) == len(frame):
-        return frame
+        return frame.set_axis(lines)
     touched = frame.columns[frame.loc[list(reasons)].notna().any()]
-    frame = frame.drop(index=list(reasons)).reset_index(drop=True)
+    frame = frame.drop(index=list(reasons)).set_axis(lines.delete(list(reasons)))
     for column in (c for c in touched if types.is_string_dtype(frame[c].dtype)):
         with suppress(ValueError, TypeError):  # only the word "Total" had made it text
             frame[column] = pd.to_numeric(frame[column])
     rows = sorted(reasons.items())
-    frame.attrs[SKIPPED] = [Skipped(f"{name}, data row {row + 1}", why) for row, why in rows]
+    frame.attrs[SKIPPED] = [Skipped(f"{name}, line {lines[row]}", why, False) for row, why in rows]
     return frame
 
 

@@ -16,6 +16,7 @@ import pandas as pd
 
 from geneval_core.data.archives import CHUNK_BYTES, size_of
 from geneval_core.data.limits import COLUMNS, GROWTH, over_limit, require_columns, require_unpacked
+from geneval_core.data.lines import row_lines
 from geneval_core.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "null", "NULL", "None", "?", "-", "#N/A"]
@@ -90,10 +91,13 @@ def read_text(stream: BinaryIO, place: str, limits: int = 1) -> pd.DataFrame:
         try:
             frame = parsed(encoding)
         except UnicodeDecodeError:  # its first accent came after the head
-            frame = parsed("cp1252")
+            frame = parsed(encoding := "cp1252")
     except pd.errors.ParserError as error:
         problem = str(error).split("C error: ")[-1].strip().lower()
         raise InputError(place, problem, "Mend that line, or export the file again") from error
+    decoded = io.TextIOWrapper(stream, encoding, errors="replace")
+    frame.index = row_lines(decoded, layout.data + 1, len(frame), separator, place)
+    decoded.detach()
     if layout.header is not None and frame.iloc[:, len(rows[layout.header]) :].notna().any().any():
         problem = f"line {layout.header + 1} names fewer columns than the rows below it have"
         raise InputError(place, problem, "Name every column, and quote values that hold commas")

@@ -58,7 +58,8 @@ def test_binary_formats(tmp_path, ending):
     else:
         frame.set_index("t").to_parquet(path)
     pd.testing.assert_frame_equal(
-        read_table(File(path.name, str(path))).astype(float), frame.astype(float)
+        read_table(File(path.name, str(path))).astype(float).reset_index(drop=True),
+        frame.astype(float),
     )
 
 
