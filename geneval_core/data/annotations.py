@@ -10,8 +10,10 @@ import pandas as pd
 
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Domain, Photographs, Recordings
-from geneval_core.data.photographs import image_labels
+from geneval_core.data.image_labels import FOLDER, Labels, image_labels
 from geneval_core.data.rows import pooled_table
+
+_FEWEST_A_CLASS = 5  # on average; smaller folders are patients'
 
 
 def annotations_of(
@@ -20,7 +22,7 @@ def annotations_of(
     item: np.ndarray,
     start: np.ndarray | None,
     end: np.ndarray | None,
-    labels: str | None,
+    labels: Labels,
 ) -> pd.DataFrame:
     """A row for each sample: its own, its image's in `labels`, or its window's middle one."""
     if isinstance(content, Photographs):
@@ -31,13 +33,29 @@ def annotations_of(
         frame, rows = pooled_table(domains).frame, item
     if isinstance(content, Recordings):
         assert start is not None and end is not None and content.origin is not None
-        owner = np.repeat(content.stretches.recording, content.stretches.lengths)
-        span = int(content.row.max()) + 1
-        middle = item.astype(np.int64) * span + (start + end - 1) // 2
-        rows = content.origin[np.searchsorted(owner.astype(np.int64) * span + content.row, middle)]
+        rows = content.origin[_positions(content, item, (start + end - 1) // 2)]
     if len(rows) == len(frame) and np.array_equal(rows, np.arange(len(frame))):
         return frame
     return frame.iloc[rows].reset_index(drop=True)
+
+
+def _positions(recordings: Recordings, item: np.ndarray, row: np.ndarray) -> np.ndarray:
+    """Where those rows of those recordings are, or the next ones that were kept."""
+    stretches, positions = recordings.stretches, np.empty(len(item), np.int64)
+    for recording, own in pd.Series(item).groupby(item).indices.items():
+        first, end = np.searchsorted(stretches.recording, [recording, recording + 1])
+        first, end = stretches.start[first], stretches.end[end - 1]
+        positions[own] = first + np.searchsorted(recordings.row[first:end], row[own].astype("i4"))
+    return positions
+
+
+def default_label(tables: Sequence[pd.DataFrame]) -> str:
+    """The column of labels if none is named: `label`, or the folders if they look like classes."""
+    found = [table[FOLDER] for table in tables if FOLDER in table]
+    if not found or any(column_of(table, "label") is not None for table in tables):
+        return "label"
+    folders = pd.concat(found)
+    return FOLDER if 2 <= folders.nunique() <= len(folders) / _FEWEST_A_CLASS else "label"
 
 
 def column_of(table: pd.DataFrame, name: str | None) -> pd.Series | None:

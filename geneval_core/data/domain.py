@@ -129,3 +129,4 @@ class Photographs:
     groups: np.ndarray  # a code a file
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
+    white: int = 255  # the full scale of its images, for a bound to read its targets alike

@@ -17,7 +17,7 @@ from geneval_core.data.archives import open_zip, read_member
 from geneval_core.errors import InputError
 
 IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".dicom"}
+    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".j2k", ".dcm", ".dicom"}
 )
 TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xls", ".ods", ".npy", ".npz"}
@@ -37,10 +37,23 @@ class File:
     path: str
     member: str | None = None
     limits: int = field(default=1, kw_only=True)  # `--limits`, for whoever decodes it
+    white: int | None = field(default=None, kw_only=True)  # of its domain's images of over 8 bits
 
     @property
     def place(self) -> str:
         return self.path if self.member is None else f"{self.path}/{self.member}"
+
+    @property
+    def shown_path(self) -> str:
+        """As `place`, with a member's name as it was meant."""
+        return self.path if self.member is None else f"{self.path}/{_meant(self.member)}"
+
+    @property
+    def size(self) -> int:
+        with self._reading():
+            if self.member is None:
+                return Path(self.path).stat().st_size
+            return self._zip().getinfo(self.member).file_size
 
     @property
     def suffix(self) -> str:
@@ -120,6 +133,13 @@ def _archive(path: str, *_version: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
+def _meant(member: str) -> str:
+    """macOS writes UTF-8 names without the flag that says so, and Python takes them for CP437."""
+    with suppress(UnicodeError):
+        member = member.encode("cp437").decode()
+    return member.replace("\\", "/")
+
+
 def _members(path: Path, limits: int) -> list[File]:
     try:
         with path.open("rb") as stream, open_zip(stream, str(path), limits) as archive:
@@ -128,7 +148,7 @@ def _members(path: Path, limits: int) -> list[File]:
         raise
     except (OSError, *_ZIP_ERRORS) as error:
         raise InputError(str(path), f"it is not a whole zip ({error})", "Zip it again") from error
-    names = {e.filename: e.filename.replace("\\", "/") for e in entries}
+    names = {e.filename: _meant(e.filename) for e in entries}
     names = {member: name for member, name in names.items() if not _LITTER.search(name)}
     # A zipped folder gives the same names as the folder itself.
     tops = {name.partition("/")[0] for name in names.values()}

@@ -20,7 +20,8 @@ from geneval_core.data.domain import Domain, Skipped, Table
 from geneval_core.data.files import TABLE_SUFFIXES, File, list_files, stem
 from geneval_core.data.formats import SHAPE
 from geneval_core.data.frames import as_frame
-from geneval_core.data.photographs import image_labels
+from geneval_core.data.image_labels import FOLDER, image_labels
+from geneval_core.data.masks import masks_among
 from geneval_core.data.tables import SKIPPED, read_table, tidy
 from geneval_core.data.writing import user_path
 from geneval_core.errors import InputError, listed
@@ -120,6 +121,10 @@ def _load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
     others = (file for file in files if file not in known and not _is_readme(file))
     skipped = tuple(Skipped(file.name, "not a kind of file that is read", False) for file in others)
     if kind == "images":
+        masks = masks_among(images)
+        reason = "a mask: it has only two values"
+        skipped += tuple(Skipped(file.name, reason, False) for file in images if file in masks)
+        images = [file for file in images if file not in masks]
         labels = tables[0] if len(tables) == 1 else None
         return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
     read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
@@ -139,12 +144,12 @@ def _split(domain: Domain, settings: Settings, required: bool) -> Iterator[Domai
         return
     frame = domain.tables[0].frame if domain.tables else image_labels([domain], settings.labels)
     found = match_column(column, frame.columns)
-    if found is None and not (required and frame.shape[1]):
+    if found is None and not (required and set(frame) - {FOLDER}):
         yield domain
     elif domain.tables:
         yield from _split_tables(replace(domain, is_part=True), column)
     else:
-        found = require_column(column, Table("", settings.labels or domain.place, frame), "domain")
+        found = require_column(column, Table("", domain.place, frame), "domain")
         for value, rows in frame.groupby(found, sort=False, dropna=False, observed=True):
             name, images = category_name(value), tuple(domain.images[row] for row in rows.index)
             place = f"{domain.place} ({name})"

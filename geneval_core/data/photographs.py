@@ -14,22 +14,29 @@ import pandas as pd
 from geneval_core.data.categories import category_name
 from geneval_core.data.columns import require_column
 from geneval_core.data.domain import Domain, Photographs, Table
-from geneval_core.data.files import File, list_files, stem
-from geneval_core.data.tables import read_table
-from geneval_core.data.writing import user_path
-from geneval_core.errors import InputError, blaming
+from geneval_core.data.files import File, stem
+from geneval_core.data.image_labels import FOLDER, Labels, image_labels, read_labels
+from geneval_core.data.pixels import FORMAT_1_WHITE, decode_file
+from geneval_core.errors import InputError
 
-_AMBIGUOUS = -2
+__all__ = ["image_labels", "read_labels", "to_photographs"]
+_INSPECTED, _EIGHT_BITS, _OTHER_DEPTH = 16, 255, 8
 _EYE = re.compile(r"(.+?)[-_ .](left|right|l|r|le|re|od|os|oi|lt|rt)([-_ .].*|\d*)", re.IGNORECASE)
 
 
-def to_photographs(domains: Sequence[Domain], group: str | None, labels: str | None) -> Photographs:
-    """Pool the images of the domains."""
-    files, keys = [], []
+def to_photographs(
+    domains: Sequence[Domain],
+    group: str | None,
+    labels: Labels,
+    white: int | None = FORMAT_1_WHITE,
+) -> Photographs:
+    """Pool the images of the domains. `white` is the source's, or None if these are the source."""
+    files, keys, whites = [], [], []
     for domain in domains:
         prefix = f"{domain.name}/" if len(domains) > 1 else ""
-        files += [replace(file, name=prefix + file.name) for file in domain.images]
-        keys += [f"{domain.name}/{_patient(file.name)}" for file in domain.images]
+        whites.append(own := _white(domain.images, white))
+        files += [replace(file, name=prefix + file.name, white=own) for file in domain.images]
+        keys += [f"{domain.name}/{patient}" for patient in _patients(domain.images)]
     how = "file names"
     if group:
         labelled = _labelled_groups(domains, group, labels)
@@ -45,7 +52,32 @@ def to_photographs(domains: Sequence[Domain], group: str | None, labels: str | N
         groups=groups,
         skipped=tuple(item for domain in domains for item in domain.skipped),
         notes=(note,),
+        white=max(filter(None, whites), default=_EIGHT_BITS),
     )
+
+
+def _white(files: Sequence[File], source: int | None) -> int | None:
+    """The full scale of a domain's images of over 8 bits, from its brightest. Else None."""
+    if source == FORMAT_1_WHITE:
+        return source
+    deep = [file for file in files if file.suffix not in (".jpg", ".jpeg", ".bmp", ".webp")]
+    own = 0
+    for file in deep[:: len(deep) // _INSPECTED + 1]:
+        with suppress(InputError):
+            own = max(own, decode_file(file, 1).white)
+    # A target that needs two bits fewer may just be darker. One that needs four is another camera.
+    is_alike = source and source / _OTHER_DEPTH < own <= source and own > 1
+    return source if is_alike else own or None
+
+
+def _patients(files: Sequence[File]) -> list[str]:
+    """If no name recurs, the folders are classes, and a patient's eyes may lie in two of them."""
+    names = [PurePosixPath(file.name).name for file in files]
+    across = len(set(names)) == len(names)
+    return [
+        _patient(name if across and _EYE.fullmatch(stem(name)) else file.name)
+        for name, file in zip(names, files, strict=True)
+    ]
 
 
 def _patient(name: str) -> str:
@@ -57,72 +89,10 @@ def _patient(name: str) -> str:
     return match[1] if match else name
 
 
-def _labelled_groups(domains: Sequence[Domain], group: str, labels: str | None) -> list[str | None]:
+def _labelled_groups(domains: Sequence[Domain], group: str, labels: Labels) -> list[str | None]:
     frame = image_labels(domains, labels)
-    if frame.shape[1] == 0:
+    if set(frame) <= {FOLDER} - {group} or frame.shape[1] == 0:
         remedy = "Give that table with --labels, or leave --group out to group by file name"
         raise InputError("--group", "for photographs it is a column of a table", remedy, "group")
-    column = frame[
-        require_column(group, Table("labels", labels or domains[0].place, frame), "group")
-    ]
+    column = frame[require_column(group, Table("labels", domains[0].place, frame), "group")]
     return [None if pd.isna(value) else category_name(value) for value in column]
-
-
-def image_labels(domains: Sequence[Domain], labels: str | None) -> pd.DataFrame:
-    """A row for each image, from `labels` or else from the table beside it. It may be empty."""
-    limits = next((file.limits for domain in domains for file in domain.images), 1)
-    given = read_labels(labels, limits) if labels else None
-    parts = []
-    for domain in domains:
-        part = pd.DataFrame(index=range(len(domain.images)))
-        if given is not None:
-            part = _matched(domain.images, given, str(labels))
-        elif domain.labels is not None:
-            with suppress(InputError):  # nobody said that it was one
-                part = _matched(domain.images, read_table(domain.labels), domain.labels.place)
-        parts.append(part)
-    return pd.concat(parts, ignore_index=True)
-
-
-def read_labels(labels: str, limits: int = 1) -> pd.DataFrame:
-    path = user_path(labels)
-    with blaming("labels"):
-        if len(found := list_files(path, limits)) != 1:
-            raise InputError(str(path), "it is not one table", "Give --labels one file")
-        return read_table(found[0]).reset_index(drop=True)
-
-
-def _matched(files: Sequence[File], frame: pd.DataFrame, place: str) -> pd.DataFrame:
-    paths = [(_endings(file.place), _endings(file.name)[0]) for file in files]
-    names = [name for name in frame if frame[name].dtype.kind != "f"] or list(frame)
-    matches = [_matching_rows(paths, frame[name]) for name in names]
-    rows = max(matches, key=lambda rows: len(set(rows) - {-1}))
-    if _AMBIGUOUS in rows:
-        problem = f"several of its rows name {files[rows.index(_AMBIGUOUS)].name}"
-        remedy = "Keep one, or write each name with its folder, such as site/12.jpg"
-        raise InputError(place, problem, remedy, "labels")
-    return frame.reset_index(drop=True).reindex(rows).reset_index(drop=True)
-
-
-def _matching_rows(paths: list[tuple[list[str], str]], column: pd.Series) -> list[int]:
-    """For each file, the row whose name shares the longest ending with its path."""
-    exact: dict[str, int] = {}
-    endings: dict[str, int] = {}
-    for row, cell in enumerate(column.tolist()):
-        whole, *shorter = _endings(category_name(cell))
-        for known, names in ((exact, [whole]), (endings, [whole, *shorter])):
-            for name in names:
-                known[name] = _AMBIGUOUS if name in known else row
-    rows = []
-    for names, own in paths:
-        # Two folders may each hold a 1.png, so a folder that the table names must be the file's.
-        rows.append(next((exact[name] for name in names if name in exact), endings.get(own, -1)))
-    return rows
-
-
-def _endings(name: str) -> list[str]:
-    """`a/B/01.jpg` gives a/b/1, b/1 and 1: a spreadsheet drops the zeros of a bare number."""
-    *folders, last = name.replace("\\", "/").casefold().split("/")
-    last = stem(last)
-    parts = [*map(stem, folders), str(int(last)) if last.isdecimal() else last]
-    return ["/".join(parts[first:]) for first in range(len(parts))]
