@@ -19,7 +19,7 @@ class Skipped:
 
     name: str
     reason: str
-    is_sample: bool = True  # or else a line of notes, a stray file or a cell, which none was
+    samples: int = 1  # how many it stood for: 0 for a title, a stray file or single cells
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Domain:
     labels: File | None = None  # the one table that lies among the images
     is_part: bool = False  # cut out by `--domain`
     step: float = 0.0  # of recordings: the time between the rows of a coarser target
+    coarsest: tuple[float, float] | None = None  # of images: such a target's side and quality
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def set_aside(values: np.ndarray, codes: Sequence[float], name: str) -> tuple[in
     for hit in hits.values():
         values[hit] = np.nan
     listed = [
-        Skipped(name, f"{count:,} of {len(values):,} values are the error code {code:.10g}", False)
+        Skipped(name, f"{count:,} of {len(values):,} values are the error code {code:.10g}", 0)
         for code, count in counts.items()
         if count
     ]

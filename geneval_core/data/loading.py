@@ -119,16 +119,16 @@ def _load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
         raise InputError(place, f"it holds no {what} ({seen})", remedy)
     known = {*images, *tables}
     others = (file for file in files if file not in known and not _is_readme(file))
-    skipped = tuple(Skipped(file.name, "not a kind of file that is read", False) for file in others)
+    skipped = tuple(Skipped(file.name, "not a kind of file that is read", 0) for file in others)
     if kind == "images":
         masks = masks_among(images)
         reason = "a mask: it has only two values"
-        skipped += tuple(Skipped(file.name, reason, False) for file in images if file in masks)
+        skipped += tuple(Skipped(file.name, reason, 0) for file in images if file in masks)
         images = [file for file in images if file not in masks]
         labels = tables[0] if len(tables) == 1 else None
         return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
     read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
-    skipped += tuple(Skipped(file.name, "an image among tables", False) for file in images)
+    skipped += tuple(Skipped(file.name, "an image among tables", 0) for file in images)
     skipped += tuple(row for table in read for row in table.frame.attrs.pop(SKIPPED, ()))
     return Domain(name, place, kind, tables=read, skipped=skipped)
 

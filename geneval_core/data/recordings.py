@@ -92,7 +92,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
     skipped = [item for domain in domains for item in domain.skipped]
     skipped += [item for part in parts for item in part.skipped]
     if dropped := timely - keep.sum():
-        skipped.append(Skipped(place, f"{dropped:,} rows lie in holes too long to fill", False))
+        skipped.append(Skipped(place, f"{dropped:,} rows lie in holes too long to fill", 0))
     skipped += [Skipped(names[index], "no row has a value in every column") for index in lost]
     return Recordings(
         place=place,

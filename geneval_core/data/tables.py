@@ -103,7 +103,7 @@ def _only_data(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         with suppress(ValueError, TypeError):  # only the word "Total" had made it text
             frame[column] = pd.to_numeric(frame[column])
     rows = sorted(reasons.items())
-    frame.attrs[SKIPPED] = [Skipped(f"{name}, line {lines[row]}", why, False) for row, why in rows]
+    frame.attrs[SKIPPED] = [Skipped(f"{name}, line {lines[row]}", why, 0) for row, why in rows]
     return frame
 
 
