@@ -1,0 +1,1 @@
+"""A regular package, or the `tests` that some libraries install would be imported instead."""
