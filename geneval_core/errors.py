@@ -105,6 +105,22 @@ def blaming(field: str) -> Iterator[None]:
         raise
 
 
+def out_of_memory() -> InputError:
+    remedy = phrase("Check the data in parts, or with a longer {--stride}")
+    return InputError("Out of memory", "the data does not fit on this machine or its GPU", remedy)
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """torch reports a failed allocation as a RuntimeError, which only its text tells apart."""
+    try:
+        yield
+    except RuntimeError as error:
+        if any(words in str(error) for words in ("DefaultCPUAllocator", "out of memory")):
+            raise out_of_memory() from error
+        raise
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     """Quote the first few names of a collection, for a message."""
     items = [repr(str(name)) for name in names]

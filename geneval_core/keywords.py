@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import Annotated, Literal, ParamSpec, TypedDict, TypeVar, get_args
 
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, within_memory
 from geneval_core.settings import Settings
 
 P = ParamSpec("P")
@@ -75,6 +75,8 @@ def explicit(
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Spell `**options` out as keywords, and answer a misspelt one with a suggestion.
 
+    Every function of the API passes through here, so torch's lack of memory gets its message too.
+
     Args:
         options: The TypedDict of the keywords, if the function has any beside its own.
         without: Those that mean nothing to this function, and so are not shown.
@@ -104,7 +106,8 @@ def explicit(
             for name in keywords:
                 if name not in known:
                     raise _misspelt(name, offered)
-            return function(*arguments, **keywords)
+            with within_memory():
+                return function(*arguments, **keywords)
 
         lines = "".join(f"\n    {name}: {about}" for name, (_, about) in shown.items())
         wrapper.__doc__ = inspect.getdoc(function) or ""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from importlib import metadata
@@ -12,7 +14,9 @@ import typer
 
 from geneval_core.cli import check, domains, monitor, recover, simulate, terminal
 from geneval_core.cli.options import repeat_path_flags
-from geneval_core.errors import InputError
+from geneval_core.cli.paths import with_expanded_paths
+from geneval_core.data.writing import user_path
+from geneval_core.errors import InputError, out_of_memory, within_memory
 
 BAD_INPUT = 2
 
@@ -27,13 +31,16 @@ def main() -> None:
     # Idle threads that spin make a run several times slower beside a browser or another run.
     # torch reads this when it is imported, and the dashboard's workers inherit it.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Python's last collections would walk every object of torch and pandas, to no purpose.
+    atexit.register(gc.freeze)
     try:
-        app(repeat_path_flags(sys.argv[1:]), prog_name="geneval")
+        with terminal.flushed_output(), within_memory():
+            app(repeat_path_flags(sys.argv[1:]), prog_name="geneval")
     except InputError as error:
         terminal.complain(str(error))
         sys.exit(BAD_INPUT)
     except MemoryError:
-        terminal.complain("Out of memory. Check the data in parts, or with a longer --stride.")
+        terminal.complain(str(out_of_memory()))
         sys.exit(BAD_INPUT)
 
 
@@ -49,7 +56,7 @@ def dashboard(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     root: Annotated[
         Path | None,
-        typer.Option(exists=True, file_okay=False, help="The only folder that pages may read."),
+        typer.Option(metavar="FOLDER", help="The only folder that pages may read."),
     ] = None,
     limits: Annotated[
         int, typer.Option(min=1, metavar="N", help="Multiply every limit on size, an upload's too.")
@@ -64,6 +71,9 @@ def dashboard(
         print(metadata.version("geneval"))
         raise typer.Exit
     if context.invoked_subcommand is None:
+        root = root and user_path(root)
+        if root and not root.is_dir():
+            raise InputError(str(root), "there is no such folder", "Check the path of --root")
         from geneval_core.cli.serve import serve
 
         serve(host, port, root, open_browser=not no_browser, limits=limits)
@@ -75,4 +85,4 @@ _COMMANDS = (
     simulate.simulate,
 )
 for command in _COMMANDS:
-    app.command()(command)
+    app.command()(with_expanded_paths(command))

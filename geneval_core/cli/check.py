@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from geneval_core.cli import terminal
-from geneval_core.cli.options import PATHS, JsonFlag, refuse_overwriting, with_settings
+from geneval_core.cli.options import PATHS, JsonFlag, with_settings
+from geneval_core.data.writing import require_writable, spreadsheet_csv, write_text
 from geneval_core.errors import InputError
 from geneval_core.settings import Settings
 
@@ -38,10 +39,10 @@ def check(
     settings = Settings.of(**options)
     if bool(source) == bool(bound):
         raise InputError("check", "it needs either --source or --bound", "Give one of the two")
-    refuse_overwriting(samples, [*target, *(source or []), bound])
-    refuse_overwriting(report, [*target, *(source or []), bound, samples])
+    inputs = [*target, *(source or []), bound, *_files_named_in(settings)]
+    require_writable(samples, inputs)
+    require_writable(report, [*inputs, samples])
     from geneval_core.cli.reports import print_check
-    from geneval_core.data.writing import spreadsheet_csv, write_text
     from geneval_core.studies.check import check_against_source
     from geneval_core.studies.fitted import load_bound
     from geneval_core.studies.scoring import check_targets
@@ -77,7 +78,7 @@ def fit(
 ) -> None:
     """Save a bound, which check --bound uses without the source."""
     settings = Settings.of(**options)
-    refuse_overwriting(out, list(source))
+    require_writable(out, [*source, *_files_named_in(settings)])
     from geneval_core.cli.reports import print_source
     from geneval_core.studies.calibrating import fit_bound
 
@@ -89,3 +90,7 @@ def fit(
     else:
         print_source(bound.without_targets())
         terminal.say(f"Saved the bound to {out}")
+
+
+def _files_named_in(settings: Settings) -> list[str | None]:
+    return [settings.labels, settings.template, settings.backbone]

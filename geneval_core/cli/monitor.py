@@ -9,7 +9,8 @@ import typer
 
 from geneval_core.cli import terminal
 from geneval_core.cli.check import NOT_INSIDE
-from geneval_core.cli.options import JsonFlag, refuse_overwriting
+from geneval_core.cli.options import JsonFlag
+from geneval_core.data.writing import require_writable
 
 if TYPE_CHECKING:
     from geneval_core.studies.monitor import Monitor
@@ -35,7 +36,7 @@ def monitor(
     strict: Annotated[bool, typer.Option("--strict", help="Exit 3 after an alarm.")] = False,
 ) -> None:
     """Watch a stream of batches, with an alarm that holds however often it is read."""
-    refuse_overwriting(state, [*target, bound])
+    require_writable(state, [*target, bound])
     from geneval_core.studies.fitted import load_bound
     from geneval_core.studies.monitor import Monitor
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
+from geneval_core.errors import InputError
 from geneval_core.progress import Progress, silent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -31,6 +34,22 @@ def complain(message: str) -> None:
 
 def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+@contextmanager
+def flushed_output() -> Iterator[None]:
+    """Output that is redirected to a full disk may fail only when it is flushed."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.filename or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115  (or Python flushes it again)
+        problem = f"it cannot be written ({error.strerror})"
+        raise InputError("The output", problem, "Send it elsewhere, or free some space") from error
 
 
 @contextmanager

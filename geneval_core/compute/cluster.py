@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from importlib import metadata
+from functools import partial
 from typing import Any, TypeVar
 
 from geneval_core.compute.device import Cluster, Device, torch_device
+from geneval_core.compute.parcels import open_parcel, versions
 from geneval_core.errors import InputError, Option
 
 Task = TypeVar("Task")
@@ -31,33 +32,23 @@ def measure_all(
         yield from (work(task, device) for task in tasks)
         return
     with _connected(device.scheduler) as client:
+        from cloudpickle import dumps  # comes with Dask
+
+        own_versions = versions()
         # Only a few tasks are under way, so memory does not grow with the data.
         ahead = _TASKS_A_THREAD * sum(client.nthreads().values())
         pending: deque[Any] = deque()
         for task in tasks:
-            parcel = _Parcel(work, task, device.workers, metadata.version("geneval"))
-            pending.append(client.submit(parcel, key=None, pure=False))
+            parcel = dumps(partial(_measure, work, task, device.workers))
+            pending.append(client.submit(open_parcel, parcel, own_versions, pure=False))
             if len(pending) > ahead:
                 yield _result(client, pending.popleft())
         while pending:
             yield _result(client, pending.popleft())
 
 
-class _Parcel:
-    """A task that Dask takes as one callable, without looking inside."""
-
-    def __init__(
-        self, work: Callable[[Any, str], Any], task: Any, device: str, version: str
-    ) -> None:
-        self.work, self.task, self.device, self.version = work, task, device, version
-
-    def __call__(self) -> Any:
-        if (own := metadata.version("geneval")) != self.version:
-            problem = f"a worker has GenEval {own}, and this machine {self.version}"
-            raise InputError(
-                Option("scheduler"), problem, "Install one version on all", "scheduler"
-            )
-        return self.work(self.task, torch_device(self.device))
+def _measure(work: Callable[[Task, str], Found], task: Task, device: str) -> Found:
+    return work(task, torch_device(device))
 
 
 @contextmanager

@@ -1,0 +1,26 @@
+"""Joins the results to their notebook displays, which are imported when the first is shown."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from geneval_core.studies.displayed import Displayed
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+def enable_displays() -> None:
+    Displayed.html_of, Displayed.figure_of = _html_of, _figure_of
+
+
+def _html_of(result: Displayed) -> str:
+    from geneval_core.report.notebook.summaries import html_of
+
+    return html_of(result)
+
+
+def _figure_of(result: Displayed) -> Figure:
+    from geneval_core.report.notebook.plots import figure_of
+
+    return figure_of(result)

@@ -1,0 +1,103 @@
+"""The studies of many domains, and of a model that was trained on them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from geneval_core.keywords import Options, explicit
+from geneval_core.settings import Settings
+
+if TYPE_CHECKING:
+    from geneval_core.data.loading import Data
+    from geneval_core.studies.many.accuracy import Accuracy
+    from geneval_core.studies.many.backtest import Backtest
+    from geneval_core.studies.many.category_shift import CategoryShift
+    from geneval_core.studies.many.matrix import Matrix
+    from geneval_core.studies.many.selection import Selection
+
+
+@explicit(Options, without=("by",))
+def matrix(domains: Data, *, leave_one_out: bool = False, **options: Unpack[Options]) -> Matrix:
+    """Judge every domain against every other.
+
+    Args:
+        domains: A list, a dict by name, or one table that `domain=` splits.
+        leave_one_out: Judge each against all the others pooled, instead.
+
+    Returns:
+        The shares `inside` and the `verdicts`, with a row a source and a column a target.
+    """
+    from geneval_core.studies.many.matrix import cross_check
+
+    return cross_check(domains, Settings.of(**options), leave_one_out)
+
+
+@explicit(Options, without=("by",))
+def select(source: Data, target: Data = None, **options: Unpack[Options]) -> Selection:
+    """Rank the sources, and unions of them, to train on.
+
+    Args:
+        source: The candidates: a list, a dict by name, or one table that `domain=` splits.
+        target: What the model is for. By default, the candidates are each other's targets.
+
+    Returns:
+        The `ranking`, best first.
+    """
+    from geneval_core.studies.many.selection import select_sources
+
+    return select_sources(source, target, Settings.of(**options))
+
+
+@explicit(Options, without=("alpha", "score", "rule", "by"))
+def accuracy(
+    source: Data, target: Data, *, predictions: Data = None, **options: Unpack[Options]
+) -> Accuracy:
+    """Estimate a model's accuracy on targets that have no labels.
+
+    Args:
+        source: What the model was trained on, with its labels.
+        target: The new data. Labelled targets calibrate the estimate of the others.
+        predictions: The model's answers, unless they are the column that `prediction=` names:
+            a path, a frame or an array, or a list of them.
+
+    Returns:
+        An `estimate` and its `interval` for each of `targets`.
+    """
+    from geneval_core.studies.many.accuracy import estimate_accuracy
+
+    return estimate_accuracy(source, target, predictions, Settings.of(**options))
+
+
+@explicit(Options, without=("by",))
+def backtest(domains: Data, **options: Unpack[Options]) -> Backtest:
+    """Hold each labelled domain out, and compare the ranking and the estimate with the truth.
+
+    Args:
+        domains: A list, a dict by name, or one table that `domain=` splits. All have labels.
+
+    Returns:
+        The true `accuracy` of each pair, and how the `criteria` and `estimates` followed it.
+    """
+    from geneval_core.studies.many.backtest import back_test
+
+    return back_test(domains, Settings.of(**options))
+
+
+@explicit(Options, without=("by",))
+def category_shift(
+    source: Data, target: Data, *, drop: object = None, **options: Unpack[Options]
+) -> CategoryShift:
+    """Drop a class from the source, and see whether its samples fall outside.
+
+    Args:
+        source: Labelled data to drop classes from. Several are pooled.
+        target: Labelled data that has them all. Several are pooled.
+        drop: A class, or a list of them, each dropped in turn. By default, every class.
+
+    Returns:
+        The share `rejected` of each of `classes`, and the `h_score`.
+    """
+    from geneval_core.studies.many.category_shift import drop_classes
+
+    classes = [] if drop is None else drop if isinstance(drop, list | tuple) else [drop]
+    return drop_classes(source, target, [str(name) for name in classes], Settings.of(**options))
