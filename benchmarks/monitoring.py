@@ -7,7 +7,7 @@ import numpy as np
 
 import geneval_core as geneval
 from benchmarks.table import print_table
-from geneval_core.conformal.martingale import likeliest_change, watch
+from geneval_core.conformal.martingale import Betting, Martingale, likeliest_change
 from tests.support.plants import PLANTS, record
 
 STREAMS, LENGTH, CALIBRATION, CHANGE_AT, ALPHA = 500, 1000, 160, 500, 0.05
@@ -32,8 +32,10 @@ def main():
                     changed, LENGTH - CHANGE_AT, replace=False
                 )
             calibration, stream = drawn[:CALIBRATION], drawn[CALIBRATION:]
-            if (alarm := watch(calibration, stream, ALPHA).alarm) is not None:
-                raised.append((alarm, likeliest_change(calibration, stream[: alarm + 1])))
+            wealth = Martingale(calibration, Betting()).log_wealth(stream)
+            for alarm in np.flatnonzero(wealth >= -np.log(ALPHA))[:1]:
+                change = likeliest_change(calibration, stream[: alarm + 1], Betting())
+                raised.append((alarm, change))
         if factor == 1:
             rows.append(("None", f"{len(raised) / STREAMS:.1%}", "–", "–", "–"))
             continue

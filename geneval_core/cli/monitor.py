@@ -55,7 +55,8 @@ def monitor(
 
 def _print(watching: Monitor) -> None:
     from geneval_core.cli.reports import print_warnings
-    from geneval_core.report.wording import alarm_sentence, span
+    from geneval_core.report.stream_wording import stream_sentence
+    from geneval_core.report.wording import span
 
     shown = watching.batches[-_LAST_BATCHES:]
     width = max(len(batch.name) for batch in shown)
@@ -64,4 +65,5 @@ def _print(watching: Monitor) -> None:
         figures = f"{batch.samples:7,} samples {batch.inside:5.0%} inside"
         terminal.say(f"{batch.name:{width}} {figures} (expected {expected}) {batch.verdict}")
     print_warnings(watching.warnings)
-    terminal.say(alarm_sentence(watching.alarm), "bold red" if watching.alarm else "bold blue")
+    style = "red" if watching.alarm else "yellow" if watching.too_few else "blue"
+    terminal.say(stream_sentence(watching.alarm, watching.too_few), f"bold {style}")

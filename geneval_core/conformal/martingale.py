@@ -2,7 +2,8 @@
 
 If nothing has changed, each score's rank among the calibration's and the earlier ones is uniform,
 and independent of the ranks before it. No bet on high ranks then gains on average, so the chance
-that a stake of 1 ever grows to 1/α is at most α (Ville's inequality).
+that a stake of 1 ever grows to 1/α is at most α (Ville's inequality). The bets are a mixture of
+power martingales, each begun at every possible moment of change.
 """
 
 from __future__ import annotations
@@ -12,68 +13,98 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geneval_core.conformal.bound import Calibration
-from geneval_core.conformal.laws import Samples
-
-_BOLDNESS = np.array([0.15, 0.3, 0.5, 0.7, 0.85])[:, None]  # ε of the bets ε·p^(ε − 1)
-_EARLY = 200  # the stake is spread over all moments of change; 30% goes to so many first ones
 _BLOCK = 512
-_NEARLY_INDEPENDENT = 0.1
+_MOST_NEEDED = 100
 
 
 @dataclass(frozen=True)
-class Watch:
-    """Positions count the scores that were given."""
+class Betting:
+    """How an alarm bets. Any choice keeps the guarantee; they differ in what they hear soonest."""
 
-    log_wealth: np.ndarray
-    alarm: int | None
+    epsilons: tuple[float, ...] = (0.15, 0.3, 0.5, 0.7, 0.85)  # of the bets ε·p^(ε − 1)
+    first_stake: float = 0.25  # on a stream that differs from its very first sample
+    early: int = 200  # the rest is spread over all later moments, 30% of it over so many first
+    # Equal scores beyond every calibration score, as of a stuck sensor, are ranked by lot.
+    smooths_ties: bool = True
+    range_share: float = 0.5  # of α, for the range, where the law does not predict a new one
+    needs_order: bool = True  # a check reads a target as a stream only if its order is known
 
+    def unspent(self, bets: np.ndarray) -> np.ndarray:
+        """The stake that is left for a change after so many bets."""
+        return np.where(bets > 0, 1 - self.first_stake, 1) * (1 + bets / self.early) ** -0.5
 
-def watch(calibration: np.ndarray, scores: np.ndarray, alpha: float) -> Watch:
-    before, after = _winnings(calibration, scores)
-    unspent = (1 + np.arange(len(scores) + 1) / _EARLY) ** -0.5
-    staked = after + np.logaddexp.accumulate(np.log(-np.diff(unspent)) - before, axis=1)
-    mixed = np.logaddexp.reduce(staked, axis=0) - math.log(len(_BOLDNESS))
-    log_wealth = np.logaddexp(mixed, np.log(unspent[1:]))
-    crossed = np.flatnonzero(log_wealth >= -math.log(alpha))
-    return Watch(log_wealth, int(crossed[0]) if len(crossed) else None)
-
-
-def likeliest_change(calibration: np.ndarray, scores: np.ndarray) -> int:
-    """The first score after a change that lasts to the end of these."""
-    before, after = _winnings(calibration, scores)
-    return int(np.logaddexp.reduce(after[:, -1:] - before, axis=0).argmax())
+    def log_gains(self, p_values: np.ndarray) -> np.ndarray:
+        """ε × samples."""
+        epsilons = np.array(self.epsilons)[:, None]
+        return np.log(epsilons) + (epsilons - 1) * np.log(p_values)
 
 
-def _winnings(calibration: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bets × scores: the log of what a stake from the start is worth before and after each."""
-    gains = np.log(_BOLDNESS) + (_BOLDNESS - 1) * np.log(_online_p_values(calibration, scores))
-    after = np.cumsum(gains, axis=1)
-    return after - gains, after
+class Ranks:
+    """Online conformal p-values. Feeding n scores, in any portions, takes about n·log(n) steps."""
+
+    def __init__(self, calibration: np.ndarray, betting: Betting) -> None:
+        # Sorted runs of falling length, merged as the digits of a binary counter carry.
+        self._runs, self._count = [np.sort(calibration)], len(calibration)
+        self._smoothed_above = calibration.max() if betting.smooths_ties else np.inf
+        self._lots = np.random.default_rng(0)
+
+    def p_values(self, scores: np.ndarray) -> np.ndarray:
+        blocks = (scores[first : first + _BLOCK] for first in range(0, len(scores), _BLOCK))
+        return np.concatenate([np.zeros(0), *map(self._add, blocks)])
+
+    def _add(self, block: np.ndarray) -> np.ndarray:
+        def lower(side: str) -> np.ndarray:
+            return sum(np.searchsorted(run, block, side) for run in self._runs)  # type: ignore[call-overload, return-value]
+
+        higher = self._count - lower("right") + np.tril(block > block[:, None]).sum(1)
+        at_least = self._count - lower("left") + np.tril(block >= block[:, None]).sum(1)
+        ties, lots = at_least - higher, 1 - self._lots.random(len(block))
+        # Other ties count against the alarm, so that a lot alone never sounds it.
+        share = np.where((ties > 1) & (block > self._smoothed_above), lots, 1)
+        p_values = (higher + share * ties) / (self._count + np.arange(1, len(block) + 1))
+        self._count += len(block)
+        while self._runs and len(self._runs[-1]) <= 2 * len(block):
+            block = np.concatenate([self._runs.pop(), block])
+        self._runs.append(np.sort(block))
+        return p_values
 
 
-def spacing(calibration: Calibration, samples: Samples) -> int:
-    """Related samples would be the same bet made twice, so only every so-manyth is used."""
-    effective = float(calibration.dependence.effective(samples.groups, samples.item)[0])
-    return math.ceil(len(samples) / effective - _NEARLY_INDEPENDENT)
+class Martingale:
+    """The wealth of a stream, carried on from batch to batch."""
+
+    def __init__(self, calibration: np.ndarray, betting: Betting) -> None:
+        self._ranks, self._betting, self.bets = Ranks(calibration, betting), betting, 0
+        self._log_staked = np.full((len(betting.epsilons), 1), -np.inf)
+
+    def log_wealth(self, scores: np.ndarray) -> np.ndarray:
+        """Bet on these next scores, and give the log of the wealth after each."""
+        gains = self._betting.log_gains(self._ranks.p_values(scores))
+        growth = np.cumsum(gains, axis=1)
+        unspent = self._betting.unspent(self.bets + np.arange(len(scores) + 1))
+        stakes = np.hstack([self._log_staked, np.log(-np.diff(unspent)) - (growth - gains)])
+        staked = growth + np.logaddexp.accumulate(stakes, axis=1)[:, 1:]
+        if len(scores):
+            self._log_staked, self.bets = staked[:, -1:], self.bets + len(scores)
+        mixed = np.logaddexp.reduce(staked, axis=0) - math.log(len(gains))
+        return np.logaddexp(mixed, np.log(unspent[1:]))
 
 
-def independent_scores(calibration: Calibration) -> np.ndarray:
-    """As many of its quantiles as the calibration is worth."""
-    scores = calibration.scores
-    if calibration.effective >= (1 - _NEARLY_INDEPENDENT) * len(scores):
-        return scores
-    count = max(round(calibration.effective), 1)
-    return scores[np.ceil(np.arange(1, count + 1) / count * len(scores)).astype(int) - 1]
+def likeliest_change(calibration: np.ndarray, scores: np.ndarray, betting: Betting) -> int:
+    """The first score after a change that lasts to the end of these, by maximum likelihood."""
+    gains = betting.log_gains(Ranks(calibration, betting).p_values(scores))
+    from_each_on = np.cumsum(gains[:, ::-1], axis=1)[:, ::-1]
+    return int(np.logaddexp.reduce(from_each_on, axis=0).argmax())
 
 
-def _online_p_values(calibration: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Ties count against the alarm, which keeps it valid without drawing lots."""
-    pool, parts = np.sort(calibration), [np.zeros(0)]
-    for first in range(0, len(scores), _BLOCK):
-        block = scores[first : first + _BLOCK]
-        higher = len(pool) - np.searchsorted(pool, block) + np.tril(block >= block[:, None]).sum(1)
-        parts.append(higher / (len(pool) + np.arange(1, len(block) + 1)))
-        ordered = np.sort(block)
-        pool = np.insert(pool, np.searchsorted(pool, ordered), ordered)
-    return np.concatenate(parts)
+def bets_needed(calibration: int, alpha: float, level: float, betting: Betting) -> int:
+    """Twice the bets after which a stream wholly outside the bound typically reaches 1/level.
+
+    Against a handful of calibration scores it may never: the stream soon outnumbers them.
+    """
+    bets = np.arange(1, _MOST_NEEDED // 2 + 1)
+    # Each ranks anywhere among those outside, and the geometric mean of a uniform is 1/e.
+    p_values = (alpha * calibration + bets) / (calibration + bets) / math.e
+    growth = np.logaddexp.reduce(np.cumsum(betting.log_gains(p_values), axis=1), axis=0)
+    stake = (1 - betting.unspent(np.array(1))) / len(betting.epsilons)
+    reached = bets[growth + np.log(stake) >= -math.log(level)]
+    return 2 * int(reached[0]) if len(reached) else _MOST_NEEDED

@@ -52,7 +52,7 @@ def require_writable(
 def _is_own_output(path: Path) -> bool:
     """A report, a bound or a monitor's state is never read as data, so it may lie among it."""
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.namelist()[:1] == ["manifest.json"]
+        return [name for name in archive.namelist() if name[-4:] != ".npy"] == ["manifest.json"]
     return path.suffix.lower() in (".html", ".htm")
 
 

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geneval_core.conformal.martingale import independent_scores, likeliest_change, spacing, watch
+from geneval_core.conformal.bound import Calibration
+from geneval_core.conformal.laws import Samples
+from geneval_core.conformal.martingale import Betting, Martingale, bets_needed, likeliest_change
 
 if TYPE_CHECKING:
     from geneval_core.studies.result import Result
     from geneval_core.studies.scored import Scored
+
+LAW, RANGE = "law", "range"
+_NEARLY_INDEPENDENT = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Moment:
 class Alarm:
     at: Moment  # its time is that of its last row
     change: Moment  # the estimated first sample after the change; its time is that of its middle
+    cause: str = LAW  # which score raised it: the law's or the range's
 
 
 @dataclass(frozen=True)
@@ -43,14 +49,18 @@ class Arrivals:
     samples: tuple[str, ...]
     rows: np.ndarray | None  # each window's start and end
     times: np.ndarray | None  # of its first and last row
+    range_scores: np.ndarray | None = None  # format 1 has none
+    range_spacing: int = 1
 
     @staticmethod
     def of(result: Result, scored: Scored) -> Arrivals:
-        calibration, scores = result.source.bound.on_axis(result.score, scored.scores)
-        own, rows = scored.samples, None
-        if own.start is not None and own.end is not None:
-            rows = np.stack([own.start, own.end], 1)
-        return Arrivals(scored.name, scores, spacing(calibration, own), own.names, rows, own.times)
+        bound, own = result.source.bound, scored.samples
+        calibration, scores = bound.on_axis(result.score, scored.scores)
+        rows = np.stack(own.spans, 1) if own.are_windows else None
+        law = Arrivals(scored.name, scores, _spacing(calibration, own), own.names, rows, own.times)
+        return replace(
+            law, range_scores=scored.scores.reach, range_spacing=_spacing(bound.reach, own)
+        )
 
     def moment(self, position: int, share_of_window: float) -> Moment:
         start, end = (None, None) if self.rows is None else self.rows[position].tolist()
@@ -60,36 +70,132 @@ class Arrivals:
             time = _plain_time(first + (last - first) * share_of_window)
         return Moment(self.name, self.samples[position], start, end, time)
 
+    def heard_by(self, cause: str) -> tuple[np.ndarray, int]:
+        if cause == LAW:
+            return self.scores, self.spacing
+        assert self.range_scores is not None
+        return self.range_scores, self.range_spacing
+
+
+class Watch:
+    """The evidence against "nothing has changed", batch after batch.
+
+    The law and the range each have a martingale, and share α (Bonferroni). The mean of the two
+    need not be a martingale, since each knows of the scores only its own ranks.
+    """
+
+    def __init__(self, calibrations: dict[str, np.ndarray], alpha: float, betting: Betting) -> None:
+        self._calibrations, self._alpha, self._betting = calibrations, alpha, betting
+        for_range = betting.range_share * (RANGE in calibrations)
+        self._shares = {LAW: 1 - for_range, RANGE: for_range}
+        self._martingales = {c: Martingale(scores, betting) for c, scores in calibrations.items()}
+        self._batches: list[Arrivals] = []
+        self.p_value = 1.0  # it holds at any time
+        self.alarm: Alarm | None = None
+        self.alarm_batch: int | None = None
+
+    def add(self, batch: Arrivals) -> None:
+        self._batches.append(batch)
+        crossings = []
+        for cause, martingale in self._martingales.items():
+            scores, spacing = batch.heard_by(cause)
+            log_evidence = martingale.log_wealth(scores[::spacing]) + math.log(self._shares[cause])
+            self.p_value = min(self.p_value, math.exp(-log_evidence.max(initial=0)))
+            crossed = np.flatnonzero(log_evidence >= -math.log(self._alpha))
+            crossings += [(int(bet) * spacing, cause) for bet in crossed[:1]]
+        if crossings and self.alarm is None:
+            self.alarm, self.alarm_batch = self._dated(*min(crossings)), len(self._batches) - 1
+
+    @property
+    def too_few(self) -> bool:
+        """Whether the alarm might still be silent had every sample been outside the bound."""
+        calibration, level = len(self._calibrations[LAW]), self._alpha * self._shares[LAW]
+        needed = bets_needed(calibration, self._alpha, level, self._betting)
+        return self.alarm is None and self._martingales[LAW].bets < needed
+
+    def _dated(self, position: int, cause: str) -> Alarm:
+        scores = [batch.heard_by(cause)[0] for batch in self._batches]
+        firsts = np.cumsum([0, *map(len, scores[:-1])]).tolist()
+        # Dating promises nothing, so it may use the related samples between the bets too.
+        so_far = np.concatenate(scores)[: firsts[-1] + position + 1]
+        change = likeliest_change(self._calibrations[cause], so_far, self._betting)
+        number = bisect_right(firsts, change) - 1
+        began = self._batches[number].moment(change - firsts[number], 0.5)
+        return Alarm(self._batches[-1].moment(position, 1), began, cause)
+
+
+def calibrations_of(result: Result) -> dict[str, np.ndarray]:
+    """The scores among which a stream's are ranked, for each cause that the alarm hears."""
+    source = result.source
+    law, _ = source.bound.on_axis(result.score, source.scored.scores)
+    found = {LAW: _independent_scores(law)}
+    if betting_of(result).range_share and not source.description.predicts_range:
+        found[RANGE] = _independent_scores(source.bound.reach)
+    return found
+
+
+def watch_in_order(result: Result, scored: Scored) -> Watch:
+    """A target of a check as a stream, taking its samples' order for that of their arrival."""
+    watch = Watch(calibrations_of(result), result.alpha, betting_of(result))
+    watch.add(Arrivals.of(result, scored))
+    return watch
+
+
+def watch_in_time(result: Result, scored: Scored) -> Watch | None:
+    """A target of a check as a stream, if its samples follow one another in time."""
+    if not scored.samples.are_windows:
+        return None
+    if not betting_of(result).needs_order:
+        return watch_in_order(result, scored)
+    if (order := _order_in_time(scored.samples)) is None:
+        return None
+    scores = replace(scored.scores, **{k: v[order] for k, v in vars(scored.scores).items()})
+    in_time = replace(scored, samples=scored.samples[order], scores=scores)
+    return watch_in_order(result, in_time)
+
+
+def _order_in_time(samples: Samples) -> np.ndarray | None:
+    """Known for one recording's windows, and for recordings on one clock that do not overlap."""
+    if np.ptp(samples.item) == 0:
+        return np.arange(len(samples))
+    if samples.times is None:
+        return None
+    order = np.argsort(samples.times[:, 0], stable=True)
+    first, last = samples.times[order].T
+    is_next_recording = np.diff(samples.item[order]) != 0
+    return order if (first[1:] >= last[:-1])[is_next_recording].all() else None
+
+
+def betting_of(result: Result) -> Betting:
+    return getattr(result.source.bound, "betting", Betting(first_stake=0, range_share=0))
+
 
 def calibration_of(result: Result) -> np.ndarray:
-    calibration, _ = result.source.bound.on_axis(result.score, result.source.scored.scores)
-    return independent_scores(calibration)
+    return calibrations_of(result)[LAW]
 
 
 def evidence(
-    calibration: np.ndarray, batches: Sequence[Arrivals], alpha: float
+    calibration: np.ndarray, batches: list[Arrivals], alpha: float
 ) -> tuple[float, Alarm | None]:
-    """The p-value that holds at any time, and the alarm if it has sounded."""
-    if not batches:
-        return 1.0, None
-    scores = np.concatenate([batch.scores for batch in batches])
-    edges = np.cumsum([0, *(len(batch.scores) for batch in batches)])
-    bets = np.concatenate(
-        [np.arange(edges[n], edges[n + 1], batch.spacing) for n, batch in enumerate(batches)]
-    )
-    found = watch(calibration, scores[bets], alpha)
-    p_value = math.exp(-max(float(found.log_wealth.max()), 0))
-    if found.alarm is None:
-        return p_value, None
+    watch = Watch({LAW: calibration}, alpha, Betting(first_stake=0, smooths_ties=False))
+    for batch in batches:
+        watch.add(batch)
+    return watch.p_value, watch.alarm
 
-    def moment(position: int, share_of_window: float) -> Moment:
-        number = int(np.searchsorted(edges, position, "right")) - 1
-        return batches[number].moment(position - edges[number], share_of_window)
 
-    at = int(bets[found.alarm])
-    # Dating promises nothing, so it may use the related samples between the bets too.
-    change = likeliest_change(calibration, scores[: at + 1])
-    return p_value, Alarm(moment(at, 1), moment(change, 0.5))
+def _spacing(calibration: Calibration, samples: Samples) -> int:
+    """Related samples would be the same bet made twice, so only every so-manyth is used."""
+    effective = float(calibration.dependence.effective(samples.groups, samples.item)[0])
+    return math.ceil(len(samples) / effective - _NEARLY_INDEPENDENT)
+
+
+def _independent_scores(calibration: Calibration) -> np.ndarray:
+    """As many of its quantiles as its effective sample size."""
+    scores = calibration.scores
+    if calibration.effective >= (1 - _NEARLY_INDEPENDENT) * len(scores):
+        return scores
+    count = max(round(calibration.effective), 1)
+    return scores[np.ceil(np.arange(1, count + 1) / count * len(scores)).astype(int) - 1]
 
 
 def _plain_time(time: np.generic) -> float | str:

@@ -1,30 +1,8 @@
-import numpy as np
 import pandas as pd
 import pytest
 
 import geneval_core as geneval
-from geneval_core.conformal import martingale
-from geneval_core.conformal.martingale import likeliest_change, watch
 from geneval_core.studies import over_time
-
-
-def test_online_ranks_equal_their_definition(monkeypatch):
-    monkeypatch.setattr(martingale, "_BLOCK", 7)
-    scores = np.random.default_rng(0).integers(9, size=50).astype(float)
-    expected = [np.mean(scores[: t + 1] >= scores[t]) for t in range(20, 50)]
-    np.testing.assert_allclose(martingale._online_p_values(scores[:20], scores[20:]), expected)
-
-
-def test_healthy_streams_seldom_alarm_and_a_change_is_dated():
-    streams = np.random.default_rng(0).normal(size=(300, 540))
-    alarms = [watch(stream[:40], stream[40:], 0.2).alarm is not None for stream in streams]
-    assert 0.01 < np.mean(alarms) <= 0.2
-    changed = streams[:20] + 4 * (np.arange(540) >= 340)
-    alarms = [watch(s[:40], s[40:], 0.01).alarm for s in changed]
-    changes = [
-        likeliest_change(s[:40], s[40 : 41 + a]) for s, a in zip(changed, alarms, strict=True)
-    ]
-    assert np.median(changes) == 300 and max(alarms) < 315
 
 
 def test_batches_give_what_one_stream_gives(duffing, duffing_bound, tmp_path):

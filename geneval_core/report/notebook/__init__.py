@@ -1,0 +1,1 @@
+"""What a notebook shows of each result: a summary in HTML, and a figure."""
