@@ -42,6 +42,8 @@ class _Cache:
             except InputError:  # the measurer says why; nothing of it reaches the disk
                 content = file.place.encode()
             self.digests[file.place] = hashlib.sha256(content).hexdigest()
+        if file.white is not None:  # set by its domain, and it changes how the file is decoded
+            recipe = f"{recipe} white {file.white}"
         return hashlib.sha256(f"{recipe} {self.digests[file.place]}".encode()).hexdigest()
 
     def holds(self, key: str) -> bool:
@@ -134,4 +136,4 @@ def _sent(file: File) -> _Sent:
         content: bytes | InputError = file.read()
     except InputError as error:
         content = error
-    return _Sent(file.name, file.path, file.member, content, limits=file.limits)
+    return _Sent(**vars(file), content=content)

@@ -90,12 +90,14 @@ class Watch:
         self._shares = {LAW: 1 - for_range, RANGE: for_range}
         self._martingales = {c: Martingale(scores, betting) for c, scores in calibrations.items()}
         self._batches: list[Arrivals] = []
+        self._bound, self._bets_outside = np.quantile(calibrations[LAW], 1 - alpha), 0
         self.p_value = 1.0  # it holds at any time
         self.alarm: Alarm | None = None
         self.alarm_batch: int | None = None
 
     def add(self, batch: Arrivals) -> None:
         self._batches.append(batch)
+        self._bets_outside += int(np.sum(batch.scores[:: batch.spacing] > self._bound))
         crossings = []
         for cause, martingale in self._martingales.items():
             scores, spacing = batch.heard_by(cause)
@@ -108,10 +110,11 @@ class Watch:
 
     @property
     def too_few(self) -> bool:
-        """Whether the alarm might still be silent had every sample been outside the bound."""
+        """Whether the alarm is silent for want of samples: so few could all be outside, or are."""
         calibration, level = len(self._calibrations[LAW]), self._alpha * self._shares[LAW]
         needed = bets_needed(calibration, self._alpha, level, self._betting)
-        return self.alarm is None and self._martingales[LAW].bets < needed
+        bets = self._martingales[LAW].bets
+        return self.alarm is None and (bets < needed or 2 * self._bets_outside > bets)
 
     def _dated(self, position: int, cause: str) -> Alarm:
         scores = [batch.heard_by(cause)[0] for batch in self._batches]
