@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -31,8 +32,7 @@ def fit_near(
         if len(poor) == 0:
             break
         again = retry(part_of(problem, poor), q[poor], prior, starts)
-        better = again.variance < fit.variance[poor]
-        fit.put(poor[better], again[better])
+        fit.put(poor, again.where(again.variance < fit.variance[poor], fit[poor]))
     return fit
 
 
@@ -42,20 +42,26 @@ def best_of_starts(
     prior: torch.Tensor | None,
     starts: tuple[str, ...],
     weak_prior: bool = False,
+    hopeless: float = math.inf,
 ) -> Fit:
     model, observed = problem.model, problem.observed
     nodes = torch.cat([problem.nodes(path) for path in start_paths(model, observed, q, starts)])
     owner = torch.arange(len(q), device=q.device).repeat(len(starts))
     repeated = part_of(problem, owner)
-    return _best(fit_parameters(repeated, nodes, q[owner], prior, weak_prior=weak_prior), len(q))
+    fits = fit_parameters(repeated, nodes, q[owner], prior, None, weak_prior, hopeless)
+    return _best(fits, len(q))
 
 
 def states_first(
-    problem: Problem, q: torch.Tensor, prior: torch.Tensor | None, starts: tuple[str, ...]
+    problem: Problem,
+    q: torch.Tensor,
+    prior: torch.Tensor | None,
+    starts: tuple[str, ...],
+    hopeless: float = math.inf,
 ) -> Fit:
     """Poor hidden states would drag good parameters away, so those wait for them."""
-    nodes = best_of_starts(problem, q, None, starts).nodes
-    return fit_parameters(problem, nodes, q, prior, problem.weights[-1:])
+    nodes = best_of_starts(problem, q, None, starts, hopeless=hopeless).nodes
+    return fit_parameters(problem, nodes, q, prior, problem.weights[-1:], hopeless=hopeless)
 
 
 def _best(fits: Fit, samples: int) -> Fit:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
 
 from geneval_core.compute.device import tensor
-from geneval_core.kinds.recordings.template.per_sample import PerSample
+from geneval_core.kinds.recordings.template.per_sample import PerSample, partition
 from geneval_core.kinds.recordings.template.problem import Problem, part_of
 
 PRIOR_DEVIATION = 0.5  # of a parameter's logarithm
@@ -17,6 +18,7 @@ _MOST_ROUNDS, _ROUNDS_A_WEIGHT = 50, 15
 _SLOW = 0.05  # when the cost falls by a smaller share, the next gap weight is used
 _SETTLED = 0.3  # converged when a step's predicted fall of χ² is below this
 _LONGEST_STEP = 1.0
+_PATIENCE = 8  # rounds
 _CORRELATED = 20  # errors beyond the noise are autocorrelated: this many rows count as one
 _FEWEST_ERRORS = 20  # the least effective number of errors in a sample
 
@@ -58,8 +60,12 @@ def fit_parameters(
     prior: torch.Tensor | None,
     weights: Sequence[float] | None = None,
     weak_prior: bool = False,
+    hopeless: float = math.inf,
 ) -> Fit:
-    """With no `prior`, only the nodes are fitted. A `weak_prior` weighs a hundredth."""
+    """With no `prior`, only the nodes are fitted. A `weak_prior` weighs a hundredth.
+
+    A sample whose variance is still above `hopeless` after a few rounds is given up.
+    """
     schedule, size = q.new_tensor(weights or problem.weights), q.shape[1] + 1
     point = _Point(q, nodes, *problem.linearise(nodes, q))
     zeros, samples = q.new_zeros(len(q)), torch.arange(len(q), device=q.device)
@@ -77,26 +83,27 @@ def fit_parameters(
         before = _objective(problem, point, state, prior)
         settled = ((before - predicted).abs() < _SETTLED * variance) & (state.damping < 1e-2)
         stop = (stage == len(schedule) - 1) & (settled | (state.damping > 1e6) | (not rounds_left))
-        if stop.any():
-            last = point[stop]
-            local = local_cost(part_of(problem, stop), last.errors, last.gaps, state.weight[stop])
-            found = Fit(last.q, last.nodes, variance[stop].nan_to_num(torch.inf), local)
+        if _MOST_ROUNDS - rounds_left > _PATIENCE:
+            stop |= variance > hopeless
+        # A stage takes at least a round, so the first rounds need not look.
+        may_stop = _MOST_ROUNDS - rounds_left >= len(schedule)
+        stopped, going = partition(stop) if may_stop else (samples[:0], samples)
+        if len(stopped):
+            last, weight = point[stopped], state.weight[stopped]
+            local = local_cost(part_of(problem, stopped), last.errors, last.gaps, weight)
+            found = Fit(last.q, last.nodes, variance[stopped].nan_to_num(torch.inf), local)
             # A settled step is too small to need a trial.
-            found.q[settled[stop]], found.nodes[settled[stop]] = (
-                q[stop & settled],
-                nodes[stop & settled],
-            )
-            done.put(state.sample[stop], found)
-            if stop.all():
+            stepped = replace(found, q=q[stopped], nodes=nodes[stopped])
+            done.put(state.sample[stopped], stepped.where(settled[stopped], found))
+            if len(going) == 0:
                 break
-            problem, point, state = part_of(problem, ~stop), point[~stop], state[~stop]
-            q, nodes, before = q[~stop], nodes[~stop], before[~stop]
+            problem, point, state = part_of(problem, going), point[going], state[going]
+            q, nodes, before = q[going], nodes[going], before[going]
         trial = _Point(q, nodes, *problem.linearise(nodes, q))
         after = _corrected(problem, trial, state, prior, before)
-        if (worse := ~(after <= before)).any():
-            trial.put(worse, point[worse])
+        worse = ~(after <= before)
         slow = ~worse & (after > (1 - _SLOW) * before)
-        point, state = trial, _next_iteration(state, worse, slow, len(schedule))
+        point, state = point.where(worse, trial), _next_iteration(state, worse, slow, len(schedule))
     return done
 
 
@@ -158,7 +165,7 @@ def _corrected(
     A good step along a curved valley opens the gaps. Refusing it would make the fit crawl.
     """
     after = _objective(problem, trial, state, prior)
-    if (rose := after > before).any():
+    if len(rose := torch.nonzero(after > before).flatten()):
         part, own = part_of(problem, rose), state[rose]
         q, nodes, _ = _propose(part, trial[rose], replace(own, damping=10 * own.damping), prior)
         second = _Point(q, nodes, *part.linearise(nodes, q))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from geneval_core.systems.template_file import parse_template
 # good as a logarithm, so steps are relative; below that it passes through zero to the other sign.
 _GUESS_AT = 3.0
 _TINY = 1e-30
+Array = Any  # a tensor or a NumPy array; all of one call are alike
 
 
 @dataclass(frozen=True)
@@ -91,37 +93,38 @@ class Model:
         parts = [x.clamp(min=_TINY).log() if i in self.logged else x for i, x in enumerate(states)]
         return torch.stack(parts, -1) / tensor(self.scale, parts[0])
 
-    def slopes(
-        self, states: Sequence[torch.Tensor], given: dict[str, torch.Tensor]
-    ) -> list[torch.Tensor]:
-        """`given` has the parameters and the inputs."""
+    def slopes(self, states: Sequence[Array], given: dict[str, Array]) -> list[Array]:
+        """`given` has the parameters and the inputs. A constant slope is a plain number."""
         values = given | dict(zip(self.template.states, states, strict=True))
-        slopes = (equation.evaluate(values, torch) for equation in self.template.equations.values())
-        return [torch.as_tensor(s, dtype=states[0].dtype, device=states[0].device) for s in slopes]
+        arrays = np if isinstance(states[0], np.ndarray) else torch
+        return [equation.evaluate(values, arrays) for equation in self.template.equations.values()]
 
     def advance(
-        self,
-        states: list[torch.Tensor],
-        parameters: dict[str, torch.Tensor],
-        inputs: torch.Tensor,
-        duration: torch.Tensor,
-    ) -> list[torch.Tensor]:
+        self, states: list[Array], parameters: dict[str, Array], inputs: Array, duration: Array
+    ) -> list[Array]:
         """One row on, by Runge–Kutta. `inputs` has their values at every half substep."""
         step = duration / self.substeps
         half, sixth = step / 2, step / 6
 
-        def slopes(at: Sequence[torch.Tensor], moment: int) -> list[torch.Tensor]:
+        def slopes(at: Sequence[Array], moment: int) -> list[Array]:
             given = dict(zip(self.template.inputs, inputs[moment], strict=True))
             return self.slopes(at, parameters | given)
 
-        def moved(by: Sequence[torch.Tensor], time: torch.Tensor) -> list[torch.Tensor]:
-            return [torch.addcmul(x, slope, time) for x, slope in zip(states, by, strict=True)]
+        def moved(by: Sequence[Array], time: Array) -> list[Array]:
+            return [_plus_product(x, slope, time) for x, slope in zip(states, by, strict=True)]
 
-        for moment in range(0, 2 * self.substeps, 2):
-            k1 = slopes(states, moment)
-            k2 = slopes(moved(k1, half), moment + 1)
-            k3 = slopes(moved(k2, half), moment + 1)
-            k4 = slopes(moved(k3, step), moment + 2)
-            stages = zip(k1, k2, k3, k4, strict=True)
-            states = moved([torch.add(a + d, b + c, alpha=2) for a, b, c, d in stages], sixth)
+        with np.errstate(all="ignore"):
+            for moment in range(0, 2 * self.substeps, 2):
+                k1 = slopes(states, moment)
+                k2 = slopes(moved(k1, half), moment + 1)
+                k3 = slopes(moved(k2, half), moment + 1)
+                k4 = slopes(moved(k3, step), moment + 2)
+                stages = zip(k1, k2, k3, k4, strict=True)
+                states = moved([_plus_product(a + d, b + c, 2) for a, b, c, d in stages], sixth)
         return states
+
+
+def _plus_product(x: Array, slope: Array, time: Array | int) -> Array:
+    if not isinstance(slope, torch.Tensor):
+        return x + slope * time
+    return torch.add(x, slope, alpha=time) if isinstance(time, int) else x.addcmul(slope, time)

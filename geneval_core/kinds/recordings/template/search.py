@@ -25,6 +25,7 @@ _DRAWS, _NEAR, _FAR = 8, 0.3, 1.5  # deviations of q around the guesses
 _MOST_SWAPS, _MOST_FLIPS = 10, 12
 _TIE, _PLAUSIBLE = 4.0, 16.0  # Δχ² of a fit that is as good, and of one worth trying
 _ENOUGH_TIES = 4
+_HOPELESS = 0.01  # of the signal's variance: a swap that soon leaves less may yet be as good
 _MISLEADING = 1.5  # a guess that is farther than this from the fit no longer serves as its prior
 
 
@@ -60,7 +61,9 @@ def search(problem: Problem, random: np.random.Generator) -> Found:
             partial(best_of_starts, weak_prior=True),
         )
     if problem.searches and model.hidden:
-        trials.add(_swaps(model, trials.best().q[0].cpu().numpy()), model.starts[:1], states_first)
+        best = trials.best()
+        swapped = partial(states_first, hopeless=float(30 * best.variance) + _HOPELESS)
+        trials.add(_swaps(model, best.q[0].cpu().numpy()), model.starts[:1], swapped)
 
     best, delta_chi2 = trials.best(), trials.delta_chi2()
     apart = (trials.fits.q - best.q).nan_to_num(0.0) * torch.exp(-delta_chi2 / 4)[:, None]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import torch
 from torch.nn.functional import pad
 
-from geneval_core.kinds.recordings.template.model import Model
+from geneval_core.kinds.recordings.template.model import Array, Model
 from geneval_core.kinds.recordings.template.observed import Observed
 from geneval_core.kinds.recordings.template.problem import DIVERGED, perturbed, sensitivities
 from geneval_core.kinds.recordings.template.tridiagonal import solve_tridiagonal
 
 SEGMENT = 10  # rows
+_SMALL = 2**15  # values; from here on torch uses several threads
 
 
 class Shooting:
@@ -48,9 +51,9 @@ class Shooting:
         gaps = (gaps * self._joined(nodes.shape[1])[:, :, None, None]).contiguous()
         # A segment that diverges only costs, so that the others can still move the parameters.
         bounded = (errors[..., -1, -1] < DIVERGED) & (gaps.abs().sum((2, 3)) < DIVERGED**2)
-        if not bounded.all():
-            errors[~bounded], gaps[~bounded] = 0, 0
-            errors[..., -1, -1] += DIVERGED * ~bounded
+        diverged = ~bounded[..., None, None]
+        errors, gaps = errors.masked_fill_(diverged, 0), gaps.masked_fill_(diverged, 0)
+        errors[..., -1, -1] += DIVERGED * ~bounded
         return errors, gaps
 
     def cost(self, errors: torch.Tensor, gaps: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
@@ -77,12 +80,16 @@ class Shooting:
 
     def _shoot(self, nodes: torch.Tensor, q: torch.Tensor) -> list[list[torch.Tensor]]:
         """The states at each row of every segment, and at its end."""
-        model, parameters = self.model, self.model.parameters(q)
-        inputs = _by_segment(self.observed.inputs_between(model))
-        rows = [model.to_states(nodes)]
-        for row, duration in enumerate(_by_segment(self.observed.durations)):
+        model = self.model
+        # On small arrays the cost of a call dominates, and NumPy's is a fraction of torch's.
+        is_small = nodes.is_cpu and nodes[..., 0].numel() < _SMALL
+        unwrap: Callable[[torch.Tensor], Array] = torch.Tensor.numpy if is_small else lambda x: x
+        parameters = {name: unwrap(value) for name, value in model.parameters(q).items()}
+        inputs = unwrap(_by_segment(self.observed.inputs_between(model)))
+        rows = [[unwrap(values) for values in model.to_states(nodes)]]
+        for row, duration in enumerate(unwrap(_by_segment(self.observed.durations))):
             rows.append(model.advance(rows[-1], parameters, inputs[row], duration))
-        return rows
+        return [[torch.as_tensor(values) for values in states] for states in rows]
 
 
 def _by_segment(values: torch.Tensor) -> torch.Tensor:

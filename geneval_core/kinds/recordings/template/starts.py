@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+import numpy as np
 import torch
 
 from geneval_core.compute.device import tensor
@@ -38,19 +38,21 @@ def simulated_starts(
 ) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
     """The hidden states when driven by the measured ones, and when everything runs freely."""
     constant = constant_start(model, observed)
-    parameters = {name: value[:, 0] for name, value in model.parameters(q).items()}
-    inputs = observed.inputs_between(model).movedim(-1, 0).contiguous()
-    driven = tensor([[True], [False]], q)
-    first = constant_start(replace(model, level=model.first), observed)
-    rows = [[values[:, 0].expand(2, -1) for values in first]]
-    for row, duration in enumerate(observed.durations.T[:-1]):
-        states = model.advance(rows[-1], parameters, inputs[row], duration)
+    # Rows follow one another, so this is many tiny operations: NumPy's work, on any device.
+    values = model.values(q.cpu().numpy()).T
+    parameters = dict(zip(model.template.parameters, values, strict=True))
+    inputs = observed.inputs_between(model).movedim(-1, 0).cpu().numpy()
+    measured = torch.stack(constant).cpu().numpy()
+    first = np.where(np.isin(range(len(constant)), model.measured), measured[..., 0].T, model.first)
+    rows = [list(np.stack([first.T] * 2, 1))]
+    for row, duration in enumerate(observed.durations.cpu().numpy().T[:-1]):
+        rows.append(model.advance(rows[-1], parameters, inputs[row], duration))
         for state in model.measured:
-            states[state] = torch.where(driven, constant[state][:, row + 1], states[state])
-        rows.append(states)
+            rows[-1][state][0] = measured[state, :, row + 1]
+    paths = tensor(np.moveaxis(np.array(rows), 0, -1), q)
     both = [values.expand(2, -1, -1) for values in constant]
     for state in model.hidden:
-        path = torch.stack([states[state] for states in rows], -1)
+        path = paths[state]
         bounded = path.abs() < _FARTHEST * (abs(model.level[state]) + max(model.scale))
         both[state] = torch.where(
             bounded & ((path > 0) | (state not in model.logged)), path, both[state]
