@@ -48,6 +48,11 @@ class Library:
         return (*monomials, *self.expressions)
 
     @cached_property
+    def degrees(self) -> np.ndarray:
+        """An expression counts as linear."""
+        return np.array([*map(len, self.monomials), *[1] * len(self.expressions)])
+
+    @cached_property
     def term_scale(self) -> np.ndarray:
         """What each term, in the user's units, was divided by."""
         products = [math.prod(self.scale[index] for index in term) for term in self.monomials]

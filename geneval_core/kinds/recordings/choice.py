@@ -1,4 +1,4 @@
-"""Which law suits the reference side: a differential equation, one with delays, or a step law."""
+"""Which law suits the reference side: a differential equation, a spectrum, or an ARX model."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ import numpy as np
 
 from geneval_core.data.columns import Columns
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.errors import InputError
-from geneval_core.kinds.recordings.arx import fit as step_fit
-from geneval_core.kinds.recordings.delay.fit import DelayForm, choose_delays
-from geneval_core.kinds.recordings.law import SeriesLaw
+from geneval_core.kinds.recordings.arx.choice import choose_arx
+from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled
+from geneval_core.kinds.recordings.delay.fit import DelayForm, beyond_noise, choose_delays
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.roles import settle_roles, usable_columns, with_roles
+from geneval_core.kinds.recordings.spectral.choice import choose_spectral, suits_a_spectrum
 from geneval_core.kinds.recordings.weak.fit import fit_weak_law
 from geneval_core.kinds.recordings.weak.form import USUAL_WIDTH, WeakForm
 from geneval_core.kinds.recordings.weak.form_choice import FEWEST_ROWS, form_and_shares
@@ -26,63 +26,79 @@ from geneval_core.kinds.recordings.window_choice import (
 from geneval_core.kinds.recordings.windows import Cutting
 from geneval_core.settings import Settings
 
+__all__ = ["Choice", "choose", "chooser", "settled"]
+
+# Shares of a state's change.
 _WELL_EXPLAINED = 0.7
+_UNMEASURED_FORCE = 0.05  # left beyond sensor noise
 
 
 @dataclass(frozen=True)
-class Choice:
+class _Equations:
+    """The best differential equations that the reference side offers."""
+
     columns: Columns
-    law: SeriesLaw
-    cutting: Cutting
+    form: WeakForm
+    delayed: DelayForm | None
+    explained: float
+    self_contained: bool  # inputs drive them, or they leave little but sensor noise
     warnings: tuple[str, ...]
+
+    @property
+    def hold(self) -> bool:
+        return self.delayed is not None or self.explained >= _WELL_EXPLAINED
+
+
+def chooser(settings: Settings, hold_out: bool) -> PlainChooser:
+    return PlainChooser(settings, choose)
 
 
 def choose(
     recordings: Recordings, reference: Stretches, columns: Columns, settings: Settings, device: str
 ) -> Choice:
+    """A spectrum is a candidate only if neither a method nor a library was asked for."""
     probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
+    found = _equations(probe, columns, settings)
+    explained = max(found.explained, 0.0) if found else 0.0
+    wanted = settings.method or settings.terms or settings.degree
+    described = found and found.hold and found.self_contained
+    if not (wanted or described) and suits_a_spectrum(probe, reference, columns, settings):
+        why = ", because no differential equation describes the reference"
+        return choose_spectral(recordings, reference, columns, settings, device, why)
+    if found is None or not found.hold:
+        return choose_arx(recordings, reference, columns, settings, device, explained)
+    cutting = _smooth_cutting(recordings, reference, settings, found.form, found.delayed)
+    probe, shapes = samples_probe(probe, reference, cutting), settings.degree is None
+    law = (
+        found.delayed.fit(probe, shapes)
+        if found.delayed
+        else fit_weak_law(probe, found.form, explained, shapes)
+    )
+    return settled(recordings, Choice(found.columns, law, cutting, found.warnings))
+
+
+def _equations(probe: Probe, columns: Columns, settings: Settings) -> _Equations | None:
+    if probe.windows.lengths.min() < FEWEST_ROWS:
+        return None
     states, inputs, warnings = usable_columns(probe, columns)
-    shares, delayed = np.zeros(1), None
-    if probe.windows.lengths.min() >= FEWEST_ROWS:
-        if columns.unsure and len(states + inputs) > 1:
-            states, inputs, doubts = settle_roles(probe, states, inputs, settings)
-            warnings += doubts
-        form, shares = form_and_shares(probe, states, inputs, settings)
-        delayed = choose_delays(probe, form, shares, settings)
-        form = delayed.form if delayed else form
-    explained = float(np.quantile(shares, 0.5, method="higher"))
-
-    law: SeriesLaw
-    if delayed or explained >= _WELL_EXPLAINED:
-        columns = with_roles(columns, states, inputs)
-        cutting = _smooth_cutting(recordings, reference, settings, form, delayed)
-        probe = samples_probe(probe, reference, cutting)
-        shapes = settings.degree is None
-        law = (
-            delayed.fit(probe, shapes) if delayed else fit_weak_law(probe, form, explained, shapes)
-        )
+    if columns.unsure and len(states + inputs) > 1:
+        states, inputs, doubts = settle_roles(probe, states, inputs, settings)
+        warnings += doubts
+    form, shares = form_and_shares(probe, states, inputs, settings)
+    delayed = choose_delays(probe, form, shares, settings)
+    if delayed:
+        complete = delayed.complete
     else:
-        states, inputs, warnings = usable_columns(probe, columns)
-        law = step_fit.fit_step_law(probe, states, inputs, explained)
-        natural = step_fit.natural_window(law, probe)
-        natural = min(natural, max(10, int(recordings.stretches.lengths.sum()) // 40))
-        cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=False)
-        cutting = replace(cutting, shortest=law.shortest)
-        law = step_fit.with_own_fits(law, samples_probe(probe, reference, cutting))
-        if settings.terms or settings.degree:
-            warnings.append("--terms and --degree were not used: the step law is linear.")
-    return settled(recordings, Choice(columns, law, cutting, tuple(warnings)))
-
-
-def settled(recordings: Recordings, choice: Choice) -> Choice:
-    """With the shortest sample that the law can describe."""
-    law, cutting = choice.law, choice.cutting
-    if cutting.window < law.shortest:
-        problem = f"samples of {cutting.window} rows are too short for this law"
-        remedy = f"Give recordings, or a --window, of at least {law.shortest} rows"
-        raise InputError(recordings.place, problem, remedy, "window")
-    shortest = max(law.shortest, cutting.window // 10)
-    return replace(choice, cutting=replace(cutting, shortest=shortest))
+        left = beyond_noise(probe, form, 1 - shares)
+        complete = bool(np.quantile(left, 0.5, method="lower") < _UNMEASURED_FORCE)
+    return _Equations(
+        columns=with_roles(columns, states, inputs),
+        form=delayed.form if delayed else form,
+        delayed=delayed,
+        explained=float(np.quantile(shares, 0.5, method="higher")),
+        self_contained=complete or bool(inputs),
+        warnings=tuple(warnings),
+    )
 
 
 def _smooth_cutting(

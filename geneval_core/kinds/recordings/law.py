@@ -49,6 +49,10 @@ class SeriesLaw(Protocol):
     def shortest(self) -> int:
         """The fewest rows that a sample may have."""
 
+    @property
+    def predicts_range(self) -> bool:
+        """Whether a sample that obeys the law beyond the source's range was foreseen by it."""
+
     def note(self) -> str: ...
 
     def describe(

@@ -1,69 +1,69 @@
-"""The one place that picks how the law of recordings is recovered."""
+"""The registry of laws for recordings. The command line and the dashboard list its methods."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Literal
 
-from geneval_core.data.columns import Columns, detect_columns
-from geneval_core.data.domain import Recordings, Stretches, Table
-from geneval_core.errors import InputError
-from geneval_core.kinds.recordings.choice import Choice, choose
-from geneval_core.progress import Progress
+from geneval_core.errors import InputError, Option, phrase
 from geneval_core.settings import Settings
 from geneval_core.systems.template import builtin_names
-from geneval_core.systems.template_file import load_template
 
-
-class Chooser(Protocol):
-    def columns(self, table: Table) -> Columns: ...
-
-    def choose(
-        self,
-        recordings: Recordings,
-        reference: Stretches,
-        columns: Columns,
-        device: str,
-        progress: Progress,
-    ) -> Choice: ...
+if TYPE_CHECKING:
+    from geneval_core.kinds.recordings.chooser import Chooser
 
 
 @dataclass(frozen=True)
-class LibraryChooser:
-    """Finds the terms itself, in a library."""
+class Method:
+    """`chooser` names a function of the settings and `hold_out` as "module:function".
 
-    settings: Settings
+    It is imported when it is used, as some methods' libraries take a second to load.
+    """
 
-    def columns(self, table: Table) -> Columns:
-        return detect_columns(table, self.settings)
+    name: str
+    summary: str
+    chooser: str
+    template: Literal["needed", "optional", "refused"] = "refused"
 
-    def choose(
-        self,
-        recordings: Recordings,
-        reference: Stretches,
-        columns: Columns,
-        device: str,
-        progress: Progress,
-    ) -> Choice:
-        choice = choose(recordings, reference, columns, self.settings, device)
-        if self.settings.method != "pinn":
-            return choice
-        from geneval_core.kinds.recordings.pinn.law import with_pinn_law
 
-        return with_pinn_law(choice, recordings, reference, self.settings, device)
+METHODS: dict[str, Method] = {}
+
+
+def register(method: Method) -> None:
+    METHODS[method.name] = method
 
 
 def chooser_for(settings: Settings, hold_out: bool) -> Chooser:
-    method = settings.method or ("sindy" if settings.template is None else "template")
-    if settings.template is None:
-        if method in ("template", "ltc"):
-            remedy = f"Give --template a TOML file, or one of {', '.join(builtin_names())}"
-            raise InputError("--method", f"{method} needs a template", remedy, "template")
-        return LibraryChooser(settings)
-    if method == "sindy":
-        remedy = "Leave --template out, or choose the method template, ltc or pinn"
-        raise InputError("--method", "sindy finds its own terms", remedy, "template")
-    # SymPy and ncps take a second to import, which a run without a template need not wait for.
-    from geneval_core.kinds.recordings.template.choice import TemplateChooser
+    has_template = settings.template is not None or settings.hidden is not None
+    if settings.discover and not has_template:
+        problem = "it needs a template or a number of hidden states"
+        remedy = phrase("Give {--template}, or {--hidden} N")
+        raise InputError(Option("discover"), problem, remedy, "template")
+    name = settings.method or ("template" if has_template else None)
+    method = _AUTOMATIC if name is None else METHODS.get(name)
+    if method is None:
+        remedy = f"Choose one of {', '.join(METHODS)}"
+        raise InputError(Option("method"), f"{name!r} is not offered", remedy, "method")
+    if method.template == "needed" and not has_template:
+        remedy = phrase("Give {--template} a TOML file, or one of {}", ", ".join(builtin_names()))
+        raise InputError(Option("method"), f"{name} needs a template", remedy, "template")
+    if method.template == "refused" and has_template:
+        others = ", ".join(m.name for m in METHODS.values() if m.template != "refused")
+        remedy = phrase("Leave {--template} out, or choose one of the methods {}", others)
+        raise InputError(Option("method"), f"{name} finds its own terms", remedy, "template")
+    chooser: Chooser = resolve_name(method.chooser)(replace(settings, method=name), hold_out)
+    return chooser
 
-    return TemplateChooser(load_template(settings.template), method, settings, hold_out)
+
+def _built_in(module: str) -> str:
+    return f"geneval_core.kinds.recordings.{module}:chooser"
+
+
+_AUTOMATIC = Method("", "the law that suits the reference", _built_in("choice"))
+register(Method("sindy", "differential equations from a library of terms", _built_in("choice")))
+register(Method("spectral", "the power in bands of frequency", _built_in("spectral.choice")))
+register(Method("arx", "each state predicted from the last rows", _built_in("arx.choice")))
+register(Method("template", "a template, by shooting", _built_in("template.choice"), "needed"))
+register(Method("ltc", "a template, by a liquid network", _built_in("template.choice"), "needed"))
+register(Method("pinn", "a physics-informed network", _built_in("pinn.choice"), "optional"))

@@ -83,7 +83,7 @@ def solve(regression: Regression, optimizer: str, sparsity: float, seed: int) ->
         return np.sqrt(np.sum(left**2, axis=0) / (np.sum(slopes[held] ** 2, axis=0) + 1e-300))
 
     # Needless powers imitate the true terms, and a threshold cannot then tell which is which.
-    degrees = _degrees(regression.library)
+    degrees = regression.library.degrees
     offers = [np.tile(degrees <= top, (slopes.shape[1], 1)) for top in range(1, degrees.max() + 1)]
     left = np.array([errors(offer) for offer in offers]) + 1e-3
     needed = np.argmax(left <= _DEGREE_PRICE * left.min(0), axis=0)
@@ -105,11 +105,6 @@ def sparsity_curve(regression: Regression, optimizer: str, seed: int) -> list[So
 def best_solution(curve: list[Solution]) -> Solution:
     """Where a further term no longer pays for itself. Of equals, the sparsest."""
     return min(curve[::-1], key=lambda s: np.log(s.errors + 1e-3).sum() + _TERM_PRICE * s.terms)
-
-
-def _degrees(library: Library) -> np.ndarray:
-    """A typed or guessed shape is offered with the linear terms."""
-    return np.array([*map(len, library.monomials), *[1] * len(library.expressions)])
 
 
 def _drop_imitations(

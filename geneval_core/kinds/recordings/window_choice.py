@@ -25,10 +25,15 @@ def smooth_window(recordings: Recordings) -> int:
     return int(rows) // 20 * 20
 
 
+def usual_length(stretches: Stretches) -> int:
+    """Half of the rows lie in stretches at least this long."""
+    lengths = np.sort(stretches.lengths)
+    return int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
+
+
 def probe_windows(recordings: Recordings, reference: Stretches, window: int | None) -> Stretches:
     """Windows to choose a law on, before the law has said what a sample is."""
-    lengths = np.sort(reference.lengths)
-    usual = int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
+    lengths, usual = reference.lengths, usual_length(reference)
     if min(usual, window or usual) < LAGS + 2:
         problem = f"samples of {min(usual, window or usual)} rows are too short to hold a law"
         remedy = "Give longer recordings or windows, and check --id and --time"

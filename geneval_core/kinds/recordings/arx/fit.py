@@ -20,7 +20,7 @@ _SHORT_WINDOW, _LONG_WINDOW = 10, 100
 
 
 def fit_step_law(
-    probe: Probe, states: tuple[str, ...], inputs: tuple[str, ...], explained: float
+    probe: Probe, states: tuple[str, ...], inputs: tuple[str, ...], explained: float | None
 ) -> StepLaw:
     variables = states + inputs
     values = probe.values(variables)

@@ -64,7 +64,7 @@ class StepLaw:
     step: float
     pooled: PooledLaw
     scatter: Scatter | None  # None when windows are too short for a fit of their own
-    explained: float
+    explained: float | None  # by differential equations, if they were tried
 
     @property
     def form_name(self) -> str:
@@ -82,13 +82,25 @@ class StepLaw:
     def shortest(self) -> int:
         return LAGS + 2 if self.scatter is None else ROWS_FOR_OWN_FIT // 2
 
+    @property
+    def predicts_range(self) -> bool:
+        """Only if inputs set the states' levels. A state that follows its last value has none."""
+        count, states = len(self.form.variables), self.form.states
+        equations = [set(self.pooled.terms_of(equation)) for equation in range(states)]
+        return all(
+            terms & {*range(1 + states, 1 + count)} and (1 + state in terms or not drifts)
+            for state, (terms, drifts) in enumerate(zip(equations, self.form.drifts, strict=True))
+        )
+
     def note(self) -> str:
         drifting = [name for name, d in zip(self.states, self.form.drifts, strict=True) if d]
         also = f" ({', '.join(drifting)}: from the last value)" if drifting else ""
+        law = f"Law: an ARX model, which predicts each state from the last {LAGS} rows{also}"
+        if self.explained is None:
+            return law
         return (
-            f"Law: a step law, which predicts each state from the last {LAGS} rows{also}, because "
-            f"differential equations predict only {max(self.explained, 0):.0%} of held-out "
-            "reference rows' change"
+            f"{law}, because differential equations predict only {max(self.explained, 0):.0%} of "
+            "held-out reference rows' change"
         )
 
     def describe(

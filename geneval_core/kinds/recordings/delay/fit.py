@@ -16,6 +16,7 @@ from geneval_core.kinds.recordings.weak.form_choice import (
     held_out_shares,
     noise_shares,
 )
+from geneval_core.kinds.recordings.weak.law import WeakLaw
 from geneval_core.kinds.recordings.weak.library import common_shapes, with_expressions
 from geneval_core.kinds.recordings.windows import spread_out
 from geneval_core.settings import Settings
@@ -37,6 +38,7 @@ class DelayForm:
     form: WeakForm
     explained: float
     rows: int  # that a sample needs, with room for the terms that the final fit may add
+    complete: bool  # it needs no force that nobody measured
 
     def fit(self, probe: Probe, try_shapes: bool) -> DelayLaw:
         probe = _in_coordinates(probe, self.delays)
@@ -68,15 +70,24 @@ def choose_delays(
         law = fit_weak_law(lifted, trial, explained, try_shapes=False)
         misfit, rows = law.baseline.misfit, DelayLaw(delays, law).shortest + _SPARE_ROWS
         if misfit.max() * _GAIN < least and rows <= probe.windows.lengths.min():
-            best, least = DelayForm(delays, trial, explained, rows), misfit.max()
-        if _beyond_noise(lifted, trial, misfit).max() < _COMPLETE:
+            best = DelayForm(delays, trial, explained, rows, _is_complete(lifted, law, order))
+            least = misfit.max()
+        if beyond_noise(lifted, trial, misfit).max() < _COMPLETE:
             break
     return best
 
 
+def _is_complete(probe: Probe, law: WeakLaw, order: int) -> bool:
+    """A linear equation of high order fits any filtered noise, so it proves nothing."""
+    misfit, degrees = law.baseline.misfit, law.form.library.degrees
+    linear = degrees[law.pooled.terms[law.pooled.used]].max(initial=0) <= 1
+    small = (beyond_noise(probe, law.form, misfit) < 0) | (misfit < _COMPLETE)
+    return bool(small.all() and not (linear and order > 2))
+
+
 def _lacking_states(probe: Probe, form: WeakForm, shares: np.ndarray) -> np.ndarray:
     """Those whose change neither noise, polynomials nor a shape such as friction accounts for."""
-    lacking = _beyond_noise(probe, form, 1 - shares) > _LACKING
+    lacking = beyond_noise(probe, form, 1 - shares) > _LACKING
     if lacking.mean() < 0.5 or len(form.library.variables) + lacking.sum() > _MOST_COORDINATES:
         return np.zeros_like(lacking)
     # Shapes of an input under feedback would explain the change by undoing the controller.
@@ -85,10 +96,10 @@ def _lacking_states(probe: Probe, form: WeakForm, shares: np.ndarray) -> np.ndar
     shapes = common_shapes(variables[: form.states], values[:, : form.states])
     shaped = replace(form, library=with_expressions(form.library, shapes, values))
     misfit = fit_weak_law(probe, shaped, 0.0, try_shapes=False).baseline.misfit
-    return lacking & (_beyond_noise(probe, form, misfit) > _NEARLY_COMPLETE)
+    return lacking & (beyond_noise(probe, form, misfit) > _NEARLY_COMPLETE)
 
 
-def _beyond_noise(probe: Probe, form: WeakForm, unexplained: np.ndarray) -> np.ndarray:
+def beyond_noise(probe: Probe, form: WeakForm, unexplained: np.ndarray) -> np.ndarray:
     return unexplained - _NOISE_MARGIN * np.median(noise_shares(probe, form), axis=0)
 
 

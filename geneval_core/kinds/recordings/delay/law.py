@@ -111,6 +111,10 @@ class DelayLaw:
     def shortest(self) -> int:
         return self.law.shortest + 2 * self.delays.reach
 
+    @property
+    def predicts_range(self) -> bool:
+        return True
+
     def note(self) -> str:
         return (
             f"{self.law.note()}. The measured columns do not explain their own change, so delay "

@@ -63,6 +63,10 @@ class WeakLaw:
     def shortest(self) -> int:
         return 2 * self.form.width + 2 * self.pooled.terms.shape[1]
 
+    @property
+    def predicts_range(self) -> bool:
+        return True
+
     def note(self) -> str:
         library = self.form.library
         extra = f", with {', '.join(library.expressions)}" if library.expressions else ""

@@ -1,0 +1,1 @@
+"""A spectrum, for signals that no differential equation describes."""

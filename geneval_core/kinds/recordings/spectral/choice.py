@@ -1,0 +1,109 @@
+"""Whether a spectrum suits the reference side, and on windows of what length."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from geneval_core.data.columns import Columns
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.errors import InputError, phrase
+from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled, unused_terms
+from geneval_core.kinds.recordings.probe import Probe
+from geneval_core.kinds.recordings.roles import usable_columns
+from geneval_core.kinds.recordings.spectral import welch
+from geneval_core.kinds.recordings.spectral.bands import Bands, seconds_in
+from geneval_core.kinds.recordings.spectral.fit import fit_spectral_law
+from geneval_core.kinds.recordings.spectral.form import TINY
+from geneval_core.kinds.recordings.window_choice import choose_cutting, probe_windows, usual_length
+from geneval_core.kinds.recordings.windows import Cutting, column_indices, one_batch, spread_out
+from geneval_core.settings import Settings
+
+_BANDS = 16
+_WANTED_WINDOWS = 60  # side by side in the source
+_PERIODS = 32  # of the median frequency, in a window
+_FEWEST_ROWS, _ENOUGH_ROWS, _USUAL_ROWS, _MOST_ROWS = 16, 64, 1024, 4096
+_FLAT = 0.7  # a spectrum's geometric mean over its arithmetic one: white noise has 1
+_MOST_FITTED = 512  # windows
+
+
+def chooser(settings: Settings, hold_out: bool) -> PlainChooser:
+    return PlainChooser(settings, choose_spectral)
+
+
+def choose_spectral(
+    recordings: Recordings,
+    reference: Stretches,
+    columns: Columns,
+    settings: Settings,
+    device: str,
+    reason: str = "",
+) -> Choice:
+    probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
+    states, inputs, warnings = usable_columns(probe, columns)
+    cutting = _windows(recordings, reference, _typical_density(probe, states), settings)
+    segment = _power_of_two(max(cutting.window / 4, min(_ENOUGH_ROWS, cutting.window / 2)))
+    windows = replace(cutting, shortest=3 * segment // 2).cut(reference)
+    if cutting.window < _FEWEST_ROWS or len(windows) == 0:
+        problem = f"no sample has the {max(cutting.window, _FEWEST_ROWS)} rows of a spectrum"
+        remedy = phrase("Give longer recordings, and check {--window}, {--id} and {--time}")
+        raise InputError(recordings.place, problem, remedy, "window")
+    seconds, assumed = _seconds_a_row(recordings, columns)
+    probe = replace(probe, windows=spread_out(windows, _MOST_FITTED))
+    law = fit_spectral_law(
+        probe, states, inputs, Bands.of(segment, _BANDS, seconds), assumed + reason
+    )
+    unused = unused_terms(settings, "a spectrum")
+    return settled(recordings, Choice(columns, law, cutting, (*warnings, *unused)))
+
+
+def suits_a_spectrum(
+    probe: Probe, reference: Stretches, columns: Columns, settings: Settings
+) -> bool:
+    """Short windows hold no spectrum, and that of white noise around a set point says nothing."""
+    if probe.windows.lengths.min() < _ENOUGH_ROWS:
+        return False
+    density = _typical_density(probe, usable_columns(probe, columns)[0])
+    inner = density[:, 1:-1] + TINY
+    flatness = np.quantile(np.exp(np.log(inner).mean(1)) / inner.mean(1), 0.5, method="lower")
+    window = _windows(probe.recordings, reference, density, settings).window
+    return bool(window >= _ENOUGH_ROWS and flatness < _FLAT)
+
+
+def _windows(
+    recordings: Recordings, reference: Stretches, density: np.ndarray, settings: Settings
+) -> Cutting:
+    """Long enough for the signal's rhythm, as far as the source has rows for enough of them."""
+    below = np.cumsum(density, axis=1) < density.sum(1, keepdims=True) / 2
+    period = 2 * density.shape[1] / (np.median(below.sum(1)) + 1)
+    wanted = np.clip(_PERIODS * period, _USUAL_ROWS, _MOST_ROWS)
+    afforded = max(recordings.stretches.lengths.sum() / _WANTED_WINDOWS, 2 * _FEWEST_ROWS)
+    # A window as long as the usual stretch would leave half of the rows unjudged.
+    fitting = max(usual_length(reference) / 2, min(usual_length(reference), _ENOUGH_ROWS))
+    natural = _power_of_two(min(wanted, afforded, fitting))
+    return choose_cutting(recordings, reference, settings, natural, keep_whole=False)
+
+
+def _seconds_a_row(recordings: Recordings, columns: Columns) -> tuple[float | None, str]:
+    if recordings.in_seconds:
+        return recordings.step, ""
+    if columns.time is None:
+        return None, " (a sampling rate would give hertz)"
+    unit = seconds_in(columns.time)
+    return recordings.step * unit, f" (if {columns.time} is in seconds)" * (unit == 1)
+
+
+def _typical_density(probe: Probe, states: tuple[str, ...]) -> np.ndarray:
+    """States × bins, without the bin at zero."""
+    batch = one_batch(probe.recordings, spread_out(probe.windows, 64), probe.device)
+    values = batch.values[:, column_indices(probe.recordings, states)]
+    segment = _power_of_two(max(int(batch.lengths.min()) / 2, 4))
+    density = welch.density(welch.segment_spectra(values, batch.lengths, segment))
+    shapes = density / (density.sum(2, keepdim=True) + TINY)
+    return torch.mean(shapes, 0)[:, 1:].cpu().numpy()
+
+
+def _power_of_two(most: float) -> int:
+    return 2 ** int(np.log2(most))

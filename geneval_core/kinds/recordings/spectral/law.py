@@ -1,0 +1,101 @@
+"""The spectral law: Welch's power in bands, with each state's level and each pair's coherency.
+
+With inputs, it is their transfer function (the H1 estimate) and the spectrum of what that leaves.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.kinds.recordings.law import Described, Tick
+from geneval_core.kinds.recordings.measuring import map_windows
+from geneval_core.kinds.recordings.spectral.features import Features, Whitening, flattened
+from geneval_core.kinds.recordings.spectral.form import SpectralForm
+from geneval_core.kinds.recordings.spectral.terms import spectral_terms
+from geneval_core.kinds.recordings.windows import column_indices
+
+_MOSTLY_DRIVEN = 0.7  # of each state's power
+
+
+@dataclass(frozen=True)
+class SpectralLaw:
+    form: SpectralForm
+    step: float
+    features: Features
+    whitening: Whitening
+    reason: str  # why this law was chosen, and in what unit its time was taken
+    many_features: int = 64  # among more, a distance hardly feels one, so the largest is a view
+
+    @property
+    def form_name(self) -> str:
+        return "spectrum"
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.form.variables[: self.form.states]
+
+    @property
+    def hidden_states(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def shortest(self) -> int:
+        return 3 * self.form.bands.segment // 2
+
+    @property
+    def predicts_range(self) -> bool:
+        driven, power = self.features.driven.sum(1), self.features.power.sum(1)
+        return bool(np.all((driven > _MOSTLY_DRIVEN * (driven + power)) & self.features.steady))
+
+    def note(self) -> str:
+        bands = self.form.bands
+        low, high = bands.edges[[0, -1]] * bands.per_row
+        what = "the response to the inputs, and the power" if self.form.has_inputs else "the power"
+        drifting = [n for n, ok in zip(self.states, self.features.steady, strict=True) if not ok]
+        also = f". The level of {', '.join(drifting)} drifts, and is left out" if drifting else ""
+        return (
+            f"Law: a spectrum, with {what} in {len(bands)} bands from {low:.2g} to {high:.3g} "
+            f"{bands.unit}{self.reason}{also}"
+        )
+
+    def describe(
+        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+    ) -> Described:
+        form, pace = self.form, recordings.step / self.step
+        columns = column_indices(recordings, form.variables)
+        found = map_windows(
+            lambda batch: form.measure(batch.values[:, columns], batch.lengths, pace),
+            *(recordings, windows, self.step, device, floats_per_row(form), tick),
+        )
+        parts = self.features.parts(form, found)
+        standard = self.whitening.standard(flattened(parts))
+        views = {"spectrum": self.whitening.whiten(standard)}
+        if standard.shape[1] > self.many_features:
+            views["largest move"] = np.abs(standard).max(1, keepdims=True)
+        return Described(
+            theta=np.sqrt(found["power"]).reshape(len(windows), -1).astype(np.float32),
+            views=views,
+            terms=spectral_terms(form, self.features, found, parts),
+            reach=found["reach"],
+            fingerprint=found["fingerprint"],
+        )
+
+    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
+        """The response to the inputs, around the reference's level."""
+        form, rows = self.form, end - start
+        raw = recordings.values[start:end, column_indices(recordings, form.variables)]
+        inputs = form.standard(torch.from_numpy(raw.T)).numpy()[form.states :]
+        level = inputs.mean(1, keepdims=True)
+        response = form.response_at(np.fft.rfftfreq(2 * rows, recordings.step / self.step))
+        spectra = np.einsum("yuf,uf->yf", response, np.fft.rfft(inputs - level, 2 * rows))
+        states = np.fft.irfft(spectra)[:, :rows] + form.static_gain @ level
+        return states.T * form.scale[: form.states] + form.centre[: form.states]
+
+
+def floats_per_row(form: SpectralForm) -> int:
+    """Segments overlap by half, and their transforms are complex."""
+    return 2 * (len(form.variables) + form.pairs.shape[1])

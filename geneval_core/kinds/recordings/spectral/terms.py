@@ -1,0 +1,67 @@
+"""A spectrum's measurements by name, in the user's units."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from geneval_core.compute.device import Arrays
+from geneval_core.conformal.laws import Term, Terms
+from geneval_core.kinds.recordings.spectral.features import Features
+from geneval_core.kinds.recordings.spectral.form import TINY, SpectralForm
+
+POWER, UNEXPLAINED, GAIN = "power at ", "unexplained power at ", "relative gain at "
+PHASE, COHERENCE = "relative phase at ", "coherence at "
+LEVEL, PEAK = "level", "dominant frequency in "
+CORRELATION, LEAD = "correlation with ", "lead over "
+# Smaller spreads than these are not told apart. That of a level is a share of the signal's RMS.
+RESOLUTIONS = {"power": 0.1, "level": 0.25, "correlation": 0.05, "lead": 0.05}
+RESOLUTIONS |= {"gain": 0.01, "phase": 0.01}
+_PEAK_RESOLUTION = 0.03  # of the frequency
+
+
+def resolutions(features: Features, parts: Arrays) -> Arrays:
+    """For one sample's `parts`."""
+    sizes = {"level": np.sqrt(features.power.sum(1))}
+    return {
+        name: np.full(part[:1].shape, RESOLUTIONS[name]) * sizes.get(name, 1.0)
+        for name, part in parts.items()
+    }
+
+
+def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts: Arrays) -> Terms:
+    """A measurement is shown, and its part of the feature vector is tested."""
+    bands, states = form.bands, form.variables[: form.states]
+    scale, least = form.scale[: form.states], resolutions(features, parts)
+    columns: list[tuple[Term, np.ndarray, np.ndarray]] = []
+
+    def add(state: int, name: str, shown: np.ndarray, part: str, *at: int, tested: bool) -> None:
+        term = Term(states[state], name, least[part][0, *at], in_equation=False, tested=tested)
+        columns.append((term, shown[:, *at], parts[part][:, *at]))
+
+    by_band = {POWER: (found["power"] * scale[:, None] ** 2, "power")}
+    if form.has_inputs:
+        driven = found["driven"] + TINY
+        gain = 1 + (found["in phase"] + 1j * found["in quadrature"]) / driven
+        whole = driven + 2 * found["in phase"] + found["power"]
+        by_band = {
+            GAIN: (np.abs(gain), "gain"),
+            PHASE: (np.angle(gain, deg=True), "phase"),
+            UNEXPLAINED: by_band[POWER],
+            COHERENCE: ((np.abs(gain) ** 2 * driven / whole).clip(0, 1), "power"),
+        }
+    level = found["level"] * scale + form.centre[: form.states]
+    for state in range(form.states):
+        for prefix, (shown, part) in by_band.items():
+            for band, name in enumerate(bands.names):
+                # Coherence follows the input's level, so it is shown and not tested.
+                add(state, prefix + name, shown, part, state, band, tested=prefix != COHERENCE)
+        add(state, LEVEL, level, "level", state, tested=bool(features.steady[state]))
+        if not form.has_inputs:
+            peak = found["peak"][:, state].clip(min=bands.edges[0])
+            term = Term(states[state], PEAK + bands.unit, _PEAK_RESOLUTION, in_equation=False)
+            columns.append((term, peak * bands.per_row, np.log(peak)))
+    for pair, (first, second) in enumerate(form.pairs.T):
+        for prefix, part in ((CORRELATION, "correlation"), (LEAD, "lead")):
+            add(first, prefix + states[second], found[part], part, pair, tested=True)
+    terms, values, evidence = zip(*columns, strict=True)
+    return Terms(terms, np.stack(values, 1), np.stack(evidence, 1))
