@@ -11,6 +11,7 @@ from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.arx.choice import choose_arx
 from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled
 from geneval_core.kinds.recordings.delay.fit import DelayForm, beyond_noise, choose_delays
+from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.roles import settle_roles, usable_columns, with_roles
 from geneval_core.kinds.recordings.spectral.choice import choose_spectral, suits_a_spectrum
@@ -57,7 +58,10 @@ def choose(
     recordings: Recordings, reference: Stretches, columns: Columns, settings: Settings, device: str
 ) -> Choice:
     """A spectrum is a candidate only if neither a method nor a library was asked for."""
-    probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
+    excited = excited_window(recordings, reference, columns.inputs)
+    probe = Probe(
+        recordings, probe_windows(recordings, reference, settings.window, excited), device
+    )
     found = _equations(probe, columns, settings)
     explained = max(found.explained, 0.0) if found else 0.0
     wanted = settings.method or settings.terms or settings.degree
@@ -67,7 +71,7 @@ def choose(
         return choose_spectral(recordings, reference, columns, settings, device, why)
     if found is None or not found.hold:
         return choose_arx(recordings, reference, columns, settings, device, explained)
-    cutting = _smooth_cutting(recordings, reference, settings, found.form, found.delayed)
+    cutting = _smooth_cutting(recordings, reference, settings, found, excited)
     probe, shapes = samples_probe(probe, reference, cutting), settings.degree is None
     law = (
         found.delayed.fit(probe, shapes)
@@ -105,12 +109,13 @@ def _smooth_cutting(
     recordings: Recordings,
     reference: Stretches,
     settings: Settings,
-    form: WeakForm,
-    delayed: DelayForm | None,
+    found: _Equations,
+    excited: int,
 ) -> Cutting:
-    """Wide bumps and delay coordinates both need longer windows than usual."""
+    """Wide bumps, delay coordinates and inputs that seldom move all need longer windows."""
+    form, delayed = found.form, found.delayed
     for_bumps = 5 * form.width // 20 * 20 if form.width > USUAL_WIDTH else 0
     for_delays = -(-delayed.rows // 20) * 20 if delayed else 0
-    natural = max(smooth_window(recordings), for_bumps, for_delays)
+    natural = max(smooth_window(recordings), for_bumps, for_delays, excited)
     cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=True)
     return replace(cutting, shortest=2 * (form.width + (delayed.delays.reach if delayed else 0)))

@@ -9,11 +9,12 @@ import numpy as np
 
 from geneval_core.data import split
 from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.settings import Settings
 
 
 def split_recordings(
-    recordings: Recordings, settings: Settings, hold_out: bool
+    recordings: Recordings, settings: Settings, hold_out: bool, inputs: tuple[str, ...] = ()
 ) -> tuple[tuple[Stretches, Stretches], bool]:
     """The reference and the calibration side, and whether there are groups enough to split by."""
     stretches = recordings.stretches
@@ -25,7 +26,10 @@ def split_recordings(
         chosen = split.split_groups(groups, stretches.lengths, settings.seed)
         return (stretches[chosen], stretches[~chosen]), by_group
     unit = settings.stride or settings.window or 1
-    return split.split_blocks(stretches, settings.seed, settings.window or 100, unit), by_group
+    # Long windows need long blocks. The longest are a leading reference and a trailing calibration.
+    leading, _ = split.split_blocks(stretches, settings.seed, len(recordings.time), unit)
+    window = settings.window or max(excited_window(recordings, leading, inputs), 100)
+    return split.split_blocks(stretches, settings.seed, window, unit), by_group
 
 
 def with_copies_grouped(recordings: Recordings) -> Recordings:

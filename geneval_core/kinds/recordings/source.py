@@ -35,7 +35,7 @@ def fit_series(
     columns = chooser.columns(domains[0].tables[0])
     recordings = with_copies_grouped(to_recordings(domains, columns))
     recordings = at_target_rate(recordings, max(domain.step for domain in domains))
-    sides, by_group = split_recordings(recordings, settings, hold_out)
+    sides, by_group = split_recordings(recordings, settings, hold_out, columns.inputs)
     if len(sides[0]) == 0:
         problem = f"its {len(recordings.time)} rows are too few to split"
         raise InputError(recordings.place, problem, "Give more, or a shorter --stride", "source")

@@ -31,14 +31,16 @@ def usual_length(stretches: Stretches) -> int:
     return int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
 
 
-def probe_windows(recordings: Recordings, reference: Stretches, window: int | None) -> Stretches:
+def probe_windows(
+    recordings: Recordings, reference: Stretches, window: int | None, least: int = 0
+) -> Stretches:
     """Windows to choose a law on, before the law has said what a sample is."""
     lengths, usual = reference.lengths, usual_length(reference)
     if min(usual, window or usual) < LAGS + 2:
         problem = f"samples of {min(usual, window or usual)} rows are too short to hold a law"
         remedy = "Give longer recordings or windows, and check --id and --time"
         raise InputError(recordings.place, problem, remedy, "window" if window else "id")
-    rows = min(usual, window or 2 * _USUAL_WINDOW)
+    rows = min(usual, window or max(2 * _USUAL_WINDOW, least))
     if window is None and lengths.sum() < 4 * rows:
         rows = max(min(rows, 100), int(lengths.sum()) // 4)
     return spread_out(Cutting(rows, rows).cut(reference), max(256, 20_000 // rows))
@@ -61,7 +63,8 @@ def choose_cutting(
     window = settings.window or min(natural, int(reference.lengths.max()))
     # Overlap only as far as a short source needs.
     rows = int(recordings.stretches.lengths.sum())
-    stride = int(np.clip(rows // _WANTED_SAMPLES, max(1, window // 5), window))
+    densest = window // (5 if settings.window else 10)
+    stride = int(np.clip(rows // _WANTED_SAMPLES, max(1, densest), window))
     if settings.window and rows // window >= _MANY_RECORDINGS + 10:
         stride = window
     return Cutting(window, settings.stride or stride)

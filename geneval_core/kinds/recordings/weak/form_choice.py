@@ -23,6 +23,7 @@ SURELY_EXPLAINED = 0.98  # of a state's change
 _WIDTHS = (USUAL_WIDTH, 41, 81, 161, 11)
 _TOLERABLE_NOISE = 0.02
 _BUMPS_FOR_A_DENSE_FIT = 20  # for each term
+_WINDOWS_FOR_A_DENSE_FIT = 32  # fewer may each lie at an operating point of their own
 
 
 def choose_form(
@@ -85,7 +86,7 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
         weights = np.vstack([-np.linalg.solve(ridged, learn[:size, size:]), np.eye(form.states)])
         errors += np.einsum("ie,ij,je->e", weights, test, weights, optimize=True)
     signal = np.diag(sum(folds))[size:] + 1e-300
-    if moments.count.sum() < _BUMPS_FOR_A_DENSE_FIT * size:
+    if moments.count.sum() < _BUMPS_FOR_A_DENSE_FIT * size or len(grams) < _WINDOWS_FOR_A_DENSE_FIT:
         for state in np.flatnonzero(errors > 0.01 * signal):
             errors[state] = min(errors[state], _sparse_error(folds, size, size + int(state)))
     shares = 1 - errors / signal
