@@ -206,7 +206,7 @@ def test_noise_around_a_set_point_gets_the_step_law():
     target.loc[600:1199, "pressure"] += 0.5
     result = bound.check(target)
     during = result.samples["start"].between(600, 1190)
-    assert "step law" in result.notes[2] and first_change(result.targets[0]) == ("pressure", "1")
+    assert "ARX" in result.notes[2] and first_change(result.targets[0]) == ("pressure", "1")
     assert (
         result.samples["inside"][during].mean()
         < 0.05

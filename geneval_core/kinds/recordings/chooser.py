@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from geneval_core.compute.device import Device, local
 from geneval_core.data.columns import Columns, detect_columns
 from geneval_core.data.domain import Recordings, Stretches, Table
 from geneval_core.errors import InputError, phrase
@@ -53,10 +52,10 @@ class PlainChooser:
         recordings: Recordings,
         reference: Stretches,
         columns: Columns,
-        device: Device,
+        device: str,
         progress: Progress,
     ) -> Choice:
-        return self.fit(recordings, reference, columns, self.settings, local(device))
+        return self.fit(recordings, reference, columns, self.settings, device)
 
 
 def settled(recordings: Recordings, choice: Choice) -> Choice:

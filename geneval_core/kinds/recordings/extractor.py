@@ -8,17 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from geneval_core.compute.device import Device
-from geneval_core.conformal.laws import Laws, Samples
+from geneval_core.conformal.laws import AddedTerm, Laws, Samples
 from geneval_core.data.columns import NO_COLUMN, Columns
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
 from geneval_core.data.recordings import to_recordings
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.recordings.arx.drift import Wander
 from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
 from geneval_core.kinds.recordings.rates import at_source_rate
 from geneval_core.kinds.recordings.windows import Cutting
 from geneval_core.progress import Progress
+from geneval_core.settings import Settings
 
 _IDLE_SWING = 0.1
 _MUCH_UNJUDGED = 0.1  # of a target's rows
@@ -54,7 +55,7 @@ class SeriesExtractor(Extractor):
             form=self.law.form_name,
             reach_names=reach_names(columns.variables),
             notes=(columns.describe(), cutting.describe(), self.law.note()),
-            predicts_range=self.law.form_name != "step",
+            predicts_range=self.law.predicts_range,
             choices={
                 "time": columns.time or NO_COLUMN,
                 "id": columns.id or NO_COLUMN,
@@ -72,6 +73,11 @@ class SeriesExtractor(Extractor):
         windows = self.cutting.cut(content.stretches)
         return self.extract_windows(content, windows, device, progress, is_target=True)[0]
 
+    def added_terms(
+        self, content: Recordings, settings: Settings, device: Device, progress: Progress
+    ) -> tuple[AddedTerm, ...]:
+        return self.law.added_terms(content, settings, device, progress)
+
     def extract_windows(
         self,
         recordings: Recordings,
@@ -87,7 +93,9 @@ class SeriesExtractor(Extractor):
                 f"its longest stretch without a gap has {recordings.stretches.lengths.max()} rows, "
                 f"and a sample needs {needed}"
             )
-            raise InputError(recordings.place, problem, "Give longer ones, or a shorter --window")
+            raise InputError(
+                recordings.place, problem, phrase("Give longer ones, or a shorter {--window}")
+            )
 
         def tick(done: int) -> None:
             progress("Recovering laws", done, len(windows))
@@ -102,7 +110,7 @@ class SeriesExtractor(Extractor):
             warnings.append(
                 f"{unjudged:.0%} of its rows lie between gaps, in stretches shorter than the "
                 f"{needed} rows that a sample needs. They were not judged, and the verdict says "
-                "nothing of them. A shorter --window may take in more."
+                "nothing of them. A shorter window may take in more."
             )
         if described.failed is not None and (count := int(described.failed.sum())):
             opening = f"the fit failed or diverged on {count} of {len(windows)} samples"

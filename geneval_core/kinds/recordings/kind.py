@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from geneval_core.conformal import RESIDUAL
 from geneval_core.kinds import forms
 from geneval_core.kinds.base import Kind, Source
+from geneval_core.kinds.recordings.spectral.wording import SpectrumWording
 
 if TYPE_CHECKING:
     from geneval_core.compute.device import Device
@@ -59,4 +60,5 @@ class TemplateWording(forms.Form):
 
 
 forms.register(ArxWording())
+forms.register(SpectrumWording())
 forms.register(TemplateWording())

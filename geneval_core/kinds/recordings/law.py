@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar
 
 import numpy as np
 
 from geneval_core.compute.device import Device
-from geneval_core.conformal.laws import Terms
+from geneval_core.conformal.laws import AddedTerm, Terms
 from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.errors import InputError, Option, phrase
+from geneval_core.kinds.recordings.sparsity import Regression
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
 
 Tick = Callable[[int], None]
 _MANY_COEFFICIENTS = 20
@@ -35,25 +39,33 @@ class Described:
         return Described(*rows, self.warnings)
 
 
-class SeriesLaw(Protocol):
-    @property
-    def form_name(self) -> str: ...
+class SeriesLaw:
+    """A law fitted to a source. It declares what it can do, and callers ask."""
+
+    form_name: ClassVar[str] = "derivative"  # of the `Form` that words it
+    allows_for_noise: ClassVar[bool] = False  # its views discount a noisier sensor
+    has_regression: ClassVar[bool] = False  # its terms come from a library, so sparsity can vary
 
     @property
-    def states(self) -> tuple[str, ...]: ...
+    def states(self) -> tuple[str, ...]:
+        raise NotImplementedError
 
     @property
-    def hidden_states(self) -> tuple[str, ...]: ...
+    def hidden_states(self) -> tuple[str, ...]:
+        return ()
 
     @property
     def shortest(self) -> int:
         """The fewest rows that a sample may have."""
+        raise NotImplementedError
 
     @property
     def predicts_range(self) -> bool:
-        """Whether a sample that obeys the law beyond the source's range was foreseen by it."""
+        """Whether it predicts the response where the source never ran."""
+        return False
 
-    def note(self) -> str: ...
+    def note(self) -> str:
+        raise NotImplementedError
 
     def describe(
         self,
@@ -62,10 +74,21 @@ class SeriesLaw(Protocol):
         device: Device,
         tick: Tick,
         is_target: bool,
-    ) -> Described: ...
+    ) -> Described:
+        raise NotImplementedError
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
-        """The states, then the hidden states (rows × both), as the law would have them."""
+        """The states, then the hidden states (rows × both), for a form that plots a trace."""
+        raise NotImplementedError
+
+    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+        raise NotImplementedError
+
+    def added_terms(
+        self, recordings: Recordings, settings: Settings, device: Device, progress: Progress
+    ) -> tuple[AddedTerm, ...]:
+        remedy = phrase("Fit it with {--template}")
+        raise InputError(Option("discover"), "the bound's law is no template", remedy, "discover")
 
 
 def coefficient_views(whitened: np.ndarray) -> dict[str, np.ndarray]:

@@ -65,6 +65,12 @@ class PooledLaw:
         weights[np.nonzero(self.used)[0], self.terms[self.used]] = self.coefficients[self.used]
         return np.hstack([-weights, np.eye(len(self.used))])
 
+    def in_library(self, own: torch.Tensor, library_size: int) -> torch.Tensor:
+        """Samples × equations × slots of coefficients, as samples × equations × terms."""
+        index = tensor(self.terms, own).expand(len(own), -1, -1)
+        weights = own.new_zeros(*own.shape[:2], library_size)
+        return weights.scatter_add_(2, index, own * tensor(self.used, own))
+
     def refit(self, moments: Moments) -> Refit:
         gram, (equations, slots) = moments.gram, self.terms.shape
         size = gram.shape[-1] - equations

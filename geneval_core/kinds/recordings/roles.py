@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from geneval_core.data.columns import Columns
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, listed, phrase
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.weak.fit import fit_weak_law
 from geneval_core.kinds.recordings.weak.form_choice import (
@@ -51,7 +51,9 @@ def usable_columns(
     states = tuple(name for name in columns.states if name in usable)
     if not states:
         problem = f"every state ({listed(columns.states)}) is constant"
-        raise InputError(probe.recordings.place, problem, "Name others with --states", "states")
+        raise InputError(
+            probe.recordings.place, problem, phrase("Name others with {--states}"), "states"
+        )
     return states, tuple(name for name in columns.inputs if name in usable), warnings
 
 
@@ -86,7 +88,7 @@ def settle_roles(
     if demoted:
         warnings.append(
             f"{listed(demoted)}: taken as an input, because it drives other columns and nothing "
-            "explains its own change. If it is a state, name it with --states."
+            "explains its own change. If it is a state, name it as one."
         )
     return tuple(name for name in variables if name not in inputs), inputs, warnings
 

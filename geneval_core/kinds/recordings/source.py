@@ -11,7 +11,7 @@ from geneval_core.compute.device import Device, local
 from geneval_core.data.columns import Columns, is_nearly_empty, match_column
 from geneval_core.data.domain import Domain, Stretches, Table
 from geneval_core.data.recordings import to_recordings
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, listed, phrase
 from geneval_core.kinds.base import Source
 from geneval_core.kinds.recordings.arx.drift import Wander
 from geneval_core.kinds.recordings.extractor import SeriesExtractor
@@ -38,7 +38,9 @@ def fit_series(
     sides, by_group = split_recordings(recordings, settings, hold_out, columns.inputs)
     if len(sides[0]) == 0:
         problem = f"its {len(recordings.time)} rows are too few to split"
-        raise InputError(recordings.place, problem, "Give more, or a shorter --stride", "source")
+        raise InputError(
+            recordings.place, problem, phrase("Give more, or a shorter {--stride}"), "source"
+        )
 
     progress("Choosing the law", 0, 1)
     choice = chooser.choose(recordings, sides[0], columns, local(device), progress)

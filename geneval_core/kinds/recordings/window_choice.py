@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.recordings.arx.law import LAGS
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.windows import Cutting, spread_out
@@ -38,7 +38,7 @@ def probe_windows(
     lengths, usual = reference.lengths, usual_length(reference)
     if min(usual, window or usual) < LAGS + 2:
         problem = f"samples of {min(usual, window or usual)} rows are too short to hold a law"
-        remedy = "Give longer recordings or windows, and check --id and --time"
+        remedy = phrase("Give longer recordings or windows, and check {--id} and {--time}")
         raise InputError(recordings.place, problem, remedy, "window" if window else "id")
     rows = min(usual, window or max(2 * _USUAL_WINDOW, least))
     if window is None and lengths.sum() < 4 * rows:

@@ -13,7 +13,7 @@ import torch
 from geneval_core.compute.device import Device, tensor
 from geneval_core.conformal.laws import RESIDUAL, Term, Terms
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.law import Described, Tick
+from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.refit import RESOLUTION, Moments, PooledLaw, Scatter
 from geneval_core.kinds.recordings.windows import Batch, column_indices
@@ -59,7 +59,9 @@ class StepForm:
 
 
 @dataclass(frozen=True)
-class StepLaw:
+class StepLaw(SeriesLaw):
+    form_name = "step"
+
     form: StepForm
     step: float
     pooled: PooledLaw
@@ -67,16 +69,8 @@ class StepLaw:
     explained: float | None  # by differential equations, if they were tried
 
     @property
-    def form_name(self) -> str:
-        return "step"
-
-    @property
     def states(self) -> tuple[str, ...]:
         return self.form.variables[: self.form.states]
-
-    @property
-    def hidden_states(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def shortest(self) -> int:

@@ -16,8 +16,9 @@ from scipy.ndimage import correlate1d
 
 from geneval_core.compute.device import Device
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.law import Described, Tick
+from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
+from geneval_core.kinds.recordings.sparsity import Regression
 from geneval_core.kinds.recordings.weak.law import WeakLaw
 from geneval_core.kinds.recordings.windows import column_indices
 from geneval_core.systems.integrate import integrate
@@ -91,21 +92,15 @@ class Delays:
 
 
 @dataclass(frozen=True)
-class DelayLaw:
+class DelayLaw(SeriesLaw):
+    allows_for_noise = has_regression = True
+
     delays: Delays
     law: WeakLaw  # of the coordinates
 
     @property
-    def form_name(self) -> str:
-        return self.law.form_name
-
-    @property
     def states(self) -> tuple[str, ...]:
         return self.delays.states
-
-    @property
-    def hidden_states(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def shortest(self) -> int:
@@ -136,6 +131,9 @@ class DelayLaw:
         width, step = len(recordings.columns), self.law.step
         own = map_windows(lambda _: {}, recordings, windows, step, device, width, lambda _: None)
         return replace(described, reach=own["reach"], fingerprint=own["fingerprint"])
+
+    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+        return self.law.regression(self.delays.coordinates(recordings), self.delays.inner(windows))
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         """From the first row that has coordinates; the rows before it are as measured."""

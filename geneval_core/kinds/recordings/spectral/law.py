@@ -8,10 +8,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
+from geneval_core.compute.device import Device
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.law import Described, Tick
+from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.spectral.features import Features, Whitening, flattened
 from geneval_core.kinds.recordings.spectral.form import SpectralForm
@@ -22,7 +22,9 @@ _MOSTLY_DRIVEN = 0.7  # of each state's power
 
 
 @dataclass(frozen=True)
-class SpectralLaw:
+class SpectralLaw(SeriesLaw):
+    form_name = "spectrum"
+
     form: SpectralForm
     step: float
     features: Features
@@ -31,16 +33,8 @@ class SpectralLaw:
     many_features: int = 64  # among more, a distance hardly feels one, so the largest is a view
 
     @property
-    def form_name(self) -> str:
-        return "spectrum"
-
-    @property
     def states(self) -> tuple[str, ...]:
         return self.form.variables[: self.form.states]
-
-    @property
-    def hidden_states(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def shortest(self) -> int:
@@ -63,7 +57,12 @@ class SpectralLaw:
         )
 
     def describe(
-        self, recordings: Recordings, windows: Stretches, device: str, tick: Tick, is_target: bool
+        self,
+        recordings: Recordings,
+        windows: Stretches,
+        device: Device,
+        tick: Tick,
+        is_target: bool,
     ) -> Described:
         form, pace = self.form, recordings.step / self.step
         columns = column_indices(recordings, form.variables)
@@ -83,17 +82,6 @@ class SpectralLaw:
             reach=found["reach"],
             fingerprint=found["fingerprint"],
         )
-
-    def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
-        """The response to the inputs, around the reference's level."""
-        form, rows = self.form, end - start
-        raw = recordings.values[start:end, column_indices(recordings, form.variables)]
-        inputs = form.standard(torch.from_numpy(raw.T)).numpy()[form.states :]
-        level = inputs.mean(1, keepdims=True)
-        response = form.response_at(np.fft.rfftfreq(2 * rows, recordings.step / self.step))
-        spectra = np.einsum("yuf,uf->yf", response, np.fft.rfft(inputs - level, 2 * rows))
-        states = np.fft.irfft(spectra)[:, :rows] + form.static_gain @ level
-        return states.T * form.scale[: form.states] + form.centre[: form.states]
 
 
 def floats_per_row(form: SpectralForm) -> int:

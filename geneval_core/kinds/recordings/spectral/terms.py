@@ -8,11 +8,18 @@ from geneval_core.compute.device import Arrays
 from geneval_core.conformal.laws import Term, Terms
 from geneval_core.kinds.recordings.spectral.features import Features
 from geneval_core.kinds.recordings.spectral.form import TINY, SpectralForm
+from geneval_core.kinds.recordings.spectral.wording import (
+    COHERENCE,
+    CORRELATION,
+    GAIN,
+    LEAD,
+    LEVEL,
+    PEAK,
+    PHASE,
+    POWER,
+    UNEXPLAINED,
+)
 
-POWER, UNEXPLAINED, GAIN = "power at ", "unexplained power at ", "relative gain at "
-PHASE, COHERENCE = "relative phase at ", "coherence at "
-LEVEL, PEAK = "level", "dominant frequency in "
-CORRELATION, LEAD = "correlation with ", "lead over "
 # Smaller spreads than these are not told apart. That of a level is a share of the signal's RMS.
 RESOLUTIONS = {"power": 0.1, "level": 0.25, "correlation": 0.05, "lead": 0.05}
 RESOLUTIONS |= {"gain": 0.01, "phase": 0.01}
@@ -38,7 +45,8 @@ def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts:
         term = Term(states[state], name, least[part][0, *at], in_equation=False, tested=tested)
         columns.append((term, shown[:, *at], parts[part][:, *at]))
 
-    by_band = {POWER: (found["power"] * scale[:, None] ** 2, "power")}
+    density = found["power"] * scale[:, None] ** 2 / np.diff(bands.edges) / bands.per_row
+    by_band = {POWER: (density, "power")}
     if form.has_inputs:
         driven = found["driven"] + TINY
         gain = 1 + (found["in phase"] + 1j * found["in quadrature"]) / driven

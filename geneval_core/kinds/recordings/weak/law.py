@@ -9,13 +9,14 @@ import torch
 
 from geneval_core.compute.device import Device, tensor
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.law import Described, Tick, coefficient_views
+from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick, coefficient_views
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.named_terms import named_terms, units_of
-from geneval_core.kinds.recordings.refit import PooledLaw, Refit, Scatter
+from geneval_core.kinds.recordings.refit import Moments, PooledLaw, Refit, Scatter
+from geneval_core.kinds.recordings.sparsity import Regression
 from geneval_core.kinds.recordings.weak.form import WeakForm, weak_moments
 from geneval_core.kinds.recordings.weak.new_terms import with_new_terms
-from geneval_core.kinds.recordings.windows import Batch, column_indices, spread_out
+from geneval_core.kinds.recordings.windows import Batch, column_indices, one_batch, spread_out
 from geneval_core.systems.integrate import integrate
 
 _SUSPECT_EVIDENCE = 0.5  # of a term, in the reference's deviations
@@ -40,7 +41,9 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class WeakLaw:
+class WeakLaw(SeriesLaw):
+    allows_for_noise = has_regression = True
+
     form: WeakForm
     step: float
     pooled: PooledLaw
@@ -48,16 +51,8 @@ class WeakLaw:
     explained: float  # the share of held-out rows' derivatives that the library predicted
 
     @property
-    def form_name(self) -> str:
-        return "derivative"
-
-    @property
     def states(self) -> tuple[str, ...]:
         return self.form.library.variables[: self.form.states]
-
-    @property
-    def hidden_states(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def shortest(self) -> int:
@@ -118,6 +113,20 @@ class WeakLaw:
         limit = 10 * float(np.abs(values[:, :count]).max())
         return integrate(slopes, values[0, :count], times, limit=limit)
 
+    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+        """Less what each sample's own coefficients add to the common ones.
+
+        Left in, a spread of 3% in the parameters can outweigh a term of the law.
+        """
+        form, size = self.form, len(self.form.library)
+        batch = one_batch(recordings, windows, "cpu")
+        raw = batch.values[:, column_indices(recordings, form.library.variables)]
+        both = form.integrals(form.terms(raw, batch.pace), raw, batch)
+        law = self._with_new_terms(recordings, windows, "cpu") or self.pooled
+        own = law.refit(Moments(both @ both.mT, form.bumps(batch))).coefficients
+        both[:, size:] -= law.in_library(own - own.mean(0), size) @ both[:, :size]
+        return Regression.of(form.library, self.step, both)
+
     def slopes_at(self, point: np.ndarray) -> np.ndarray:
         """By the reference's median coefficients, in the user's units."""
         law, library = self.pooled, self.form.library
@@ -164,9 +173,7 @@ class WeakLaw:
         take for sensor noise. A sensor that is louder throughout leaves the ratio alone.
         """
         narrow = replace(self.form, width=max(self.form.width // 2 + 1, 11))
-        weights = raw.new_zeros(len(raw), self.form.states, terms.shape[1])
-        index = tensor(self.pooled.terms, raw).expand(len(raw), -1, -1)
-        weights.scatter_add_(2, index, refit.coefficients * tensor(self.pooled.used, raw))
+        weights = self.pooled.in_library(refit.coefficients, terms.shape[1])
         predicted = (weights @ terms)[:, :, : raw.shape[2]]
         predicted, actual = narrow.integrals(narrow.padded(predicted), raw, batch).chunk(2, 1)
         residual, signal = (

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from geneval_core.data.limits import TERMS, over_limit
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, Option
 from geneval_core.kinds.library import Library, highest_degree, monomial_count
 from geneval_core.systems.expressions import parse_expression
 
@@ -32,7 +32,7 @@ def polynomial_library(
     if degree is not None:
         if (terms := monomial_count(count, degree)) > (most := TERMS * limits):
             problem = f"{count} columns at degree {degree} make {terms:,} terms, over {most:,}"
-            raise over_limit("--degree", problem, "Lower it", terms / TERMS, "degree")
+            raise over_limit(Option("degree"), problem, "Lower it", terms / TERMS, "degree")
         return Library(tuple(variables), offset, scale, degree)
     room = min(_COMFORTABLE_TERMS, bumps / _BUMPS_A_TERM)
     degree = highest_degree(count, room)
@@ -59,13 +59,13 @@ def with_expressions(library: Library, texts: Sequence[str], values: np.ndarray)
     texts = [text for text in dict.fromkeys(texts) if text not in library.names]
     scales = []
     for text in texts:
-        expression = parse_expression(text, library.variables, "--terms")
+        expression = parse_expression(text, library.variables, Option("terms"))
         with np.errstate(all="ignore"):
             term = np.broadcast_to(expression.evaluate(columns, np), len(values))
             scales.append(float(np.sqrt(np.mean(np.nan_to_num(term) ** 2))))
         if not (expression.names and np.isfinite(term).mean() > 0.9 and 0 < scales[-1] < np.inf):
             problem = f"{text!r} is constant, or has no finite value on much of the source"
-            raise InputError("--terms", problem, "Remove it, or guard it with abs()", "terms")
+            raise InputError(Option("terms"), problem, "Remove it, or guard it with abs()", "terms")
     return replace(
         library,
         expressions=library.expressions + tuple(texts),
