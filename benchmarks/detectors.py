@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
-from pyod.models.loda import LODA
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.ensemble import IsolationForest
 from sklearn.linear_model import Ridge
@@ -45,6 +44,8 @@ def isolation_forest(reference, states, seed):
 
 
 def loda(reference, states, seed):
+    from pyod.models.loda import LODA
+
     return on_windows(reference, lambda rows: LODA(random_state=seed).fit(rows).decision_function)
 
 
