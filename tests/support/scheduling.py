@@ -1,6 +1,7 @@
 """A pytest plugin that spreads the whole suite over all cores, with the slow files first.
 
-Tests that are named on the command line run in one process, unless `-n` says otherwise.
+Tests that are named on the command line run in one process, unless `-n` says otherwise. A test's
+length is its CPU time when it last ran here, or else a guess from its mark.
 """
 
 import gc
@@ -12,6 +13,8 @@ from xdist.scheduler import LoadFileScheduling
 
 BROWSER = "tests/browser/"
 MOST_WORKERS = 16  # each takes a gigabyte, and the browser tests cannot be spread further
+SLOW_SECONDS = 5
+CACHE_KEY = "geneval/cpu-seconds"
 
 
 def group_of(node_id):
@@ -54,8 +57,39 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.slow)
     yield  # `-m` selects here
     if hasattr(config, "workerinput"):
-        slow = Counter(group_of(item.nodeid) for item in items if item.get_closest_marker("slow"))
-        items.sort(key=lambda item: (-slow[group_of(item.nodeid)], group_of(item.nodeid)))
+        known, seconds = last_seconds(config), Counter()
+        for item in items:
+            guess = 2 * SLOW_SECONDS if item.get_closest_marker("slow") else 0.5
+            # The browser's and its server's time is not in that of the test.
+            own = guess if group_of(item.nodeid) == BROWSER else known.get(item.nodeid, guess)
+            seconds[group_of(item.nodeid)] += own
+        items.sort(key=lambda item: (-seconds[group_of(item.nodeid)], group_of(item.nodeid)))
+
+
+def last_seconds(config):
+    return config.cache.get(CACHE_KEY, {}) if hasattr(config, "cache") else {}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """With the processes that the test waited for, and without its fixtures."""
+    began = sum(os.times()[:4])
+    try:
+        return (yield)
+    finally:
+        item.user_properties.append(("cpu_seconds", round(sum(os.times()[:4]) - began, 2)))
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "workerinput"):
+        return
+    reports = terminalreporter.getreports("passed")
+    seconds = {report.nodeid: dict(report.user_properties)["cpu_seconds"] for report in reports}
+    if hasattr(config, "cache"):
+        config.cache.set(CACHE_KEY, last_seconds(config) | seconds)
+    for report in reports:
+        if (spent := seconds[report.nodeid]) > 2 * SLOW_SECONDS and "slow" not in report.keywords:
+            terminalreporter.line(f"Took {spent:.0f} s, and is not marked slow: {report.nodeid}")
 
 
 def pytest_collection_finish():
