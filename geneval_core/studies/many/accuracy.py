@@ -16,11 +16,11 @@ from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, read_labels, read_predictions
+from geneval_core.studies.many.auxiliary import UNKNOWN, AuxiliaryEnsemble
 from geneval_core.studies.many.estimate import LEVEL, Estimator, Predictions
 from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
 from geneval_core.studies.many.pairing.choice import Pairing, pair_predictions
 from geneval_core.studies.many.space import Space, place
-from geneval_core.studies.many.witnesses import UNKNOWN, Witnesses
 
 _NO_LABELS = "no sample has a label. Name the source's column of labels"
 
@@ -156,7 +156,7 @@ def pairing_doubts(pairings: Sequence[Pairing]) -> tuple[str, ...]:
 
 def estimator_of(space: Space, labels: Labels) -> Estimator:
     groups = [placed.samples.groups for placed in space.placed]
-    return Estimator(Witnesses(space.positions, labels.classes, groups, len(labels.names)))
+    return Estimator(AuxiliaryEnsemble(space.positions, labels.classes, groups, len(labels.names)))
 
 
 def _classes(labels: Labels) -> str:

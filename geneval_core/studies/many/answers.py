@@ -14,9 +14,9 @@ from geneval_core.data.cells import as_numbers, holds_numbers
 from geneval_core.data.files import natural_order
 from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.settings import Settings
+from geneval_core.studies.many.auxiliary import UNKNOWN
 from geneval_core.studies.many.estimate import Predictions
 from geneval_core.studies.many.space import Space
-from geneval_core.studies.many.witnesses import UNKNOWN
 
 _MOST_CLASSES = 1000
 

@@ -16,13 +16,13 @@ from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.accuracy import estimator_of, spread_of
 from geneval_core.studies.many.answers import Labels, required_labels
+from geneval_core.studies.many.auxiliary import UNKNOWN
 from geneval_core.studies.many.baselines import rival_distances, rival_estimates
 from geneval_core.studies.many.estimate import FEWEST_LABELS, LEVEL, Estimate, Estimator
 from geneval_core.studies.many.gathering import Unusable, gather, require
 from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.selection import Selection, selection_in
 from geneval_core.studies.many.space import Space, place
-from geneval_core.studies.many.witnesses import UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from geneval_core.progress import Progress
+from geneval_core.studies.many.auxiliary import linear_model
 from geneval_core.studies.many.geometry import median_square, squared_distances, thinned
-from geneval_core.studies.many.witnesses import linear_model
 
 _MOST_SAMPLES, _MOMENTS = 1000, 5
 
@@ -66,11 +66,11 @@ def domain_classifier(first: np.ndarray, second: np.ndarray) -> float:
     """The area under the ROC curve of a logistic regression, on the half that it did not see."""
     both = np.concatenate([first, second])
     side = np.arange(len(both)) < len(first)
-    taught = np.concatenate(
+    trained = np.concatenate(
         [np.random.default_rng(0).permutation(len(part)) % 2 == 0 for part in (first, second)]
     )
-    model = linear_model(both[taught], side[taught], 1.0)
-    return float(roc_auc_score(side[~taught], model.decision_function(both[~taught])))
+    model = linear_model(both[trained], side[trained], 1.0)
+    return float(roc_auc_score(side[~trained], model.decision_function(both[~trained])))
 
 
 def rival_estimates(

@@ -20,11 +20,11 @@ from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, required_labels
-from geneval_core.studies.many.crossing import Crossing, inside_of
+from geneval_core.studies.many.auxiliary import UNKNOWN
 from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
+from geneval_core.studies.many.pairwise import Pairwise, inside_of
 from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.space import Space, place
-from geneval_core.studies.many.witnesses import UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ def drop_classes(
         labels = required_labels(space, settings, "category shift")
         codes = _droppable(space, labels, drop)
         targets = [entry for entry in space.entries if entry.is_target]
-        crossing = Crossing(settings, progress, len(codes) * len(targets))
+        pairwise = Pairwise(settings, progress, len(codes) * len(targets))
         found: list[DroppedClass] = []
         left_out: list[Unusable] = []
         for code in codes:
             try:
-                found.append(_dropped(space, labels, code, crossing, targets))
+                found.append(_dropped(space, labels, code, pairwise, targets))
             except InputError as error:
                 if len(left_out) + 1 == len(codes):
                     raise
@@ -84,7 +84,7 @@ def drop_classes(
         classes=tuple(found),
         unusable=(*unusable(entries), *left_out),
         notes=space.description.notes[:1],
-        warnings=tuple(dict.fromkeys([*space.warnings, *crossing.warnings])),
+        warnings=tuple(dict.fromkeys([*space.warnings, *pairwise.warnings])),
     )
 
 
@@ -108,24 +108,24 @@ def _droppable(space: Space, labels: Labels, drop: Sequence[str]) -> list[int]:
 
 
 def _dropped(
-    space: Space, labels: Labels, code: int, crossing: Crossing, targets: list[Entry]
+    space: Space, labels: Labels, code: int, pairwise: Pairwise, targets: list[Entry]
 ) -> DroppedClass:
     sources = tuple(d for d, entry in enumerate(space.entries) if not entry.is_target)
-    name, table = labels.names[code], crossing.settings.labels
+    name, table = labels.names[code], pairwise.settings.labels
     kept = [_without(space.entries[d].domain, labels.column, name, table) for d in sources]
     owner = space.entries[sources[0]]
-    bound = crossing.bound([domain for domain in kept if domain.tables or domain.images], owner)
+    bound = pairwise.bound([domain for domain in kept if domain.tables or domain.images], owner)
     if bound is None:
-        raise crossing.refused.pop(owner)
-    taught = tuple(np.where(classes == code, UNKNOWN, classes) for classes in labels.classes)
-    probes = Probes(space, replace(labels, classes=taught))
+        raise pairwise.refused.pop(owner)
+    trained = tuple(np.where(classes == code, UNKNOWN, classes) for classes in labels.classes)
+    probes = Probes(space, replace(labels, classes=trained))
     parts = []
-    for entry, result in crossing.judged(bound, targets):
+    for entry, result in pairwise.judged(bound, targets):
         d = space.entries.index(entry)
         inside, classes = inside_of(result, space.placed[d].samples), labels.classes[d]
         parts.append((classes, inside, inside & (probes.predicted(sources, d) == classes)))
     if len(parts) < len(targets):
-        raise crossing.failed.popitem()[1]
+        raise pairwise.failed.popitem()[1]
     classes, inside, right = map(np.concatenate, zip(*parts, strict=True))
     rejected = float(np.mean(~inside[classes == code]))
     known = float(np.mean(right[(classes != code) & (classes != UNKNOWN)]))

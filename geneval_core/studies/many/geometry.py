@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.metrics.pairwise import euclidean_distances
 
 _FARTHEST = 1e6  # deviations; a failed fit lies here
 _MOST_TO_SCALE = 2000
@@ -22,11 +23,13 @@ def standardised(parts: Sequence[np.ndarray], are_laws: bool = False) -> list[np
     if len(pooled) == 0:
         return [np.zeros((len(part), 1), np.float32) for part in parts]
     # One mistyped value must not flatten its column, nor a rare category fill the space.
-    tamed = np.clip(pooled, *np.quantile(pooled, [0.002, 0.998], axis=0))
-    centre, scale = tamed.mean(0), tamed.std(0)
+    winsorised = np.clip(pooled, *np.quantile(pooled, [0.002, 0.998], axis=0))
+    centre, scale = winsorised.mean(0), winsorised.std(0)
     if are_laws:
         whole = (part[np.isfinite(part).all(1)] for part in parts)
-        spreads = [part.clip(tamed.min(0), tamed.max(0)).std(0) for part in whole if len(part)]
+        spreads = [
+            part.clip(winsorised.min(0), winsorised.max(0)).std(0) for part in whole if len(part)
+        ]
         scale = np.maximum(np.median(spreads, axis=0), _ROUNDING)
     kept = scale > 1e-9 * np.abs(centre) + 1e-300
     if not kept.any():
@@ -40,11 +43,7 @@ def standardised(parts: Sequence[np.ndarray], are_laws: bool = False) -> list[np
 
 
 def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    rows, others = rows.astype(float), others.astype(float)
-    squares = rows @ (-2 * others.T)
-    squares += (rows**2).sum(1)[:, None]
-    squares += (others**2).sum(1)
-    return np.maximum(squares, 0, out=squares)
+    return euclidean_distances(rows.astype(float), others.astype(float), squared=True)
 
 
 def median_square(rows: np.ndarray) -> float:

@@ -12,7 +12,6 @@ from geneval_core.data.loading import Data
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
-from geneval_core.studies.many.crossing import Crossing, sample_names
 from geneval_core.studies.many.gathering import (
     Entry,
     Unusable,
@@ -22,6 +21,7 @@ from geneval_core.studies.many.gathering import (
     unusable,
     usable,
 )
+from geneval_core.studies.many.pairwise import Pairwise, sample_names
 from geneval_core.studies.many.space import place
 from geneval_core.studies.result import Result
 
@@ -93,18 +93,18 @@ def cross_check(
     entries = gather(data, None, settings, progress)
     require(entries, 2, "a matrix")
     count = len(usable(entries))
-    crossing = Crossing(settings, progress, count if leave_one_out else count * (count - 1))
+    pairwise = Pairwise(settings, progress, count if leave_one_out else count * (count - 1))
     rows: list[dict[Entry, Cell]] = []
     with caching():
         if leave_one_out:
-            rows.append(_left_out(entries, crossing, progress))
+            rows.append(_left_out(entries, pairwise, progress))
         for source in entries if not leave_one_out else ():
-            bound = None if source.problem else crossing.bound([source.domain], source)
+            bound = None if source.problem else pairwise.bound([source.domain], source)
             others = [entry for entry in usable(entries) if entry is not source]
-            judged = () if source.problem else crossing.judged(bound, others)
+            judged = () if source.problem else pairwise.judged(bound, others)
             rows.append({entry: _cell(result) for entry, result in judged})
     if not any(rows):
-        raise next(iter([*crossing.refused.values(), *crossing.failed.values()]))
+        raise next(iter([*pairwise.refused.values(), *pairwise.failed.values()]))
     words = "The others cannot be its source." if leave_one_out else "It cannot be a source."
     names = tuple(entry.name for entry in entries)
     return Matrix(
@@ -113,28 +113,28 @@ def cross_check(
         domains=names,
         sources=(OTHERS,) if leave_one_out else names,
         cells=tuple(tuple(row.get(entry) for entry in entries) for row in rows),
-        unusable=unusable(entries) + crossing.unusable(words),
-        notes=tuple(crossing.notes),
-        warnings=tuple(crossing.warnings),
+        unusable=unusable(entries) + pairwise.unusable(words),
+        notes=tuple(pairwise.notes),
+        warnings=tuple(pairwise.warnings),
     )
 
 
-def _left_out(entries: list[Entry], crossing: Crossing, progress: Progress) -> dict[Entry, Cell]:
+def _left_out(entries: list[Entry], pairwise: Pairwise, progress: Progress) -> dict[Entry, Cell]:
     def attempt() -> dict[Entry, Cell]:
         require(entries, 2, "a matrix")
         cells: dict[Entry, Cell] = {}
         for target in usable(entries):
             others = [entry.domain for entry in usable(entries) if entry is not target]
-            judged = crossing.judged(crossing.bound(others, target), [target])
+            judged = pairwise.judged(pairwise.bound(others, target), [target])
             cells |= {entry: _cell(result) for entry, result in judged}
         return cells
 
-    crossing.warnings |= dict.fromkeys(align_columns(entries, crossing.settings))
+    pairwise.warnings |= dict.fromkeys(align_columns(entries, pairwise.settings))
     cells, before = attempt(), len(usable(entries))
-    if crossing.refused:  # one domain may have spoilt every pool that it was in
-        place(entries, crossing.settings, progress)
+    if pairwise.refused:  # one domain may have spoilt every pool that it was in
+        place(entries, pairwise.settings, progress)
         if len(usable(entries)) < before:
-            crossing.refused, crossing.failed, crossing.done = {}, {}, 0
+            pairwise.refused, pairwise.failed, pairwise.done = {}, {}, 0
             return attempt()
     return cells
 

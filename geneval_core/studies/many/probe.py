@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from geneval_core.studies.many.answers import Labels
+from geneval_core.studies.many.auxiliary import UNKNOWN, folds_of, linear_model
 from geneval_core.studies.many.estimate import Predictions
 from geneval_core.studies.many.geometry import drawn
 from geneval_core.studies.many.space import Space
-from geneval_core.studies.many.witnesses import UNKNOWN, folds_of, linear_model
 
-_MOST_TAUGHT = 10_000
+_MOST_TRAINED = 10_000
 # From samples, their classes and the number of classes, to a function that gives probabilities.
 Train = Callable[[np.ndarray, np.ndarray, int], Callable[[np.ndarray], np.ndarray]]
 
@@ -56,8 +56,8 @@ class Probes:
             rows, classes = self.space.positions[source], self.labels.classes[source]
             folds = folds_of(self.space.placed[source].samples.groups, classes != UNKNOWN)
             for fold in np.unique(folds):
-                taught = (folds != fold) & (classes != UNKNOWN)
-                model = self.train(rows[taught], classes[taught], len(self.labels.names))
+                trained = (folds != fold) & (classes != UNKNOWN)
+                model = self.train(rows[trained], classes[trained], len(self.labels.names))
                 found[source][folds == fold] = model(rows[folds == fold])
             self._shares[source] = found
         return self._shares[source]
@@ -79,6 +79,6 @@ class Probes:
                 for arrays in (self.space.positions, self.labels.classes)
             )
             known = np.flatnonzero(classes != UNKNOWN)
-            known = known[drawn(len(known), _MOST_TAUGHT)]
+            known = known[drawn(len(known), _MOST_TRAINED)]
             self._models[union] = self.train(rows[known], classes[known], len(self.labels.names))
         return self._models[union]

@@ -16,10 +16,10 @@ from geneval_core.data.loading import Data
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.json_format import JSON_FORMAT, plain
-from geneval_core.studies.many.crossing import Crossing, inside_of, sample_names
 from geneval_core.studies.many.distance import Distances
 from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
 from geneval_core.studies.many.noise import noise_like
+from geneval_core.studies.many.pairwise import Pairwise, inside_of, sample_names
 from geneval_core.studies.many.space import Space, place
 
 _MOST_FOR_ALL_UNIONS = 5
@@ -137,20 +137,20 @@ def selection_in(
     sources = [entry for entry in placed if not entry.is_target]
     targets = [entry for entry in placed if entry.is_target] or sources
     pairs = sum(source is not target for source in sources for target in targets)
-    crossing = Crossing(settings, progress, pairs)
+    pairwise = Pairwise(settings, progress, pairs)
     inside = [np.zeros((count, own.count * (own.entry in targets)), bool) for own in space.placed]
     widths, inside_rho = np.full(count, np.nan), np.full((count, count), np.nan)
     for source in sources:
-        row, bound = placed.index(source), crossing.bound([source.domain], source)
+        row, bound = placed.index(source), pairwise.bound([source.domain], source)
         if bound is not None:
             widths[row] = 2 * bound.without_targets().threshold("rho")
-        for entry, result in crossing.judged(bound, [t for t in targets if t is not source]):
+        for entry, result in pairwise.judged(bound, [t for t in targets if t is not source]):
             column = placed.index(entry)
             inside[column][row] = inside_of(result, space.placed[column].everyone)
             inside_rho[row, column] = result.targets[0].inside_rho
-    candidates = [placed.index(entry) for entry in sources if entry not in crossing.refused]
+    candidates = [placed.index(entry) for entry in sources if entry not in pairwise.refused]
     if not candidates:
-        raise next(iter(crossing.refused.values()))
+        raise next(iter(pairwise.refused.values()))
 
     suspects = noise_like(space.positions)
     aims = [placed.index(entry) for entry in targets]
@@ -176,9 +176,9 @@ def selection_in(
         inside=tuple(inside),
         inside_rho=inside_rho,
         samples=tuple(own.everyone for own in space.placed),
-        unusable=unusable(entries) + crossing.unusable(),
+        unusable=unusable(entries) + pairwise.unusable(),
         notes=space.description.notes[:1],
-        warnings=tuple(dict.fromkeys([*warnings, *space.warnings, *crossing.warnings])),
+        warnings=tuple(dict.fromkeys([*warnings, *space.warnings, *pairwise.warnings])),
     )
 
 

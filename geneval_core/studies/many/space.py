@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.compute.device import Device, pick_device
-from geneval_core.conformal.laws import Laws, Samples
+from geneval_core.conformal.laws import Samples
 from geneval_core.errors import InputError
 from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.registry import fit_source
@@ -78,7 +78,8 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
             continue
         chosen = drawn(len(laws.samples), _MOST_SAMPLES, settings.seed)
         placed.append(Placed(entry, content, laws.samples, chosen))
-        points.append(_points(laws, chosen))
+        views = [laws.theta] if extractor.gives_points else laws.views.values()
+        points.append(np.hstack([view[chosen] for view in views]))
         warnings += laws.warnings
         if laws.skipped:
             first = laws.skipped[0]
@@ -88,7 +89,7 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
             )
     if not placed:
         raise next(entry.problem for entry in entries if entry.problem)
-    positions = standardised(points, are_laws=laws.position is None)
+    positions = standardised(points, are_laws=not extractor.gives_points)
     return Space(extractor.description, tuple(placed), tuple(positions), tuple(warnings))
 
 
@@ -116,9 +117,3 @@ def _pooled_extractor(
     for entry, problem in culprits.items():
         entry.reject(problem)
     return fit(usable(entries))
-
-
-def _points(laws: Laws, chosen: np.ndarray) -> np.ndarray:
-    if laws.position is not None:
-        return laws.position[chosen]
-    return np.hstack([view[chosen] for view in laws.views.values()])

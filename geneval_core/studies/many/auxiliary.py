@@ -1,4 +1,4 @@
-"""A second opinion on each sample's class, from simple models that never see the user's model.
+"""The auxiliary ensemble: simple classifiers that are trained without the user's model.
 
 They go wrong in different ways under a shift. A model that agrees with all of them on a new domain
 is probably right there, whatever its own confidence says.
@@ -19,22 +19,22 @@ from sklearn.linear_model import LogisticRegression
 from geneval_core.studies.many.geometry import drawn, squared_distances, thinned
 
 UNKNOWN = -1
-_MOST_TAUGHT, _MOST_COLUMNS, _MOST_COMPARED = 2400, 128, 400
+_MOST_TRAINED, _MOST_COLUMNS, _MOST_COMPARED = 2400, 128, 400
 _NEIGHBOURS, _FOLDS = 5, 4
 
 
 @dataclass(frozen=True)
-class Testimony:
-    """What witnesses say of one domain's samples, none of which taught them."""
+class EnsembleOutput:
+    """The ensemble's predictions for one domain's samples, none of which it was trained on."""
 
-    shares: np.ndarray  # witnesses × samples × classes
-    class_shares: np.ndarray  # among the samples that taught them
+    shares: np.ndarray  # class probabilities: members × samples × classes
+    class_shares: np.ndarray  # among the training samples
     separation: float  # 0 when the domain mingles with those samples, 1 when it lies apart
     remoteness: float  # its median distance to them, over the largest usual distance among them
 
 
-class Witnesses:
-    """Taught on any choice of the domains. What they said is kept, for the next model's sake."""
+class AuxiliaryEnsemble:
+    """Trained on any set of the domains. Its predictions are cached."""
 
     def __init__(
         self,
@@ -46,43 +46,43 @@ class Witnesses:
         self.positions = _narrowed(positions)
         self.classes, self.groups, self.class_count = classes, groups, class_count
         self._recentred = [(p - p.mean(0)) / np.sqrt(p.var(0) + 0.05) for p in self.positions]
-        self._panels: dict[frozenset[int], _Panel] = {}
-        self._said: dict[tuple[frozenset[int], int], Testimony] = {}
+        self._members: dict[frozenset[int], _Members] = {}
+        self._outputs: dict[tuple[frozenset[int], int], EnsembleOutput] = {}
 
-    def on(self, domain: int, teachers: frozenset[int]) -> Testimony:
-        """A domain that is its own only teacher is cross-validated, by group."""
-        if (teachers, domain) not in self._said:
-            if teachers == {domain}:
-                said = self._cross_validated(domain)
+    def on(self, domain: int, training: frozenset[int]) -> EnsembleOutput:
+        """A domain that is the only training domain is cross-validated, by group."""
+        if (training, domain) not in self._outputs:
+            if training == {domain}:
+                output = self._cross_validated(domain)
             else:
-                if teachers not in self._panels:
-                    self._panels[teachers] = self._taught(
-                        {d: np.flatnonzero(self.classes[d] != UNKNOWN) for d in sorted(teachers)}
+                if training not in self._members:
+                    self._members[training] = self._trained(
+                        {d: np.flatnonzero(self.classes[d] != UNKNOWN) for d in sorted(training)}
                     )
-                said = self._panels[teachers].on(self.positions[domain], self._recentred[domain])
-            self._said[teachers, domain] = said
-        return self._said[teachers, domain]
+                output = self._members[training].on(self.positions[domain], self._recentred[domain])
+            self._outputs[training, domain] = output
+        return self._outputs[training, domain]
 
-    def _taught(self, rows: dict[int, np.ndarray]) -> _Panel:
-        rows = {d: thinned(own, _MOST_TAUGHT // len(rows)) for d, own in rows.items()}
+    def _trained(self, rows: dict[int, np.ndarray]) -> _Members:
+        rows = {d: thinned(own, _MOST_TRAINED // len(rows)) for d, own in rows.items()}
         positions, recentred, classes = (
             np.concatenate([arrays[d][own] for d, own in rows.items()])
             for arrays in (self.positions, self._recentred, self.classes)
         )
-        return _Panel(positions, recentred, classes, self.class_count)
+        return _Members(positions, recentred, classes, self.class_count)
 
-    def _cross_validated(self, domain: int) -> Testimony:
+    def _cross_validated(self, domain: int) -> EnsembleOutput:
         positions, known = self.positions[domain], self.classes[domain] != UNKNOWN
         folds = folds_of(self.groups[domain], known)
-        shares = np.zeros((_Panel.SIZE, len(positions), self.class_count), np.float32)
+        shares = np.zeros((_Members.SIZE, len(positions), self.class_count), np.float32)
         for fold in np.unique(folds):
             held = folds == fold
-            panel = self._taught({domain: np.flatnonzero(known & ~held)})
-            shares[:, held] = panel.on(positions[held], self._recentred[domain][held]).shares
-        return Testimony(shares, panel.class_shares, 0.0, 0.0)
+            members = self._trained({domain: np.flatnonzero(known & ~held)})
+            shares[:, held] = members.on(positions[held], self._recentred[domain][held]).shares
+        return EnsembleOutput(shares, members.class_shares, 0.0, 0.0)
 
 
-class _Panel:
+class _Members:
     SIZE = 4
 
     def __init__(
@@ -105,7 +105,7 @@ class _Panel:
         squares[squares < 1e-6] = np.inf  # itself, and its copies
         self.usual_distance = float(np.quantile(np.sqrt(squares.min(1).clip(max=1e12)), 0.95))
 
-    def on(self, positions: np.ndarray, recentred: np.ndarray) -> Testimony:
+    def on(self, positions: np.ndarray, recentred: np.ndarray) -> EnsembleOutput:
         squares = squared_distances(positions, self.positions)
         count = min(_NEIGHBOURS, len(self.positions))
         nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
@@ -115,7 +115,7 @@ class _Panel:
         for own, model, rows in zip(shares[1:], self.models, inputs, strict=False):
             own[:, model.classes_] = model.predict_proba(rows)
         remoteness = float(np.median(np.sqrt(squares.min(1)))) / self.usual_distance
-        return Testimony(
+        return EnsembleOutput(
             shares, self.class_shares, _separation(positions, self.positions), remoteness
         )
 
@@ -131,9 +131,10 @@ def folds_of(groups: np.ndarray, known: np.ndarray) -> np.ndarray:
     return folds[codes]
 
 
-def linear_model(rows: np.ndarray, classes: np.ndarray, freedom: float) -> LogisticRegression:
+def linear_model(rows: np.ndarray, classes: np.ndarray, c: float) -> LogisticRegression:
+    """`c` is the inverse regularisation."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return LogisticRegression(C=freedom, max_iter=200).fit(rows, classes)
+        return LogisticRegression(C=c, max_iter=200).fit(rows, classes)
 
 
 def _directions(positions: np.ndarray) -> np.ndarray:
@@ -144,7 +145,7 @@ def _narrowed(positions: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Wide embeddings keep their leading components, so that the time does not grow with width."""
     if positions[0].shape[1] <= _MOST_COLUMNS:
         return list(positions)
-    pooled = thinned(np.concatenate(positions), _MOST_TAUGHT).clip(-10, 10)
+    pooled = thinned(np.concatenate(positions), _MOST_TRAINED).clip(-10, 10)
     components = PCA(min(_MOST_COLUMNS, len(pooled)), random_state=0).fit(pooled)
     return [components.transform(part) for part in positions]
 

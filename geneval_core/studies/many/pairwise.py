@@ -1,4 +1,4 @@
-"""Many targets against many bounds, where one pair's failure is no reason to stop."""
+"""Pairwise evaluation: many targets against many bounds, going on when a pair fails."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ import numpy as np
 
 from geneval_core.compute.device import pick_device
 from geneval_core.conformal.laws import Samples
-from geneval_core.data.domain import Domain, Rows
-from geneval_core.data.row_columns import RowColumns
+from geneval_core.data.domain import Domain
 from geneval_core.errors import InputError
-from geneval_core.kinds.tables.extractor import RowExtractor
-from geneval_core.progress import Progress
+from geneval_core.kinds.base import Extractor
+from geneval_core.progress import Progress, about
 from geneval_core.settings import Settings
 from geneval_core.studies.calibrating import fit_bound
 from geneval_core.studies.fitted import FittedBound
@@ -23,7 +22,7 @@ from geneval_core.studies.result import PAPER_WARNING, Result
 from geneval_core.studies.scoring import scored_by
 
 
-class Crossing:
+class Pairwise:
     """Judges targets against one source after another, and keeps account of what went wrong."""
 
     def __init__(self, settings: Settings, progress: Progress, pairs: int) -> None:
@@ -34,13 +33,14 @@ class Crossing:
         self.progress, self.pairs, self.done = progress, pairs, 0
         self.refused: dict[Entry, InputError] = {}  # as a source
         self.failed: dict[Entry, InputError] = {}  # as a target
-        self._rows: dict[Entry, tuple[RowColumns, Rows]] = {}
+        self._content: dict[Entry, tuple[Extractor, Any]] = {}
+        self._met: set[Entry] = set()
         self.notes: dict[str, None] = {}
         self.warnings: dict[str, None] = dict.fromkeys([PAPER_WARNING] * (settings.rule == "paper"))
 
     def bound(self, domains: Sequence[Domain], owner: Entry) -> FittedBound | None:
         try:
-            bound = fit_bound(domains, self.settings, self._told, with_pixels=False)
+            bound = fit_bound(domains, self.settings, self._progress_of(owner), with_pixels=False)
         except InputError as error:
             self.refused[owner] = error
             return None
@@ -57,7 +57,8 @@ class Crossing:
             if bound is None:
                 continue
             try:
-                laws = bound.extractor.extract(self._read(bound, entry), self.device, self._told)
+                content = self._read(bound.extractor, entry)
+                laws = bound.extractor.extract(content, self.device, self._progress_of(entry))
             except InputError as error:
                 self.failed.setdefault(entry, error)
                 continue
@@ -77,28 +78,22 @@ class Crossing:
             for entry, error in errors.items()
         )
 
-    def _read(self, bound: FittedBound, entry: Entry) -> Any:
-        """A table's cells depend only on its columns' roles, which most sources agree on."""
-        extractor = bound.extractor
-        if not isinstance(extractor, RowExtractor):
-            return extractor.read([entry.domain])
-        if entry not in self._rows or self._rows[entry][0] != extractor.columns:
-            self._rows[entry] = extractor.columns, extractor.read([entry.domain])
-        return self._rows[entry][1]
+    def _read(self, extractor: Extractor, entry: Entry) -> Any:
+        """Most sources read a table alike, so the last reading is kept."""
+        if entry not in self._content or self._content[entry][0].reading != extractor.reading:
+            self._content[entry] = extractor, extractor.read([entry.domain])
+        return self._content[entry][1]
 
-    def _told(self, stage: str, done: int, total: int) -> None:
-        # Images are slow only when first met, and then deserve a bar of their own.
-        if "photographs" in stage or "images" in stage:
-            self.progress(stage, done, total)
-        else:
-            self.progress("Judging each against each", min(self.done, self.pairs), self.pairs)
+    def _progress_of(self, entry: Entry) -> Progress:
+        """A domain is slow only when first met, as its images are then measured."""
+        if entry not in self._met:
+            self._met.add(entry)
+            return about(entry.name, self.progress)
+        return lambda *_: self.progress("Judging each against each", self.done, self.pairs)
 
 
 def sample_names(samples: Samples, chosen: np.ndarray) -> tuple[str, ...]:
-    if samples.start is None or samples.end is None:
-        return tuple(samples.names[sample] for sample in chosen.tolist())
-    spans = ((samples.names[s], samples.start[s], samples.end[s] - 1) for s in chosen.tolist())
-    return tuple(f"{name}, rows {first} to {last}" for name, first, last in spans)
+    return tuple(map(samples.label, chosen.tolist()))
 
 
 def inside_of(result: Result, wanted: Samples) -> np.ndarray:
@@ -116,5 +111,4 @@ def inside_of(result: Result, wanted: Samples) -> np.ndarray:
 
 
 def _centres(samples: Samples) -> np.ndarray:
-    rows = 0 if samples.start is None or samples.end is None else (samples.start + samples.end) // 2
-    return samples.item.astype(np.int64) * 2**32 + rows
+    return samples.item.astype(np.int64) * 2**32 + np.add(*samples.spans) // 2
