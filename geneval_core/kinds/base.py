@@ -103,6 +103,7 @@ class Kind:
     name: str
     words: str  # completes "it holds …"
     options: tuple[str, ...] = ()  # those that it may use; another kind's are refused
+    plots: tuple[str, ...] = ()  # its pictures under any law, beside those of the `Form`
 
     def fit(
         self,

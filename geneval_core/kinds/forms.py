@@ -20,8 +20,13 @@ class Form:
     variable: str | None = "t"  # of the derivative on the left side, if there is one
     part = "term"  # what a person calls the things that can change
     has_coefficients = True  # each sample has its own; else `Description.equations` are shared
-    # The pictures that explain it: "equations", "trace", "spectra", "rays", "relations", …
-    plots: tuple[str, ...] = ("equations", "trace")
+    # The pictures that explain it. Others are "parameters", "spectra", "rays", "relations", "rows".
+    plots: tuple[str, ...] = ("equations", "terms", "trace", "phase", "sparsity")
+    legend = ""  # how to read its equations
+    rebuilding = (  # how the "trace" is made
+        "The source's law runs freely from the first row, so a chaotic plant drifts even under "
+        "its own law."
+    )
 
     def left_side(self, state: str) -> str:
         return f"d({state})/d{self.variable}" if self.variable else state

@@ -20,6 +20,7 @@ _COLOURS = {"R": "red", "G": "green", "B": "blue"}
 
 class ImagesKind(Kind):
     name, words = "images", "photographs"
+    plots = ("photographs",)
     options = ("backbone", "features", "states", "inputs", "window", "stride", "degree", "terms")
 
     def fit(
@@ -57,7 +58,12 @@ class ImagesKind(Kind):
 
 class RadialWording(forms.Form):
     name, variable = "radial", "r"
-    plots = ("rays",)
+    plots = ("terms", "equations", "rays")
+    legend = (
+        "Photographs are judged by the noise term of their radial law: how rough the colours are "
+        "along rays from the centre, at three scales, and how they move together. These equations "
+        "give ρ."
+    )
 
     def label(self, equation: str, term: str) -> str:
         colours = " and ".join(_COLOURS[letter] for letter in equation.split("–"))

@@ -45,10 +45,21 @@ class RecordingsKind(Kind):
 
 class ArxWording(forms.Form):
     name, variable = "step", None
+    plots = ("equations", "terms", "trace")
+    legend = (
+        "k counts the rows, and Δ is the step that led to a row. A term that the table below does "
+        "not list is the source's in both."
+    )
+    rebuilding = "Each row is predicted by the source's law from the rows before it."
 
 
 class TemplateWording(forms.Form):
     name = "template"
+    plots = ("equations", "parameters", "terms", "trace", "phase")
+    rebuilding = (
+        "The template is fitted to this sample alone. A hidden state is inferred, and its size is "
+        "arbitrary where a parameter that scales it cannot be determined."
+    )
 
     def label(self, equation: str, term: str) -> str:
         if term == RESIDUAL:
