@@ -20,13 +20,12 @@ CHOICES = {
     "device": ("auto", "cpu", "cuda"),
     "score": ("law", "rho"),
     "rule": ("conformal", "paper"),
-    "method": ("sindy", "template", "ltc", "pinn", "spectral"),
 }
 _WHOLE_NUMBERS = {"degree": 1, "window": 2, "stride": 1, "seed": 0, "limits": 1, "hidden": 0}
 _LISTS = ("states", "inputs", "ignore", "terms", "categorical", "numeric", "missing")
 _TEXTS = (
     *("time", "id", "group", "domain", "label", "prediction", "confidence", "by"),
-    *("labels", "template", "backbone", "scheduler"),
+    *("labels", "method", "template", "backbone", "scheduler"),
 )
 
 
@@ -42,7 +41,7 @@ class Settings:
     ignore: tuple[str, ...] = ()
     group: str | None = None
     domain: str | None = None
-    labels: str | None = None
+    labels: str | tuple[str, ...] | None = None  # one table for all images, or one a domain
     degree: int | None = None
     terms: tuple[str, ...] = ()
     window: int | None = None
@@ -52,7 +51,7 @@ class Settings:
     device: str = "auto"
     score: str = "law"
     rule: str = "conformal"
-    method: str | None = None  # "template" when there is a template, else "sindy"
+    method: str | None = None  # a name in kinds.recordings.methods
     template: str | None = None
     scheduler: str | None = None
     label: str | None = None
@@ -122,6 +121,9 @@ def _typed(name: str, value: Any) -> Any:
             value = re.split(r",(?![^()]*\))", value)  # a comma inside brackets is part of a name
         items = value if isinstance(value, Iterable) else [value]
         return tuple(text for item in items if (text := str(item).strip()))
+    if name == "labels" and isinstance(value, list | tuple):
+        paths = tuple(_typed(name, path) for path in value)
+        return paths[0] if len(paths) == 1 else paths or None
     if name in ("labels", "template", "backbone"):
         return os.path.expanduser(str(value))  # noqa: PTH111 (a Path would respell a model's name)
     if name in _TEXTS:

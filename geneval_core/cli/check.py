@@ -44,8 +44,7 @@ def check(
     require_writable(report, [*inputs, samples])
     from geneval_core.cli.reports import print_check
     from geneval_core.studies.check import check_against_source
-    from geneval_core.studies.fitted import load_bound
-    from geneval_core.studies.scoring import check_targets
+    from geneval_core.studies.fitted import check_targets, load_bound
 
     with terminal.progress() as progress:
         if bound is None:

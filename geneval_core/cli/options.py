@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from geneval_core.errors import InputError
+from geneval_core.kinds.recordings.methods import METHODS
 
 _COLUMNS, _LAW, _BOUND = "Columns (detected when left out)", "Samples and law", "Bound"
 # Name: type, placeholder, panel, help. All default to None, which leaves the choice to Settings.
@@ -29,14 +28,19 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "numeric": (str, "C,…", _COLUMNS, "Columns of a table to read as numbers."),
     "by": (str, "C", _COLUMNS, "Break each target's result down by this column."),
     "domain": (str, "C", _COLUMNS, "Split each table into domains by this column."),
-    "labels": (str, "F", _COLUMNS, "A table with a row for each image, matched by file name."),
+    "labels": (
+        list[str],
+        "F…",
+        _COLUMNS,
+        "A table with a row for each image: one, or one a domain.",
+    ),
     "rate": (float, "HZ", _COLUMNS, "The sampling rate of recordings that have no time."),
     "missing": (str, "V,…", _COLUMNS, "Further values that mean not measured, such as -999."),
     "window": (int, "N", _LAW, "Cut recordings into samples of this many rows."),
     "stride": (int, "N", _LAW, "Rows from one window's start to the next."),
     "degree": (int, "N", _LAW, "The degree of the polynomial library. Default: up to 3."),
     "terms": (str, "T,…", _LAW, "More terms for the library, such as sin(x)."),
-    "method": (str, "sindy|template|ltc|pinn|spectral", _LAW, "How a law is recovered."),
+    "method": (str, "|".join(METHODS), _LAW, "How a law is recovered."),
     "template": (str, "NAME_OR_FILE", _LAW, "Equations with unknown parameters, to fit."),
     "discover": (bool, "", _LAW, "Find the terms that the template lacks."),
     "hidden": (int, "N", _LAW, "With --discover and no template: the number of hidden states."),
@@ -51,7 +55,7 @@ _OPTIONS: dict[str, tuple[type, str, str, str]] = {
     "rule": (str, "conformal|paper", _BOUND, "paper is the published rank, which does not cover."),
 }
 _REPEATABLE = ("states", "inputs", "ignore", "terms", "categorical", "numeric", "missing")
-_SEVERAL_PATHS = ("--source", "--target", "--predictions")
+_SEVERAL_PATHS = ("--source", "--target", "--predictions", "--labels")
 
 PATHS = "A table, a folder of tables or photographs, or a zip. One or several."
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and no more.")]
@@ -91,11 +95,6 @@ def repeat_path_flags(arguments: list[str]) -> list[str]:
             result.append(flag)
         result.append(argument)
     return result
-
-
-def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    if output and output.resolve() in {path.resolve() for path in inputs if path}:
-        raise InputError(str(output), "it is also an input", "Choose another name to write to")
 
 
 def _parameter(name: str) -> inspect.Parameter:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from geneval_core.cli.terminal import say
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.data.domain import Skipped
+from geneval_core.kinds.registry import form_of
+from geneval_core.numerals import number, percent
 from geneval_core.report import wording
-from geneval_core.report.wording import percent
-from geneval_core.studies import term_wording
+from geneval_core.report.stream_wording import stream_sentence
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 
@@ -40,25 +41,37 @@ def _print_target(result: Result, target: TargetResult) -> None:
     )
     say(f"  {wording.headline(result, target)}")
     say(f"  {wording.statistics(target)}")
-    if sentence := wording.ungradable_sentence(target):
+    say(f"  {wording.reason_sentence(target)}")
+    for words in (wording.minority_sentence, wording.not_run_sentence, wording.ungradable_sentence):
+        if sentence := words(target):
+            say(f"  {sentence}")
+    if sentence := wording.sensitivity_sentence(target, len(target.sensitivity)):
         say(f"  {sentence}")
     say(f"  {wording.range_sentence(target)} Within the ρ interval: {percent(target.inside_rho)}.")
     say("  Changed:" if target.changed else f"  {wording.main_change(result, target)}")
     for change in target.changed[:_MOST_CHANGES]:
-        sentence = term_wording.change_sentence(result.source.description.form, change)
+        sentence = form_of(result.source.description).sentence(change)
         say(f"    {sentence} ({change.effect:.1f} deviations)")
     if len(target.changed) > _MOST_CHANGES:
         say(f"    and {len(target.changed) - _MOST_CHANGES} more, which --json lists")
+    for new in target.added:
+        term = f"{number(new.coefficient)} {new.term}"
+        others = f", or else {', '.join(new.alternatives)}" * bool(new.alternatives)
+        say(
+            f"  New in the equation of {new.equation}: {term}{others}",
+            "bold",
+        )
     if sentence := wording.stretch_sentence(target):
         say(f"  {sentence}")
-    if target.alarm:
-        say(f"  Read as a stream: {wording.alarm_sentence(target.alarm, with_batches=False)}")
+    if target.alarm or (target.alarm_too_few and target.verdict != "inside"):
+        stream = stream_sentence(target.alarm, bool(target.alarm_too_few), with_batches=False)
+        say(f"  Read as a stream: {stream}")
     for sentence in (wording.label_sentence(target), wording.invariance_sentence(target)):
         if sentence:
             say(f"  {sentence}", "bold")
     if result.data and target.data and target.data.changed:
-        form = result.data.source.description.form
-        say(f"  In the images, {term_wording.change_sentence(form, target.data.changed[0])}.")
+        form = form_of(result.data.source.description)
+        say(f"  In the images, {form.sentence(target.data.changed[0])}.")
     if result.by:
         _print_subgroups(result.by, target.by)
     _print_skipped(target.skipped_list)

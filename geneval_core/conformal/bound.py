@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.laws import Samples
+from geneval_core.conformal.martingale import Betting
 from geneval_core.conformal.rank import conformal_rank
 
 # Blocks of time lie among the reference's own, so they see less drift than a later stretch will.
-_BLOCK_WORTH = 0.5
+_BLOCK_RATIO = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Calibration:
 
     @staticmethod
     def of(
-        scores: np.ndarray, samples: Samples, is_reference: np.ndarray, worth: float
+        scores: np.ndarray, samples: Samples, is_reference: np.ndarray, effective_ratio: float
     ) -> Calibration:
         # Ranks, because a few wild scores would otherwise set the correlation.
         ranks = np.searchsorted(np.sort(scores), scores) / len(scores)
@@ -41,7 +42,9 @@ class Calibration:
         dependence = Dependence.of(surprises, samples, is_reference)
         held = ~is_reference
         effective = dependence.effective(samples.groups[held], samples.item[held])
-        return Calibration(np.sort(scores[held]), max(worth * float(effective[0]), 1), dependence)
+        return Calibration(
+            np.sort(scores[held]), max(effective_ratio * float(effective[0]), 1), dependence
+        )
 
     def threshold(self, rank: int) -> float:
         return float(self.scores[rank - 1])
@@ -54,6 +57,7 @@ class Bound:
     rho: Calibration
     reach: Calibration
     rho_centre: float
+    betting: Betting = field(default_factory=Betting)
 
     @staticmethod
     def of(
@@ -61,7 +65,7 @@ class Bound:
     ) -> Bound:
         centre = float(scores.rho[is_reference].mean())
         law, rho, reach = (
-            Calibration.of(values, samples, is_reference, 1 if by_group else _BLOCK_WORTH)
+            Calibration.of(values, samples, is_reference, 1 if by_group else _BLOCK_RATIO)
             for values in (scores.law, _rho_score(scores.rho, centre), scores.reach)
         )
         return Bound(place, law, rho, reach, centre)

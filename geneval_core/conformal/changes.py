@@ -1,7 +1,8 @@
-"""Which terms moved: a test on the whole target, so it sees more than the verdict does."""
+"""Which terms moved: a test on the whole target, so it sees more than a count of samples does."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,9 @@ from geneval_core.conformal.few_groups import NewGroupLimit
 from geneval_core.conformal.laws import RESIDUAL, Samples, Term, Terms
 
 SIGNIFICANCE = 0.01
-SMALLEST_EFFECT = 0.5
+_SMALLEST_EFFECT = 0.5
 _TRIMMED = 0.05
-FAR_SHARE = 0.1
+_FAR_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,45 @@ class Shift:
     change: Change
     rose: bool
     counts: bool
+    p_value: float = 0.0  # corrected for the number of terms
+
+
+@dataclass(frozen=True)
+class Side:
+    """The source's terms or a target's. Arrays have an entry for each."""
+
+    value: np.ndarray  # in the user's units
+    centre: np.ndarray
+    deviation: np.ndarray
+    effective: np.ndarray
+
+
+def welch_shifts(
+    terms: Sequence[Term], before: Side, after: Side, far: np.ndarray | None
+) -> list[Shift]:
+    """Welch's t-test of each term, with Bonferroni's correction.
+
+    `far` has each sample's p-values against a new group, for the first terms.
+    """
+    shift, spread = after.centre - before.centre, np.maximum(after.deviation, before.deviation)
+    variance = before.deviation**2 / before.effective + spread**2 / after.effective
+    freedom = np.clip(np.minimum(before.effective, 10 * after.effective) - 1, 1, 1e6)
+    p = 2 * len(terms) * special.stdtr(freedom, -np.abs(shift) / np.sqrt(variance + 1e-300))
+    if far is not None:
+        known = slice(far.shape[1])
+        p[known] = np.minimum(p[known], np.quantile(far, _FAR_SHARE, axis=0, method="higher"))
+    effect = np.minimum(np.abs(shift) / before.deviation, 1e12)
+    counts = (p < SIGNIFICANCE) & (effect >= _SMALLEST_EFFECT)
+    figures = np.stack([before.value, after.value, effect], 1).tolist()
+    return [
+        Shift(
+            Change(term.equation, term.name, *figures[i]),
+            rose=bool(shift[i] > 0),
+            counts=bool(counts[i] and (shift[i] > 0 or not term.rises_only)),
+            p_value=min(float(p[i]), 1),
+        )
+        for i, term in enumerate(terms)
+    ]
 
 
 @dataclass(frozen=True)
@@ -54,13 +94,13 @@ class TermBaseline:
         tested = [index for index, term in enumerate(source.terms) if term.tested]
         terms = [source.terms[index] for index in tested]
         evidence = _finite(source.evidence[:, tested])
-        tamed = _winsorised(evidence)
-        dependence = Dependence.of(tamed, samples, is_reference)
+        winsorised = _winsorised(evidence)
+        dependence = Dependence.of(winsorised, samples, is_reference)
         return TermBaseline(
             terms=tuple(terms),
             value=typical(source.values[:, tested]),
             centre=typical(evidence),
-            deviation=np.maximum(tamed.std(0), [term.resolution + 1e-300 for term in terms]),
+            deviation=np.maximum(winsorised.std(0), [term.resolution + 1e-300 for term in terms]),
             effective=dependence.effective(samples.groups, samples.item),
             dependence=dependence,
             new_group=NewGroupLimit.of(terms, evidence, samples, dependence),
@@ -85,27 +125,15 @@ class TermBaseline:
 
         terms = [target.terms[index] for index in known + new]
         floors = [term.resolution + 1e-300 for term in terms[len(known) :]]
-        deviation = extended(self.deviation, np.maximum(spread[len(known) :], floors))
-        source_count = extended(self.effective, np.inf)
-        target_count = extended(effective, np.median(effective))
-        shift = typical(evidence) - extended(self.centre, 0)
-        variance = deviation**2 / source_count + np.maximum(spread, deviation) ** 2 / target_count
-        freedom = np.clip(source_count - 1, 1, 1e6)
-        p = 2 * special.stdtr(freedom, -np.abs(shift) / np.sqrt(variance + 1e-300))
-        significant = p * len(terms) < SIGNIFICANCE
-        if (far := self.far_p_values(target)) is not None:
-            significant[: len(known)] |= (far < SIGNIFICANCE).mean(0) > FAR_SHARE
-        effect = np.minimum(np.abs(shift) / deviation, 1e12)
-        before, after = extended(self.value, 0), typical(target.values[:, known + new])
-        shifts = [
-            Shift(
-                Change(term.equation, term.name, *map(float, (before[i], after[i], effect[i]))),
-                rose=bool(shift[i] > 0),
-                counts=bool(significant[i] and effect[i] >= SMALLEST_EFFECT)
-                and bool(shift[i] > 0 or not term.rises_only),
-            )
-            for i, term in enumerate(terms)
-        ]
+        before = Side(
+            extended(self.value, 0),
+            extended(self.centre, 0),
+            extended(self.deviation, np.maximum(spread[len(known) :], floors)),
+            extended(self.effective, np.inf),
+        )
+        values, counts = target.values[:, known + new], extended(effective, np.median(effective))
+        after = Side(typical(values), typical(evidence), spread, counts)
+        shifts = welch_shifts(terms, before, after, self.far_p_values(target))
         return tuple(sorted(shifts, key=lambda s: (s.change.term == RESIDUAL, -s.change.effect)))
 
     def _positions(self, target: Terms) -> list[int]:

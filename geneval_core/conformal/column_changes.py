@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
-from scipy import special
 
-from geneval_core.conformal.changes import FAR_SHARE, SIGNIFICANCE, SMALLEST_EFFECT, Change, Shift
+from geneval_core.conformal.changes import Shift, Side, welch_shifts
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
 from geneval_core.conformal.laws import MEAN, RELATION, Samples, Term, Terms
@@ -17,7 +17,7 @@ _GROUPS_DIFFER = 0.1
 
 
 @dataclass(frozen=True)
-class Moments:
+class ColumnMoments:
     """Of each term, over the rows that have it."""
 
     value: np.ndarray  # in the user's units
@@ -26,7 +26,7 @@ class Moments:
     present: np.ndarray  # the share of the rows
 
     @staticmethod
-    def of(terms: Terms) -> Moments:
+    def of(terms: Terms) -> ColumnMoments:
         summaries = np.array([term.summary for term in terms.terms])
         known = ~np.isnan(terms.evidence)
         count = known.sum(0)
@@ -34,13 +34,15 @@ class Moments:
         def mean(values: np.ndarray) -> np.ndarray:
             return values.sum(0, dtype=float, where=known) / np.maximum(count, 1)
 
-        # The outermost 1% of a number are tamed. A flag's rarest value is the very point of it.
+        # Numbers are winsorised at 1%. A flag is not, since its rarest value is its very point.
         ordered, columns = np.sort(terms.evidence, axis=0), np.arange(len(count))
         cut = np.where(summaries == "share", 0, count // 100)
-        tamed = terms.evidence.clip(ordered[cut, columns], ordered[count - 1 - cut, columns])
-        centre = mean(tamed)
+        winsorised = terms.evidence.clip(ordered[cut, columns], ordered[count - 1 - cut, columns])
+        centre = mean(winsorised)
         value = np.where(summaries == "rms", np.sqrt(mean(terms.values**2)), mean(terms.values))
-        return Moments(value, centre, np.sqrt(mean((tamed - centre) ** 2)), count / len(known))
+        return ColumnMoments(
+            value, centre, np.sqrt(mean((winsorised - centre) ** 2)), count / len(known)
+        )
 
     def filled(self, terms: Terms) -> np.ndarray:
         return np.where(np.isnan(terms.evidence), self.centre, terms.evidence)
@@ -51,17 +53,16 @@ class ColumnBaseline:
     """The source's columns. It does for a table what `TermBaseline` does for coefficients."""
 
     terms: tuple[Term, ...]
-    moments: Moments
+    moments: ColumnMoments
     count: np.ndarray  # the effective number of rows behind each term
     dependence: Dependence
     new_group: NewGroupLimit | None
 
     @staticmethod
     def of(source: Terms, samples: Samples, is_reference: np.ndarray) -> ColumnBaseline:
-        assert source.rows is not None
-        moments, samples = Moments.of(source), samples[source.rows]
+        moments, samples = ColumnMoments.of(source), samples[source.drawn]
         filled = moments.filled(source)
-        dependence = Dependence.of(filled, samples, is_reference[source.rows])
+        dependence = Dependence.of(filled, samples, is_reference[source.drawn])
         limit = NewGroupLimit.of(list(source.terms), filled, samples, dependence)
         if limit is None or dependence.within_group.max() < _GROUPS_DIFFER:
             limit = None
@@ -82,37 +83,21 @@ class ColumnBaseline:
 
     def shifts(self, target: Terms, samples: Samples) -> tuple[Shift, ...]:
         """By falling effect."""
-        assert target.rows is not None
-        before, after = self.moments, Moments.of(target)
-        count = _count(self.dependence, after, samples[target.rows])
-        deviation = np.maximum(before.deviation, [term.resolution for term in self.terms])
-        shift = after.centre - before.centre
-        variance = deviation**2 / self.count + np.maximum(after.deviation, deviation) ** 2 / count
-        freedom = np.clip(np.minimum(self.count, 10 * count) - 1, 1, 1e6)
-        p = 2 * special.stdtr(freedom, -np.abs(shift) / np.sqrt(variance))
-        effect, significant = np.abs(shift) / deviation, p * len(self.terms) < SIGNIFICANCE
-        if (far := self.far_p_values(target)) is not None:
-            significant |= (far < SIGNIFICANCE).mean(0) > FAR_SHARE
-        counts = significant & (effect >= SMALLEST_EFFECT)
-        seen = (before.present > 0) & (after.present * len(target.rows) >= _FEWEST_VALUES)
-        shifts = [
-            Shift(
-                Change(
-                    term.equation,
-                    term.name,
-                    *map(float, (before.value[index], after.value[index], effect[index])),
-                ),
-                rose=bool(shift[index] > 0),
-                counts=bool(counts[index] and (shift[index] > 0 or not term.rises_only)),
-            )
-            for index, term in enumerate(self.terms)
-            if seen[index]
-        ]
-        return tuple(sorted(shifts, key=lambda shift: -shift.change.effect))
+        before, after = self.moments, ColumnMoments.of(target)
+        count = _count(self.dependence, after, samples[target.drawn])
+        deviation = np.maximum(before.deviation, [term.resolution + 1e-300 for term in self.terms])
+        shifts = welch_shifts(
+            self.terms,
+            Side(before.value, before.centre, deviation, self.count),
+            Side(after.value, after.centre, after.deviation, count),
+            self.far_p_values(target),
+        )
+        seen = (before.present > 0) & (after.present * len(target.drawn) >= _FEWEST_VALUES)
+        return tuple(sorted(compress(shifts, seen), key=lambda shift: -shift.change.effect))
 
 
 def _relation_floors(
-    terms: tuple[Term, ...], moments: Moments, limit: NewGroupLimit, dependence: Dependence
+    terms: tuple[Term, ...], moments: ColumnMoments, limit: NewGroupLimit, dependence: Dependence
 ) -> np.ndarray:
     """A relation that explains little within groups only fits how these few happen to differ.
 
@@ -129,5 +114,5 @@ def _relation_floors(
     return floors
 
 
-def _count(dependence: Dependence, moments: Moments, samples: Samples) -> np.ndarray:
+def _count(dependence: Dependence, moments: ColumnMoments, samples: Samples) -> np.ndarray:
     return np.maximum(dependence.effective(samples.groups, samples.item) * moments.present, 1)

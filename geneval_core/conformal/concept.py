@@ -120,10 +120,9 @@ def _wide(points: np.ndarray) -> bool:
 
 
 def _ridge(points: np.ndarray, outcomes: np.ndarray, new: np.ndarray) -> np.ndarray:
-    centre, level = points.mean(0), outcomes.mean(0)
-    points = points - centre
-    gram = points.T @ points + points.shape[1] * np.eye(points.shape[1])
-    return level + (new - centre) @ np.linalg.solve(gram, points.T @ (outcomes - level))
+    from sklearn.linear_model import Ridge
+
+    return Ridge(points.shape[1]).fit(points, outcomes).predict(new).reshape(len(new), -1)
 
 
 def _logistic(points: np.ndarray, outcomes: np.ndarray, new: np.ndarray) -> np.ndarray:

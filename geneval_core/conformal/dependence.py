@@ -1,4 +1,4 @@
-"""How many independent samples a set of related ones is worth."""
+"""The effective sample size of related samples: the design effect of groups and of time."""
 
 from __future__ import annotations
 
@@ -57,10 +57,11 @@ def group_means(values: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.
 
 def _overlaps(samples: Samples, adjacent: np.ndarray) -> np.ndarray:
     """The share of its rows that a window has in common with the next, the next but one…"""
-    if samples.start is None or samples.end is None or not adjacent.any():
+    if not samples.are_windows or not adjacent.any():
         return np.zeros(0)
-    window = np.median(samples.end - samples.start)
-    stride = max(np.median(np.diff(samples.start)[adjacent]), 1)
+    start, end = samples.spans
+    window = np.median(end - start)
+    stride = max(np.median(np.diff(start)[adjacent]), 1)
     return 1 - np.arange(stride, window, stride) / window
 
 

@@ -14,7 +14,6 @@ from scipy import special
 
 from geneval_core.conformal.dependence import Dependence, group_means
 from geneval_core.conformal.laws import Samples, Term
-from geneval_core.conformal.verdict import FarTest
 
 FEW_GROUPS = 30
 _BLOCKS = 5
@@ -22,6 +21,19 @@ _BORROWED_FREEDOM = 3
 _WILD_RELATIVE_SPREAD = 0.3
 _GROUPS_DIFFER = 0.2
 _CAUTION = 1.5  # the borrowed freedom is optimistic, as terms differ in their relative spread
+
+
+@dataclass(frozen=True)
+class FarTest:
+    """Each sample's p-value against a new group.
+
+    It is `decisive` when calibration saw no new group although groups differ. The count of samples
+    outside is then no evidence by itself.
+    """
+
+    p_values: np.ndarray
+    decisive: bool
+    groups: int = 0  # of the source, when they differ; then groups are counted, not samples
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,7 @@ class NewGroupLimit:
         terms: list[Term], values: np.ndarray, samples: Samples, dependence: Dependence
     ) -> NewGroupLimit | None:
         groups = samples.groups
-        if samples.start is not None and np.ptp(groups) == 0 and len(groups) >= 4 * _BLOCKS:
+        if samples.are_windows and np.ptp(groups) == 0 and len(groups) >= 4 * _BLOCKS:
             groups = np.arange(len(groups)) * _BLOCKS // len(groups)
         _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         if not 2 <= len(sizes) < FEW_GROUPS:

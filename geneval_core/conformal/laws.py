@@ -93,6 +93,10 @@ class Terms:
     evidence: np.ndarray  # what is tested: the values, but a residual net of noise
     rows: np.ndarray | None = None  # of a table: the samples that these are; a draw, if it is large
 
+    @property
+    def drawn(self) -> np.ndarray:
+        return np.arange(len(self.values)) if self.rows is None else self.rows
+
     def column(self, equation: str, name: str) -> np.ndarray:
         """Zeros for a term that these samples' law does not have."""
         for index, term in enumerate(self.terms):

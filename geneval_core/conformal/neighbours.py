@@ -14,7 +14,7 @@ _CPU_CHUNK, _GPU_CHUNK = 128, 4096  # on the CPU, a chunk's distances stay in th
 
 
 @dataclass(frozen=True)
-class Kin:
+class Related:
     """Samples of one group, or windows that overlap: each is too like the other to vouch for it."""
 
     low: np.ndarray
@@ -22,12 +22,12 @@ class Kin:
     members: np.ndarray
 
     @staticmethod
-    def of(samples: Samples, members: np.ndarray, by_group: bool) -> Kin:
-        if by_group or samples.start is None or samples.end is None:
-            low = samples.groups if by_group else samples.item
-            return Kin(low, low + 1, members)
-        first = samples.item.astype(np.int64) * (int(samples.end.max()) + 1)
-        return Kin(first + samples.start, first + samples.end, members)
+    def of(samples: Samples, members: np.ndarray, by_group: bool) -> Related:
+        if by_group:
+            return Related(samples.groups, samples.groups + 1, members)
+        start, end = samples.spans
+        first = samples.item.astype(np.int64) * (int(end.max()) + 1)
+        return Related(first + start, first + end, members)
 
     def mask(self, rows: slice) -> np.ndarray:
         low, high = self.low[rows, None], self.high[rows, None]
@@ -35,14 +35,20 @@ class Kin:
 
 
 def nearest_points(
-    rows: np.ndarray, points: np.ndarray, device: str, kin: Kin | None = None
+    rows: np.ndarray,
+    points: np.ndarray,
+    device: str,
+    neighbours: int = NEIGHBOURS,
+    related: Related | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean distance to the nearest points, and the index of the nearest."""
     search = _OnCpu(points) if device == "cpu" else _OnDevice(points, device)
     means, nearest = np.empty(len(rows)), np.empty(len(rows), np.int64)
     for first in range(0, len(rows), search.chunk):
         chunk = slice(first, first + search.chunk)
-        index, counted = search(rows[chunk], None if kin is None else kin.mask(chunk))
+        index, counted = search(
+            rows[chunk], None if related is None else related.mask(chunk), neighbours
+        )
         # The product that ranks the points loses the digits of a small distance.
         steps = points.take(index, axis=0) - rows[chunk]
         distances = np.sqrt(np.einsum("ijk,ijk->ij", steps, steps))
@@ -61,12 +67,12 @@ class _OnCpu:
         self.weights = np.vstack([-2 * points.T, np.square(points).sum(1)])
 
     def __call__(
-        self, queries: np.ndarray, barred: np.ndarray | None
+        self, queries: np.ndarray, barred: np.ndarray | None, neighbours: int
     ) -> tuple[np.ndarray, np.ndarray]:
         order = np.hstack([queries, np.ones_like(queries, shape=(len(queries), 1))]) @ self.weights
         if barred is not None:
             order[barred] = np.inf
-        shape, each = (min(NEIGHBOURS, order.shape[1]), len(order)), np.arange(len(order))
+        shape, each = (min(neighbours, order.shape[1]), len(order)), np.arange(len(order))
         index, counted = np.empty(shape, np.intp), np.empty(shape, bool)
         # A few vectorised passes of `argmin` are faster than a partial sort.
         for best, allowed in zip(index, counted, strict=True):
@@ -86,10 +92,10 @@ class _OnDevice:
         self.norms = self.points.square().sum(1)
 
     def __call__(
-        self, queries: np.ndarray, barred: np.ndarray | None
+        self, queries: np.ndarray, barred: np.ndarray | None, neighbours: int
     ) -> tuple[np.ndarray, np.ndarray]:
         order = torch.addmm(self.norms, self.points.new_tensor(queries), self.points.T, alpha=-2)
         if barred is not None:
             order.masked_fill_(torch.tensor(barred, device=order.device), torch.inf)
-        ranks, index = order.topk(min(NEIGHBOURS, len(self.points)), largest=False)
+        ranks, index = order.topk(min(neighbours, len(self.points)), largest=False)
         return index.T.cpu().numpy(), ranks.isfinite().T.cpu().numpy()

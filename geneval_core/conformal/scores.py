@@ -1,18 +1,20 @@
-"""How unusual a sample is, by what the reference side alone has shown."""
+"""The nonconformity score: the mean distance to the k nearest reference samples, in each view."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from geneval_core.conformal.bound import Scores
 from geneval_core.conformal.laws import Laws
-from geneval_core.conformal.neighbours import Kin, nearest_points
+from geneval_core.conformal.neighbours import NEIGHBOURS, Related, nearest_points
 
 _TIED, _ONE_UNIT = 0.25, float(np.log(1.05))
 MOST_REFERENCE_POINTS = 1500  # a cap keeps the time in proportion to the samples
-_FAR, _TIE_BREAK = 1e12, 1e-3
+_FAR = 1e12
+_ROUNDING = 0.05
 _BLOCK = 16_384
 
 
@@ -25,7 +27,8 @@ class View:
     points: np.ndarray
     log_distances: np.ndarray  # the reference's own, distinct and rising
     surprises: np.ndarray  # −log of the share of the reference that is at least as far
-    slope: float
+    slope: float  # of the surprise against the log distance, beyond the reference's farthest
+    rounding: float = _ROUNDING  # added to a distance before its logarithm, so that ties are finite
 
     @staticmethod
     def of(
@@ -35,14 +38,14 @@ class View:
         own: np.ndarray,
         least_slope: float = 2,
     ) -> View:
-        """`own` are the reference's distances, each without the help of its kin."""
-        own = np.sort(_log(own))
+        """`own` are the reference's distances, each without the help of related samples."""
+        own = np.sort(np.log(own + _ROUNDING))
         logs, first = np.unique(own, return_index=True)
         tail = own[-max(5, len(own) // 10) :]
         # The tail's own rate of decay goes on, within limits that junk or ties cannot upset.
         slope = float(np.clip(1 / (tail.mean() - tail[0] + 1e-9), least_slope, 8))
         surprises = -np.log((len(own) - first) / len(own))
-        if len(centre) and np.mean(own == _log(np.zeros(1))) > _TIED and logs[-1] < _ONE_UNIT:
+        if len(centre) and np.mean(own == np.log(_ROUNDING)) > _TIED and logs[-1] < _ONE_UNIT:
             # A view that is flat on the reference has shown no tail. Were its first small step
             # taken as enormous, two such calibration samples would put everything inside.
             logs, surprises = np.append(logs, _ONE_UNIT), np.append(surprises, np.log(len(own) + 1))
@@ -53,7 +56,7 @@ class View:
         return _standard(rows, self.centre, self.scale) if len(self.centre) else rows
 
     def surprise(self, distances: np.ndarray) -> np.ndarray:
-        logs = _log(distances)
+        logs = np.log(distances + self.rounding)
         beyond = np.maximum(logs - self.log_distances[-1], 0) * self.slope
         return np.interp(logs, self.log_distances, self.surprises) + beyond
 
@@ -66,11 +69,25 @@ class Scorer:
     reach_centre: np.ndarray
     reach_scale: np.ndarray
     tails: dict[str, View] = field(default_factory=dict)  # for `Laws.distances`
+    neighbours: int = NEIGHBOURS
+    tie_break: float = 1e-3  # the weight of the neighbours beside a larger surprise of the tails
+
+    def points(self, laws: Laws) -> np.ndarray:
+        """All views side by side, for the contrast. Far values are drawn in, lest a few rule it."""
+        edges = np.cumsum([0, *(view.points.shape[1] for view in self.views.values())])
+        points = np.empty((len(laws.samples), edges[-1]), np.float16)
+        for (name, view), column in zip(self.views.items(), pairwise(edges), strict=True):
+            for first in range(0, len(points), _BLOCK):
+                standard = view.standard(laws.views[name][first : first + _BLOCK])
+                points[first : first + _BLOCK, slice(*column)] = 3 * np.arcsinh(standard / 3)
+        return points
 
     def score(self, laws: Laws, device: str, is_reference: np.ndarray | None = None) -> Scores:
         """`is_reference` marks the source's reference samples, whose ρ leaves themselves out."""
         found = {
-            name: nearest_points(view.standard(laws.views[name]), view.points, device)
+            name: nearest_points(
+                view.standard(laws.views[name]), view.points, device, self.neighbours
+            )
             for name, view in self.views.items()
         }
         surprises = {name: self.views[name].surprise(far) for name, (far, _) in found.items()}
@@ -89,7 +106,7 @@ class Scorer:
         if self.tails:
             others = [view.surprise(laws.distances[name]) for name, view in self.tails.items()]
             # Rows with the same rare gap would tie, and all be inside if one is the threshold.
-            law = np.max([law, *others], axis=0) + _TIE_BREAK * law
+            law = np.max([law, *others], axis=0) + self.tie_break * law
         blocks = np.split(laws.theta, range(_BLOCK, len(laws.theta), _BLOCK))
         rho = np.concatenate([_unit(block) @ self.direction for block in blocks])
         if is_reference is not None:
@@ -102,19 +119,22 @@ class Scorer:
 
 
 def fit_scorer(
-    laws: Laws, is_reference: np.ndarray, by_group: bool, device: str
+    laws: Laws, is_reference: np.ndarray, by_group: bool, scaled: bool, device: str
 ) -> tuple[Scorer, Scores]:
-    """The scorer, and the source's scores. No reference sample is a neighbour of its own kin."""
+    """The scorer, and the source's scores. No sample has a related one as a neighbour.
+
+    `scaled` views come with a scale of their own; others get that of the reference.
+    """
     reference = np.flatnonzero(is_reference)
     members = reference[:: -(-len(reference) // MOST_REFERENCE_POINTS)]
-    kin = Kin.of(laws.samples, members, by_group)
+    related = Related.of(laws.samples, members, by_group)
     views, surprises, neighbours, nothing = {}, {}, [], np.zeros(0)
     for name, rows in laws.views.items():
         centre, scale, standard = nothing, nothing, rows
-        if laws.position is None:
+        if not scaled:
             centre, scale = _centre_and_scale(rows[reference])
             standard = _standard(rows, centre, scale)
-        distances, nearest = nearest_points(standard, standard[members], device, kin)
+        distances, nearest = nearest_points(standard, standard[members], device, related=related)
         views[name] = View.of(centre, scale, standard[members], distances[members])
         surprises[name] = views[name].surprise(distances)
         neighbours.append(members[nearest])
@@ -134,8 +154,8 @@ def fit_scorer(
 def _centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Views come in units near 1, so a spread far below that is rounding."""
     rows = np.nan_to_num(rows, nan=0.0).clip(-_FAR, _FAR)
-    tamed = np.clip(rows, *np.quantile(rows, [0.01, 0.99], axis=0))
-    return np.median(rows, axis=0), np.maximum(tamed.std(0), 0.1)
+    winsorised = np.clip(rows, *np.quantile(rows, [0.01, 0.99], axis=0))
+    return np.median(rows, axis=0), np.maximum(winsorised.std(0), 0.1)
 
 
 def _standard(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -147,7 +167,3 @@ def _standard(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.nda
 def _unit(theta: np.ndarray) -> np.ndarray:
     theta = np.nan_to_num(theta.astype(float), nan=0.0, posinf=0.0, neginf=0.0)
     return theta / (np.linalg.norm(theta, axis=1, keepdims=True) + 1e-300)
-
-
-def _log(distances: np.ndarray) -> np.ndarray:
-    return np.log(distances + 0.05)  # finite for ties, and flat where distances are mere rounding

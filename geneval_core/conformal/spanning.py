@@ -35,7 +35,6 @@ class Candidates:
 
     @staticmethod
     def of(samples: np.ndarray, points: np.ndarray) -> Candidates:
-        points = 3 * np.arcsinh(points / 3)  # a few wild ones must not take every pick
         if points.shape[1] > _MOST_AXES:  # a random projection keeps the distances
             points = points @ np.random.default_rng(0).normal(size=(points.shape[1], _MOST_AXES))
         return Candidates(samples, points.astype(np.float32))

@@ -5,25 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from geneval_core.conformal.bound import Calibration
+from geneval_core.conformal.count import Count, upper_limit, upper_tail
 from geneval_core.conformal.dependence import Dependence
-from geneval_core.conformal.laws import Samples
-from geneval_core.conformal.verdict import (
-    INCONCLUSIVE,
-    INSIDE,
-    OUTSIDE,
-    SIGNIFICANCE,
-    TOLERATED_EXCESS,
-    outside_shape,
-    upper_limit,
-    upper_tail,
-)
+from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
 from geneval_core.data.facets import Facet
 
 _FEWEST_IN_SOURCE = 10
-_DIFFERS = 0.05
+_SIGNIFICANCE, _DIFFERS = 0.01, 0.05
 
 
 @dataclass(frozen=True)
@@ -41,18 +30,13 @@ class Subgroup:
 
 
 def subgroups(
-    calibration: Calibration,
-    rank: int,
-    alpha: float,
-    outside: np.ndarray,
-    samples: Samples,
-    facet: Facet,
-    in_source: dict[str, np.ndarray],
+    count: Count, alpha: float, tolerance: float, facet: Facet, in_source: dict[str, np.ndarray]
 ) -> tuple[Subgroup, ...]:
     """`in_source` tells, for each value, which of its calibration samples are outside."""
+    calibration, samples, outside = count.calibration, count.samples, ~count.is_inside
     present = np.unique(facet.codes)
     many = len(present)
-    worth = calibration.effective / len(calibration.scores)
+    ratio = calibration.effective / len(calibration.scores)
     own = Dependence.of(outside[:, None] * 1.0, samples, np.zeros(len(outside), bool))
 
     def effective(dependence: Dependence, chosen: np.ndarray) -> float:
@@ -66,16 +50,16 @@ def subgroups(
     for code in present:
         chosen, value = facet.codes == code, facet.levels[code]
         share, size = float(outside[chosen].mean()), effective(calibration.dependence, chosen)
-        p = upper_tail(share, size, *outside_shape(calibration, rank))
+        p = upper_tail(share, size, *count.shape)
         usual = in_source.get(value, np.zeros(0, bool))
         if compared := len(usual) >= _FEWEST_IN_SOURCE:
             # The bound holds 1 − α of the source as a whole, not of its oldest patients.
-            shape = worth * usual.sum() + 1, max(worth * np.sum(~usual), 0.5)
+            shape = ratio * usual.sum() + 1, max(ratio * np.sum(~usual), 0.5)
             p = max(p, upper_tail(share, size, *shape))
         verdict = INSIDE
-        if p * many < SIGNIFICANCE and share > 2 * alpha:
+        if p * many < _SIGNIFICANCE and share > 2 * alpha:
             verdict = OUTSIDE
-        elif upper_limit(share, size, 1 - 0.05 / many) > alpha + TOLERATED_EXCESS:
+        elif upper_limit(share, size, 1 - 0.05 / many) > alpha + tolerance:
             verdict = INCONCLUSIVE
         level = 1 - 0.025 / many
         comparisons = many if many > 2 else 1
@@ -100,9 +84,7 @@ def subgroups(
 
 def _fisher(hits: int, size: int, other_hits: int, other_size: int) -> float:
     """Twice the smaller tail of Fisher's exact test."""
-    total = hits + other_hits
-    possible = np.arange(max(0, total - other_size), min(size, total) + 1)
-    logs = -special.betaln(possible + 1, size - possible + 1)
-    logs -= special.betaln(total - possible + 1, other_size - total + possible + 1)
-    shares = special.softmax(logs)
-    return 2 * float(min(shares[possible <= hits].sum(), shares[possible >= hits].sum()))
+    from scipy.stats import fisher_exact  # slow to import
+
+    table = [[hits, size - hits], [other_hits, other_size - other_hits]]
+    return 2 * float(min(fisher_exact(table, side).pvalue for side in ("less", "greater")))

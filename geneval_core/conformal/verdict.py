@@ -1,119 +1,111 @@
-"""From the samples that fall outside a bound to the verdict on their domain."""
+"""The verdict: an ordered list of named rules, each of which may object to a pass."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, TypeVar
 
 import numpy as np
-from scipy import special
 
-from geneval_core.conformal.bound import Calibration
-from geneval_core.conformal.laws import Samples
-from geneval_core.data.split import REFERENCE_SHARE
+from geneval_core.conformal.changes import Shift
+from geneval_core.conformal.contrast import Separation
+from geneval_core.conformal.count import Count
+from geneval_core.conformal.few_groups import FarTest
 
 INSIDE, OUTSIDE, INCONCLUSIVE = "inside", "outside", "inconclusive"
-SIGNIFICANCE = 0.01
-TOLERATED_EXCESS = 0.25
-_FAR_FROM_USUAL = 3.5  # in the score, a logarithm: about 30 times rarer
+# How well a rule keeps its false-alarm rate.
+EXACT, APPROXIMATE, RULE_OF_THUMB = "exact", "approximate", "rule of thumb"
+PASSED = "passed"
+R = TypeVar("R", bound="Rule")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Evidence:
+    """All that is known of one target. None marks what a bound of format 1 cannot tell."""
+
+    alpha: float
+    count: Count
+    range: Count
+    range_excused: bool  # the law predicts the response there
+    law_scores: np.ndarray
+    source_scores: np.ndarray  # of the law, on both sides, rising
+    far: FarTest | None = None
+    separation: Separation | None = None
+    shifts: tuple[Shift, ...] = ()
+    part: str = "term"  # what a person calls a thing that shifts
+    unjudged: dict[str, float] = field(default_factory=dict)  # shares of the target, by cause
+    missed: tuple[str, ...] | None = ()  # the gross controls that this bound lets pass
+
+    def only(self, kept: np.ndarray) -> Evidence:
+        """For some of the samples. What is known only of the whole target is left as it is."""
+        far, separation = self.far, self.separation
+        if far and len(far.p_values) == len(self.law_scores):
+            far = replace(far, p_values=far.p_values[kept])
+        if separation:
+            held, own = separation.independent
+            sizes = held, own * len(kept) / len(self.law_scores)
+            separation = replace(separation, p_values=separation.p_values[kept], independent=sizes)
+        return replace(
+            self,
+            count=self.count.only(kept),
+            range=self.range.only(kept),
+            law_scores=self.law_scores[kept],
+            far=far,
+            separation=separation,
+        )
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A rule's objection, or the pass that is left when there is none."""
+
     verdict: str
-    inside: float
-    interval: tuple[float, float]
-    expected: tuple[float, float]
-    p_value: float
-    samples_needed: int | None  # how many more would settle an inconclusive one, if any would
+    reason: str
+    error_rate: str = RULE_OF_THUMB
+    rule: str = PASSED
+
+
+class Rule:
+    name: ClassVar[str]
+    voids: ClassVar[bool] = False  # its objection leaves the later rules nothing to judge
+
+    def runs(self, evidence: Evidence) -> bool:
+        return True
+
+    def objection(self, evidence: Evidence, tolerance: float) -> Finding | None:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class FarTest:
-    """Each sample's p-value against a new group, for a source of few groups.
+class Rules:
+    """The levels of the rules add up to the false-alarm rate of the verdict (Bonferroni)."""
 
-    It is `decisive` when calibration saw no new group although groups differ. The count of samples
-    outside is then no evidence by itself.
-    """
+    order: tuple[Rule, ...]
+    tolerance: float = 0.25  # a pass vouches that no more than α and this share is outside
+    own_groups: int = 4  # a target of so few people or machines is judged as those
 
-    p_values: np.ndarray
-    decisive: bool
-    groups: int = 0  # of the source, when they differ; then groups are counted, not samples
+    def objections(self, evidence: Evidence) -> list[Finding]:
+        found = []
+        for rule in self.order:
+            if rule.runs(evidence) and (finding := rule.objection(evidence, self.tolerance)):
+                found.append(replace(finding, rule=rule.name))
+                if finding.verdict == OUTSIDE or rule.voids:
+                    return [found[-1], *found[:-1]]
+        return found
 
+    def decide(self, evidence: Evidence) -> Finding:
+        """The first `outside`; or else the first doubt; or else a pass."""
+        passed = Finding(INSIDE, "No rule objects, and there are enough samples to say so.")
+        return next(iter(self.objections(evidence)), replace(passed, error_rate=APPROXIMATE))
 
-def judge(
-    calibration: Calibration,
-    rank: int,
-    alpha: float,
-    scores: np.ndarray,
-    samples: Samples,
-    far: FarTest | None = None,
-) -> Verdict:
-    share = float(np.mean(scores > calibration.threshold(rank)))
-    effective = float(calibration.dependence.effective(samples.groups, samples.item)[0])
-    shape = outside_shape(calibration, rank)
-    far_p, groups = 1.0, 0
-    if far is not None:
-        groups = len(np.unique(samples.groups))
-        far_p = float(np.quantile(far.p_values, 2 * alpha, method="higher"))
+    def find(self, kind: type[R]) -> R | None:
+        return next((rule for rule in self.order if isinstance(rule, kind)), None)
 
-    def decide(size: float) -> tuple[str, float]:
-        counted = trusted = upper_tail(share, size, *shape)
-        if far is not None and far.groups:
-            # So few groups may score alike by chance, which the scores' own correlation misses.
-            held = max(round((1 - REFERENCE_SHARE) * far.groups), 1)
-            trusted = max(counted, upper_tail(share, size * groups / effective, 1, held))
-        p = far_p if far is not None and far.decisive else min(trusted, far_p)
-        if share > 2 * alpha and min(p, counted) < SIGNIFICANCE:
-            return OUTSIDE if p < SIGNIFICANCE else INCONCLUSIVE, p
-        too_many = upper_limit(share, size, 0.95) > alpha + TOLERATED_EXCESS
-        return INCONCLUSIVE if too_many else INSIDE, p
+    def only(self, *kinds: type[Rule]) -> Rules:
+        return replace(self, order=tuple(rule for rule in self.order if isinstance(rule, kinds)))
 
-    verdict, p_value = decide(effective)
-    needed = None
-    if verdict == INSIDE and _hides_behind_outliers(calibration, rank, scores):
-        verdict = INCONCLUSIVE
-    elif verdict == INCONCLUSIVE:
-        sizes = np.unique(np.ceil(len(scores) * np.geomspace(1, 100, 120)))
-        settled = (n for n in sizes if decide(n * effective / len(scores))[0] != INCONCLUSIVE)
-        needed = next((int(n) - len(scores) for n in settled), None)
-    pmf = np.exp(_log_pmf(whole := max(round(effective), 1), *shape))
-    fewest, most = np.minimum(np.searchsorted(np.cumsum(pmf), [0.025, 0.975]), whole) / whole
-    interval = 1 - upper_limit(share, effective, 0.975), upper_limit(1 - share, effective, 0.975)
-    inside = float(np.mean(scores <= calibration.threshold(rank)))
-    return Verdict(verdict, inside, interval, (float(1 - most), float(1 - fewest)), p_value, needed)
+    def without(self, *kinds: type[Rule]) -> Rules:
+        return replace(self, order=tuple(r for r in self.order if not isinstance(r, kinds)))
 
-
-def _hides_behind_outliers(calibration: Calibration, rank: int, scores: np.ndarray) -> bool:
-    """A few odd calibration samples can lift the bound over a target unlike all the rest."""
-    usual = np.quantile(calibration.scores, 0.8)
-    return bool(calibration.threshold(rank) >= np.median(scores) > usual + _FAR_FROM_USUAL)
-
-
-def outside_shape(calibration: Calibration, rank: int) -> tuple[float, float]:
-    """The beta distribution of the share of fresh source samples that the bound leaves outside."""
-    count = len(calibration.scores)
-    worth = calibration.effective / count
-    # However few the calibration samples are worth, a new one can be the largest of them.
-    return max((count + 1 - rank) * worth, 1.0), rank * worth
-
-
-@lru_cache(maxsize=4)  # a verdict asks for the same one several times
-def _log_pmf(size: int, a: float, b: float) -> np.ndarray:
-    """Of BetaBinomial(size, a, b), in logarithms so that tiny tails keep their digits."""
-    k = np.arange(size + 1)
-    ways = -np.log1p(size) - special.betaln(size - k + 1, k + 1)
-    return ways + special.betaln(k + a, size - k + b) - special.betaln(a, b)
-
-
-def upper_tail(share: float, size: float, a: float, b: float) -> float:
-    whole = max(round(size), 1)
-    outside = int(share * whole + 1e-9)
-    return min(1.0, float(np.exp(special.logsumexp(_log_pmf(whole, a, b)[outside:]))))
-
-
-def upper_limit(share: float, size: float, level: float) -> float:
-    """Clopper–Pearson."""
-    if share >= 1:
-        return 1.0
-    return float(special.betaincinv(share * size + 1, size - share * size, level))
+    def not_run(self, evidence: Evidence) -> tuple[str, ...]:
+        return tuple(rule.name for rule in self.order if not rule.runs(evidence))

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from geneval_core.errors import InputError, Option
+from geneval_core.kinds.findings import Findings
 
 if TYPE_CHECKING:
     import numpy as np
 
     from geneval_core.compute.device import Device
-    from geneval_core.conformal.laws import AddedTerm, Laws
+    from geneval_core.conformal.laws import AddedTerm, Laws, Terms
     from geneval_core.data.domain import Domain
     from geneval_core.progress import Progress
     from geneval_core.settings import Settings
@@ -62,6 +63,10 @@ class Extractor:
     ) -> tuple[AddedTerm, ...]:
         """The terms that this target has and the source lacks."""
         raise InputError(Option("discover"), "it is for recordings", "Leave it out", "discover")
+
+    def findings(self, terms: Terms) -> Findings:
+        """The named parameters of the samples that have these terms, where the law has any."""
+        return Findings()
 
     def relocated(self, labels: str | None, backbone: str | None) -> Extractor:
         """A saved extractor, with the files that it refers to where they are now."""

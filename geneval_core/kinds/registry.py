@@ -28,7 +28,7 @@ _PARTICULAR = (
     *("time", "id", "states", "inputs", "rate", "window", "stride", "degree", "terms"),
     *("hidden", "categorical", "numeric", "missing", "labels", "features"),
 )
-_LEFT_OUT = (None, (), "sindy", "none")
+_LEFT_OUT = (None, (), "none", "sindy")  # "sindy" was once the default, for every kind
 
 
 def form_of(description: Description) -> Form:

@@ -19,10 +19,13 @@ def card_html(result: Result, target: TargetResult) -> str:
     skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
     skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
     beside = (
+        wording.minority_sentence(target),
         wording.stretch_sentence(target),
         wording.ungradable_sentence(target),
         wording.label_sentence(target),
         wording.invariance_sentence(target),
+        wording.sensitivity_sentence(target),
+        wording.not_run_sentence(target),
     )
     return f"""
     <section class="ge-card {target.verdict}{" concept" * (target.shift == "concept")}">
@@ -36,6 +39,7 @@ def card_html(result: Result, target: TargetResult) -> str:
       <p class="ge-quiet">{target.samples:,} samples.
         Likely share {wording.span(target.inside_ci)} (line);
         with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>
+      <p><b>Why.</b> {escape(wording.reason_sentence(target))}</p>
       <p>{escape(wording.main_change(result, target))}</p>
       <p>{escape(wording.range_sentence(target))}</p>
       {"".join(f"<p>{escape(sentence)}</p>" for sentence in beside if sentence)}

@@ -5,20 +5,46 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from geneval_core.conformal import LABEL_LAW, rules
 from geneval_core.conformal.concept import CHANGED, SAME
-from geneval_core.conformal.laws import LABEL_LAW, ROWS
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
+from geneval_core.kinds.registry import form_of
 from geneval_core.numerals import percent
 from geneval_core.studies.alarm import Alarm, Moment
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 from geneval_core.studies.target import TargetResult
-from geneval_core.studies.term_wording import change_sentence
 
 MARKS = {INSIDE: "✓", OUTSIDE: "✕", INCONCLUSIVE: "?"}
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
+_BY_COUNT = rules.CountRule.name, rules.NewGroupRule.name, rules.SampleSizeRule.name
+_FAMILIAR = 0.7
+_SITUATIONS = {
+    (OUTSIDE, rules.RangeRule.name): "New range, beyond what the law covers",
+    (OUTSIDE, rules.MinorityRule.name): "A minority is far outside",
+    (INCONCLUSIVE, rules.MinorityRule.name): "A minority is far outside",
+    (INCONCLUSIVE, rules.UnjudgedRule.name): "Mostly unjudged",
+    (INCONCLUSIVE, rules.BlindRule.name): "The source cannot support a pass",
+}
+_REMEDIES = {
+    rules.UnjudgedRule.name: (
+        "Most of the target was not judged on its own. See what was skipped or repeated, and "
+        "why: that may be the fault itself."
+    ),
+    rules.BlindRule.name: (
+        "Make the source sharper: leave out its faulty samples and columns, split it where it "
+        "mixes conditions, or add samples."
+    ),
+    rules.MinorityRule.name: (
+        "Look at the samples that lie far beyond. A model built on the source is untested on them."
+    ),
+    rules.RangeRule.name: (
+        "The target runs where the source never did. Check its units and sensors, and test the "
+        "model on labelled samples from this range."
+    ),
+}
 _INVARIANCE = {
     "absorbed": "The backbone absorbs this shift.",
     "not absorbed": "The backbone does not absorb this shift.",
@@ -31,8 +57,11 @@ def headline(result: Result, target: TargetResult, name: Callable[[str], str] = 
     """`name` dresses the two domains' names. The rest of the sentence needs no escaping."""
     usual = 100 * (1 - result.usual_outside)
     seen = ", as the backbone sees it," if result.backbone else ""
+    # Samples that each look familiar do not obey the laws if, together, they break them.
+    by_count = target.decided_by in _BY_COUNT or target.verdict == INSIDE
+    verb = "obeys the laws" if by_count else "lies within the bound"
     return (
-        f"{percent(target.inside).capitalize()} of {name(target.name)}{seen} obeys the laws of "
+        f"{percent(target.inside).capitalize()} of {name(target.name)}{seen} {verb} of "
         f"{name(result.source.scored.name)}; about {usual:.3g}% would if nothing had changed."
     )
 
@@ -52,15 +81,12 @@ def rho_sentence(result: Result) -> str:
 
 
 def sample_name(scored: Scored, sample: int) -> str:
-    samples = scored.samples
-    if samples.start is None or samples.end is None:
-        return samples.names[sample]
-    rows = f"rows {samples.start[sample]} to {samples.end[sample] - 1}"
-    return f"Recording {samples.names[sample]}, {rows}"
+    return "Recording " * scored.samples.are_windows + scored.samples.label(sample)
 
 
 def statistics(target: TargetResult) -> str:
     p = f"p = {target.p_value:.2g}" if target.p_value > 1e-300 else "p < 1e-300"
+    p += "" if target.decided_by in _BY_COUNT else " for this share alone"
     failed = f" ({target.failed:,} failed fits, counted as outside)" if target.failed else ""
     return (
         f"{target.samples:,} samples{failed}; 95% interval {span(target.inside_ci)}; "
@@ -76,12 +102,62 @@ def situation(target: TargetResult) -> str:
     """Law against range, in a few words."""
     if target.shift == "concept":
         return "Same inputs, new law of the label"
+    if rule := _SITUATIONS.get((target.verdict, target.decided_by)):
+        return rule
     if target.verdict == INCONCLUSIVE:
         return "Too little evidence" + (", new range" if target.range_verdict == OUTSIDE else "")
     law = "New law" if target.verdict == OUTSIDE else "Same law"
+    if _is_familiar(target):
+        law = "Familiar samples, yet recognisably different"
+    elif target.verdict == INSIDE and (target.changed or _leans(target)):
+        law = "Within the bound, with a difference"
     if target.range_verdict == OUTSIDE:
         return f"{law}, new range"
     return law if target.range_verdict == INCONCLUSIVE else f"{law}, same range"
+
+
+def _is_familiar(target: TargetResult) -> bool:
+    by_contrast = (target.verdict, target.decided_by) == (OUTSIDE, rules.ContrastRule.name)
+    return by_contrast and target.inside >= _FAMILIAR and not target.changed
+
+
+def _leans(target: TargetResult) -> bool:
+    return target.contrast_inside is not None and target.contrast_inside < _FAMILIAR
+
+
+def reason_sentence(target: TargetResult) -> str:
+    """Which rule decided, and why."""
+    if target.verdict != INSIDE:
+        return f"Decided by the rule “{target.decided_by}” ({target.error_rate}). {target.reason}"
+    differs = " It differs from the source as the source's own groups or periods do."
+    return target.reason + differs * _leans(target)
+
+
+def sensitivity_sentence(target: TargetResult, most: int = 3) -> str:
+    """What a pass would have caught, and what not; empty for another verdict."""
+    if target.verdict != INSIDE:
+        return ""
+    caught = [s for s in target.sensitivity if s.smallest_caught is not None]
+    missed = [s.change for s in target.sensitivity if s.smallest_caught is None]
+    seen = "; ".join(f"{s.change} by {s.smallest_caught_text}" for s in caught[:most])
+    sentences = [f"It would have caught a change of {seen}."] * bool(caught)
+    sentences += [f"It might miss a change of {'; '.join(missed[:most])}."] * bool(missed)
+    return " ".join(sentences)
+
+
+def not_run_sentence(target: TargetResult) -> str:
+    names = " and ".join(f"“{name}”" for name in target.rules_not_run)
+    if rules.BlindRule.name in target.rules_not_run:
+        return f"A bound of format 1 cannot run the rules {names}. Fit it again to have them."
+    return f"The target has too few samples for the rule {names}." if names else ""
+
+
+def minority_sentence(target: TargetResult, most: int = 5) -> str:
+    """The samples far beyond the source, when they are not simply the target; or empty."""
+    if not target.far_beyond or target.inside < _FAMILIAR:
+        return ""
+    more = ", and more" * (len(target.far_beyond) > most)
+    return f"Far beyond all of the source: {'; '.join(target.far_beyond[:most])}{more}."
 
 
 def range_sentence(target: TargetResult) -> str:
@@ -95,6 +171,8 @@ def stretch_sentence(target: TargetResult) -> str:
     if (stretch := target.worst_stretch) is None:
         return ""
     first, last = _clock_text(stretch.first), _clock_text(stretch.last)
+    if not stretch.first.start and target.inside < 1 - _FAMILIAR:
+        return "It differs from its first row on, so no onset can be told."
     day = first.split()[0]  # or the word "time"
     where = f" of {stretch.first.sample}" * (stretch.first.sample != target.name)
     return (
@@ -123,14 +201,15 @@ def _clock_text(moment: Moment) -> str:
 
 
 def main_change(result: Result, target: TargetResult) -> str:
+    form = form_of(result.source.description)
     if not target.changed:
-        what = "column" if result.source.description.form == ROWS else "term"
-        return f"No {what} moved in the target as a whole."
+        single = "single " * (target.verdict != INSIDE)
+        return f"No {single}{form.part} moved in the target as a whole."
     if result.backbone:  # one coordinate of an embedding tells a person nothing
         count = len({c.term for c in target.changed if c.equation != LABEL_LAW})
         return f"{count:,} of the embedding's coordinates moved."
     opening = "Inside, but moved" if target.verdict == "inside" else "The largest change"
-    return f"{opening}: {change_sentence(result.source.description.form, target.changed[0])}."
+    return f"{opening}: {form.sentence(target.changed[0])}."
 
 
 def label_sentence(target: TargetResult) -> str:
@@ -226,11 +305,6 @@ def advice(target: TargetResult) -> str:
                 "Retake the ungradable photographs, and check again. Too few others are left to "
                 "tell whether this is another population."
             )
-    if target.verdict == OUTSIDE:
-        return (
-            "Do not rely on a model built on the source here. Find the cause of the change, or "
-            "test and retrain the model on labelled samples of this target."
-        )
     if target.verdict == INCONCLUSIVE and 2 * target.idle > target.samples:
         return (
             "The target hardly moves, so it shows no law. Check that its sensors work, and record "
@@ -238,18 +312,34 @@ def advice(target: TargetResult) -> str:
         )
     if target.verdict == INCONCLUSIVE and target.unjudged > 0.5:
         return "Most of the target lies between gaps, unjudged. Check it with a shorter window."
+    if target.decided_by in _REMEDIES:
+        return _REMEDIES[target.decided_by]
+    if _is_familiar(target):
+        return (
+            "Most samples are like the source's, so a model may hold. Measure it on some labelled "
+            "samples of this target before you rely on it."
+        )
+    if target.verdict == OUTSIDE:
+        return (
+            "Do not rely on a model built on the source here. Find the cause of the change, or "
+            "test and retrain the model on labelled samples of this target."
+        )
     if target.verdict == INCONCLUSIVE and target.samples_needed:
         return (
             f"About {target.samples_needed:,} more samples like these, from new recordings or "
             "patients, would settle it."
         )
-    if target.verdict == INCONCLUSIVE:
+    if target.verdict == INCONCLUSIVE and target.decided_by in _BY_COUNT:
         return "More of this target would not settle it. Add independent samples to the source."
+    if target.verdict == INCONCLUSIVE:
+        return "Test the model on labelled samples of this target, or add groups to the source."
     if target.range_verdict == OUTSIDE and target.changed:
         return (
             "The samples are within the bound, but they run where the source never did, and "
             "something has moved. Test the model on labelled samples from this range."
         )
+    if target.range_verdict == OUTSIDE and target.range_inside >= _FAMILIAR:
+        return "Some samples go where the source never did. Test the model on those."
     if target.range_verdict == OUTSIDE:
         return (
             "The mechanism is the same, but it runs where the source never did. A model that "

@@ -14,7 +14,7 @@ from geneval_core.conformal.laws import Samples
 from geneval_core.conformal.martingale import Betting, Martingale, bets_needed, likeliest_change
 
 if TYPE_CHECKING:
-    from geneval_core.studies.result import Result
+    from geneval_core.studies.judging import Judge
     from geneval_core.studies.scored import Scored
 
 LAW, RANGE = "law", "range"
@@ -53,7 +53,7 @@ class Arrivals:
     range_spacing: int = 1
 
     @staticmethod
-    def of(result: Result, scored: Scored) -> Arrivals:
+    def of(result: Judge, scored: Scored) -> Arrivals:
         bound, own = result.source.bound, scored.samples
         calibration, scores = bound.on_axis(result.score, scored.scores)
         rows = np.stack(own.spans, 1) if own.are_windows else None
@@ -127,7 +127,7 @@ class Watch:
         return Alarm(self._batches[-1].moment(position, 1), began, cause)
 
 
-def calibrations_of(result: Result) -> dict[str, np.ndarray]:
+def calibrations_of(result: Judge) -> dict[str, np.ndarray]:
     """The scores among which a stream's are ranked, for each cause that the alarm hears."""
     source = result.source
     law, _ = source.bound.on_axis(result.score, source.scored.scores)
@@ -137,14 +137,14 @@ def calibrations_of(result: Result) -> dict[str, np.ndarray]:
     return found
 
 
-def watch_in_order(result: Result, scored: Scored) -> Watch:
+def watch_in_order(result: Judge, scored: Scored) -> Watch:
     """A target of a check as a stream, taking its samples' order for that of their arrival."""
     watch = Watch(calibrations_of(result), result.alpha, betting_of(result))
     watch.add(Arrivals.of(result, scored))
     return watch
 
 
-def watch_in_time(result: Result, scored: Scored) -> Watch | None:
+def watch_in_time(result: Judge, scored: Scored) -> Watch | None:
     """A target of a check as a stream, if its samples follow one another in time."""
     if not scored.samples.are_windows:
         return None
@@ -169,11 +169,11 @@ def _order_in_time(samples: Samples) -> np.ndarray | None:
     return order if (first[1:] >= last[:-1])[is_next_recording].all() else None
 
 
-def betting_of(result: Result) -> Betting:
+def betting_of(result: Judge) -> Betting:
     return getattr(result.source.bound, "betting", Betting(first_stake=0, range_share=0))
 
 
-def calibration_of(result: Result) -> np.ndarray:
+def calibration_of(result: Judge) -> np.ndarray:
     return calibrations_of(result)[LAW]
 
 

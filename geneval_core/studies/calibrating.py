@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,21 +11,24 @@ from geneval_core.compute.device import Device, local, pick_device
 from geneval_core.conformal.bound import Bound
 from geneval_core.conformal.changes import TermBaseline
 from geneval_core.conformal.column_changes import ColumnBaseline
+from geneval_core.conformal.contrast import Contrast
 from geneval_core.conformal.few_groups import FEW_GROUPS
 from geneval_core.conformal.rank import conformal_rank
+from geneval_core.conformal.rules import default_rules
 from geneval_core.conformal.scores import fit_scorer
 from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
 from geneval_core.data.loading import Data, load_domains
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, as_words
 from geneval_core.kinds.base import Source
 from geneval_core.kinds.registry import KINDS, fit_source
 from geneval_core.progress import Progress, about, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.fitted import FittedBound
 from geneval_core.studies.labels import LabelBaseline, facets_of, label_name, sample_table
+from geneval_core.studies.planting import run_controls
 from geneval_core.studies.scored import Scored, SourceSummary
-from geneval_core.studies.scoring import NO_VERDICT_ON_PIXELS, Keep
+from geneval_core.studies.scoring import NO_VERDICT_ON_PIXELS, Keep, score_planted
 
 
 def fit_bound(
@@ -34,7 +38,10 @@ def fit_bound(
     keep: Keep | None = None,
     with_pixels: bool = True,
 ) -> FittedBound:
-    """With a backbone, `with_pixels` puts a second bound around the images themselves."""
+    """`with_pixels` is for a bound that a person reads, not one of many that give a verdict each.
+
+    It finds what a pass would have caught and, with a backbone, bounds the images themselves too.
+    """
     device, progress = (
         pick_device(settings.device, settings.scheduler),
         about("the source", progress),
@@ -42,18 +49,19 @@ def fit_bound(
     domains = list(load_domains(data, "source", settings))
     source = fit_source(domains, settings, device, progress, hold_out=True)
     progress("Calibrating the bound", 0, 1)
-    bound = _with_labels(
-        _calibrated(source, domains, settings, device), source, domains, bool(keep)
-    )
+    bound = _calibrated(source, domains, settings, device)
+    bound = _with_controls(bound, source, device, progress, search=with_pixels)
+    bound = _with_labels(bound, source, domains, with_pixels)
     if keep:
         keep(source.content)
     if settings.backbone and with_pixels:
         plain = replace(settings, backbone=None, features=None, label=None, by=None)
         try:
             pixels = KINDS[domains[0].kind].fit_raw(domains, plain, device, progress)
-            return replace(bound, data=_calibrated(pixels, domains, plain, device))
+            beside = _calibrated(pixels, domains, plain, device)
+            return replace(bound, data=_with_controls(beside, pixels, device, progress, False))
         except InputError as error:
-            return _warned(bound, f"{NO_VERDICT_ON_PIXELS} {error}")
+            return _warned(bound, f"{NO_VERDICT_ON_PIXELS} {error.worded(as_words)}")
     return bound
 
 
@@ -63,8 +71,9 @@ def _calibrated(
     laws, is_reference = source.laws, source.is_reference
     place = ", ".join(dict.fromkeys(domain.place for domain in domains))
     conformal_rank(int(np.sum(~is_reference)), settings.alpha, settings.rule, place)
-    scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, local(device))
-    baseline = ColumnBaseline if source.extractor.gives_points else TermBaseline
+    points = source.extractor.gives_points
+    scorer, scores = fit_scorer(laws, is_reference, source.split_by_group, points, local(device))
+    baseline = ColumnBaseline if points else TermBaseline
     terms = baseline.of(laws.terms, laws.samples, is_reference)
     name = " + ".join(domain.name for domain in domains)
     warnings = (*laws.warnings, *source.warnings, *_source_warnings(source, place))
@@ -82,9 +91,26 @@ def _calibrated(
         ),
         is_reference=is_reference,
         bound=Bound.of(place, scores, laws.samples, is_reference, source.split_by_group),
+        contrast=Contrast.of(scorer.points(laws), laws.samples, is_reference),
     )
-    bound = FittedBound(settings, source.extractor, scorer, terms, summary, source.split_by_group)
+    bound = FittedBound(
+        settings=settings,
+        extractor=source.extractor,
+        scorer=scorer,
+        terms=terms,
+        source=summary,
+        split_by_group=source.split_by_group,
+        rules=default_rules(),
+    )
     return replace(bound, domain=settings.domain) if domains[0].is_part else bound
+
+
+def _with_controls(
+    bound: FittedBound, source: Source, device: Device, progress: Progress, search: bool
+) -> FittedBound:
+    score = partial(score_planted, bound, device)
+    controls = run_controls(source.controls, bound.without_targets(), score, search, progress)
+    return replace(bound, source=replace(bound.source, controls=controls))
 
 
 def _with_labels(

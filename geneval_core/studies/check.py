@@ -9,9 +9,9 @@ from geneval_core.kinds.registry import at_common_rate, require_kind
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.calibrating import fit_bound
-from geneval_core.studies.fitted import FittedBound
+from geneval_core.studies.fitted import FittedBound, check_targets
 from geneval_core.studies.result import Result
-from geneval_core.studies.scoring import Keep, check_targets
+from geneval_core.studies.scoring import Keep
 
 
 def check_against_source(

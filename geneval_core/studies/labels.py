@@ -92,7 +92,6 @@ class LabelBaseline:
 def _labelled(
     column: pd.Series, laws: Laws, classes: tuple[str, ...], centre: float, scale: float
 ) -> Labelled:
-    assert laws.position is not None
     codes, names = as_categories(column) if classes else (np.zeros(0), ())
     numbers = np.zeros(0) if classes else as_numbers(column)
     known = np.flatnonzero(codes >= 0 if classes else ~np.isnan(numbers))
@@ -103,7 +102,7 @@ def _labelled(
         outcomes = (found == np.arange(len(classes))) * 1.0
     else:
         outcomes = ((numbers[chosen, None] - centre) / scale).clip(-8, 8)
-    return Labelled(laws.position[chosen], outcomes, laws.samples.groups[chosen])
+    return Labelled(laws.theta[chosen], outcomes, laws.samples.groups[chosen])
 
 
 def facets_of(

@@ -135,7 +135,7 @@ class Monitor(Displayed):
 
     def feed(self, batches: Data, _progress: Progress = silent) -> Result:
         """Add the next batch, or a list or dict of several in order, and give their own check."""
-        from geneval_core.studies.scoring import check_targets
+        from geneval_core.studies.fitted import check_targets
 
         bound = self._bound
         must_split = bound.settings.domain != bound.domain

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from geneval_core.conformal.verdict import judge
 from geneval_core.studies.monitor import Stream
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
@@ -52,9 +51,8 @@ def by_period(
         firsts = dates.to_period(PERIODS[period]).start_time
     elif dates is not None and dates.is_monotonic_increasing:
         firsts = dates[firsts]
-    calibration, scores = result.source.bound.on_axis(result.score, scored.scores)
-    rank, periods = result.source.bound.rank(result.alpha, result.rule), []
-    for first, own in pd.Series(scores).groupby(firsts).indices.items():
-        verdict = judge(calibration, rank, result.alpha, scores[own], scored.samples[own])
-        periods.append(Period(first, len(own), verdict.inside, verdict.expected))
+    whole, periods = result.count(result.score, scored.scores, scored.samples), []
+    for first, own in pd.Series(whole.scores).groupby(firsts).indices.items():
+        count = whole.only(own)
+        periods.append(Period(first, len(own), count.inside, count.expected))
     return periods

@@ -6,37 +6,31 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from geneval_core.conformal.rank import p_values
-from geneval_core.conformal.subgroups import Subgroup, subgroups
+from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
+from geneval_core.studies.judging import Judge
 from geneval_core.studies.scored import Scored, SourceSummary
-from geneval_core.studies.target import TargetResult, judge_target, law_verdict, within_the_evidence
+from geneval_core.studies.target import TargetResult, judge_target, picks
 
 PAPER_WARNING = (
-    "--rule paper uses the published rank, which leaves only about 47% of the source's own fresh "
-    "samples inside. Use it to compare with published tables, never to decide."
+    "The rule “paper” uses the published rank, which leaves only about 47% of the source's own "
+    "fresh samples inside. Use it to compare with published tables, never to decide."
 )
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Result:
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Result(Judge, Displayed):
     """Public: `targets`, `samples`, `warnings`, `notes`, `alpha`, `at` and `to_dict`."""
 
-    source: SourceSummary
     scored: tuple[Scored, ...]
-    alpha: float
-    score: str
-    rule: str
     by: str | None = None
     backbone: str | None = None
     data: Result | None = None  # with a backbone: the same check on the images themselves
     data_of: tuple[int | None, ...] = ()  # each target's number there, if they could be judged
-
-    def __post_init__(self) -> None:
-        self.source.bound.rank(self.alpha, self.rule)
+    issued: tuple[TargetResult, ...] = ()  # the verdicts as they were given, which no rule rewrites
 
     def __repr__(self) -> str:
         verdicts = (f"{t.name}: {t.verdict}, {t.inside:.0%} inside" for t in self.targets)
@@ -44,15 +38,30 @@ class Result:
 
     def at(self, alpha: float) -> Result:
         """The same check at another false-alarm rate."""
-        return replace(self, alpha=alpha, data=self.data and self.data.at(alpha))
+        if alpha == self.alpha:
+            return self
+        return replace(self, alpha=alpha, data=self.data and self.data.at(alpha), issued=())
+
+    def broken_down(self, by: str | None) -> Result:
+        """The same verdicts, with the subgroups of another column."""
+        pairs = zip(self.targets, self.scored, strict=True)
+        issued = tuple(replace(target, by=self.subgroups(scored, by)) for target, scored in pairs)
+        return replace(self, by=by, issued=issued)
+
+    @property
+    def least_alpha(self) -> float:
+        return 1 / (self.calibration_count + 1)
 
     @cached_property
     def targets(self) -> tuple[TargetResult, ...]:
+        if self.issued:
+            return self.issued
         judged = self.data.targets if self.data else ()
         beside = [
             None if n is None else judged[n] for n in self.data_of or [None] * len(self.scored)
         ]
-        return tuple(judge_target(self, *pair) for pair in zip(self.scored, beside, strict=True))
+        pairs = zip(self.scored, beside, strict=True)
+        return tuple(judge_target(self, *pair, self.by, bool(self.backbone)) for pair in pairs)
 
     @property
     def samples(self) -> pd.DataFrame:
@@ -89,24 +98,6 @@ class Result:
             }
         )
 
-    @property
-    def calibration_count(self) -> int:
-        return len(self.source.bound.law.scores)
-
-    @property
-    def usual_outside(self) -> float:
-        """The share of the source's own fresh samples that the bound is set to leave outside."""
-        if self.rule == "paper":
-            return 1 - self.source.bound.rank(self.alpha, self.rule) / (self.calibration_count + 1)
-        return self.alpha
-
-    def threshold(self, axis: str) -> float:
-        calibration, _ = self.source.bound.on_axis(axis, self.source.scored.scores)
-        return calibration.threshold(self.source.bound.rank(self.alpha, self.rule))
-
-    def scores_of(self, scored: Scored) -> np.ndarray:
-        return self.source.bound.on_axis(self.score, scored.scores)[1]
-
     def table(self, scored: Scored) -> pd.DataFrame:
         calibration, scores = self.source.bound.on_axis(self.score, scored.scores)
         samples = scored.samples
@@ -125,32 +116,13 @@ class Result:
                 "p_value": p_values(calibration.scores, scores),
                 "inside": scores <= self.threshold(self.score),
                 **marks,
+                "in_range": self.count("reach", scored.scores, samples).is_inside,
+                **({} if samples.lines is None else {"line": samples.lines}),
             }
         )
 
-    def subgroups(self, scored: Scored, column: str | None) -> tuple[Subgroup, ...]:
-        if (facet := scored.facet(column)) is None:
-            return ()
-        source, limit = self.source, self.threshold(self.score)
-        in_source = {}
-        if known := source.scored.facet(column):
-            held = ~source.is_reference
-            outside, codes = (self.scores_of(source.scored) > limit)[held], known.codes[held]
-            in_source = {name: outside[codes == code] for code, name in enumerate(known.levels)}
-        calibration, scores = source.bound.on_axis(self.score, scored.scores)
-        rank = source.bound.rank(self.alpha, self.rule)
-        found = subgroups(
-            calibration, rank, self.alpha, scores > limit, scored.samples, facet, in_source
-        )
-        whole = law_verdict(self, scored)
-        return tuple(within_the_evidence(subgroup, scored, whole) for subgroup in found)
-
     def picks(self, scored: Scored) -> list[tuple[int, float]]:
-        """The samples to label first, each with the share of those outside that it stands for."""
-        outside = self.scores_of(scored) > self.threshold(self.score)
-        if scored.ungradable:  # nobody could label those
-            outside &= [not reason for reason in scored.ungradable]
-        return scored.candidates.picks(outside) if scored.candidates else []
+        return picks(self, scored)
 
 
 def _source_dict(source: SourceSummary, alpha: float, rule: str) -> dict[str, Any]:

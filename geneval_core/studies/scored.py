@@ -9,9 +9,11 @@ import numpy as np
 from geneval_core.conformal.bound import Bound, Scores
 from geneval_core.conformal.changes import Shift
 from geneval_core.conformal.concept import Concept
-from geneval_core.conformal.laws import Samples, Terms
+from geneval_core.conformal.contrast import Contrast, Separation
+from geneval_core.conformal.controls import Trials
+from geneval_core.conformal.few_groups import FarTest
+from geneval_core.conformal.laws import AddedTerm, Samples, Terms
 from geneval_core.conformal.spanning import Candidates
-from geneval_core.conformal.verdict import FarTest
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Skipped
 from geneval_core.data.facets import Facet
@@ -38,6 +40,11 @@ class Scored:
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
     idle: int = 0
     unjudged: float = 0.0
+    separation: Separation | None = None
+    # Its samples in two dimensions, and those of the source that `Contrast.shown` names.
+    map: np.ndarray | None = None
+    source_map: np.ndarray | None = None
+    added: tuple[AddedTerm, ...] = ()
 
     @property
     def ungradable_list(self) -> tuple[Skipped, ...]:
@@ -56,3 +63,6 @@ class SourceSummary:
     scored: Scored
     is_reference: np.ndarray
     bound: Bound
+    # A bound of format 1 has neither.
+    contrast: Contrast | None = None
+    controls: tuple[Trials, ...] | None = None

@@ -21,7 +21,7 @@ class Stretch:
 
 def worst_stretch(samples: Samples, arrivals: Arrivals, outside: np.ndarray) -> Stretch | None:
     """The run of one recording's windows in which those outside most outnumber those inside."""
-    if samples.start is None or samples.end is None or not outside.any():
+    if not outside.any():
         return None
     # Crossing into the next recording costs more than any run can gain.
     toll = np.append(0, np.diff(samples.item) != 0) * len(samples)
@@ -29,8 +29,9 @@ def worst_stretch(samples: Samples, arrivals: Arrivals, outside: np.ndarray) -> 
     before = after - np.where(outside, 1, -1)
     last = int((after - np.minimum.accumulate(before)).argmax())
     first = last - int(before[last::-1].argmin())
-    window = samples.end[first] - samples.start[first]
-    if samples.end[last] - samples.start[first] < _FEWEST_WINDOWS * window:
+    start, end = samples.spans
+    window = end[first] - start[first]
+    if end[last] - start[first] < _FEWEST_WINDOWS * window:
         return None
     inside = float(1 - outside[first : last + 1].mean())
     return Stretch(arrivals.moment(first, 0.5), arrivals.moment(last, 0.5), inside)

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from geneval_core.conformal import rules
 from geneval_core.conformal.changes import Change
 from geneval_core.conformal.concept import CHANGED, SAME, Concept
-from geneval_core.conformal.laws import LABEL_LAW
+from geneval_core.conformal.controls import Sensitivity
+from geneval_core.conformal.count import Count
+from geneval_core.conformal.laws import LABEL_LAW, AddedTerm
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
-from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE, FarTest, Verdict, judge
+from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE, Evidence, Finding
 from geneval_core.data.domain import Skipped
-from geneval_core.studies.alarm import Alarm, Arrivals, calibration_of, evidence
+from geneval_core.studies.alarm import Alarm, Arrivals, watch_in_time
+from geneval_core.studies.displayed import Displayed
+from geneval_core.studies.judging import Judge
 from geneval_core.studies.scored import Scored
 from geneval_core.studies.stretch import Stretch, worst_stretch
 
-if TYPE_CHECKING:
-    from geneval_core.studies.result import Result
-
 _MOSTLY = 0.5
+_MOST_LISTED = 100
 # By the verdicts on the images and on their embeddings.
 INVARIANCE = {
     (OUTSIDE, INSIDE): "absorbed",
@@ -32,8 +34,8 @@ INVARIANCE = {
 UNDECIDED = "undecided"
 
 
-@dataclass(frozen=True)
-class TargetResult:
+@dataclass(frozen=True, repr=False)
+class TargetResult(Displayed):
     """The verdict on one target. Its fields are the keys of its JSON."""
 
     name: str
@@ -66,111 +68,127 @@ class TargetResult:
     unjudged: float  # the share of recordings' rows that lie between gaps, in no sample
     alarm: Alarm | None  # of recordings, read as a stream; rows and images have no known order
     worst_stretch: Stretch | None  # of a long recording that is not inside
+    alarm_too_few: bool | None  # so few samples that no change could have raised the alarm
+    decided_by: str  # the name of the rule that gave the verdict
+    reason: str
+    error_rate: str  # of that rule: exact, approximate, or a rule of thumb
+    rules_not_run: tuple[str, ...]  # for want of what a bound of format 1 lacks, or of samples
+    contrast_inside: float | None
+    sensitivity: tuple[Sensitivity, ...]
+    far_beyond: tuple[str, ...]  # the samples that lie far beyond all of the source's
+    added: tuple[AddedTerm, ...]
+
+    def __repr__(self) -> str:
+        share = f"{self.inside:.0%} of {self.samples:,} inside"
+        return f"<TargetResult {self.name}: {self.verdict}, {share}>"
 
 
-def judge_target(result: Result, scored: Scored, data: TargetResult | None) -> TargetResult:
-    law = law_verdict(result, scored)
-    reach = _judge(result, "reach", scored, None)
-    # A drifting level gives few independent samples, yet where it went is a plain fact.
-    if reach.inside < _MOSTLY:
-        reach = replace(reach, verdict=OUTSIDE)
-    _, rho = result.source.bound.on_axis("rho", scored.scores)
+def judge_target(
+    judge: Judge, scored: Scored, data: TargetResult | None, by: str | None, embedded: bool
+) -> TargetResult:
+    evidence = judge.evidence(scored)
+    finding, count = judge.rules.decide(evidence), evidence.count
+    range_verdict = _range_verdict(judge, evidence)
     changed = tuple(shift.change for shift in scored.shifts if shift.counts)
-    if _is_idle(scored) and law.verdict != OUTSIDE:
+    if evidence.unjudged[rules.IDLE] > _MOSTLY and finding.verdict != OUTSIDE:
         changed = ()
-    invariance = INVARIANCE.get((data.verdict if data else "", law.verdict), UNDECIDED)
-    gradable, ungradable = _judge_gradable(result, scored), scored.ungradable_list
-    alarm, stretch = _in_time(result, scored)
+    gradable = _gradable(scored, evidence)
+    watch = watch_in_time(judge, scored)
+    not_run, separation = judge.rules.not_run(evidence), scored.separation
+    contrast_inside = 1 - separation.outside(judge.alpha) if separation else None
+    invariance = INVARIANCE.get((data.verdict if data else "", finding.verdict), UNDECIDED)
+    separated = separation and separation.outside(judge.alpha) > judge.alpha + judge.rules.tolerance
+    if invariance == "absorbed" and (separated or rules.ContrastRule.name in not_run):
+        invariance = UNDECIDED
+    minority = judge.rules.find(rules.MinorityRule)
+    far_beyond = minority.beyond(evidence)[:_MOST_LISTED].tolist() if minority else []
     return TargetResult(
         name=scored.name,
         samples=len(scored.samples),
         skipped=len(scored.skipped),
-        inside=law.inside,
-        inside_ci=law.interval,
-        expected_inside=law.expected,
-        inside_rho=float(np.mean(rho <= result.threshold("rho"))),
-        range_inside=reach.inside,
-        p_value=law.p_value,
-        verdict=law.verdict,
+        inside=count.inside,
+        inside_ci=count.interval,
+        expected_inside=count.expected,
+        inside_rho=judge.count("rho", scored.scores, scored.samples).inside,
+        range_inside=evidence.range.inside,
+        p_value=rules.count_p_value(judge.rules, evidence),
+        verdict=finding.verdict,
         changed=changed,
-        range_verdict=reach.verdict,
-        range_changed=_ways_out(result, scored, reach),
-        samples_needed=law.samples_needed,
+        range_verdict=range_verdict,
+        range_changed=_ways_out(judge, scored, evidence.range) if range_verdict == OUTSIDE else (),
+        samples_needed=_samples_needed(judge, evidence, finding),
         skipped_list=scored.skipped,
         failed=scored.failed,
-        shift=_kind_of_shift(scored.concept, law.verdict, changed),
+        shift=_kind_of_shift(scored.concept, finding.verdict, changed),
         concept=scored.concept,
-        by=result.subgroups(scored, result.by),
-        label_first=_label_first(result, scored),
+        by=judge.subgroups(scored, by),
+        label_first=_label_first(judge, scored),
         data=data,
-        invariance=invariance if result.backbone else None,
-        ungradable=len(ungradable),
-        ungradable_list=ungradable,
-        inside_gradable=gradable.inside if gradable else None,
-        verdict_gradable=gradable.verdict if gradable else None,
+        invariance=invariance if embedded else None,
+        ungradable=len(scored.ungradable_list),
+        ungradable_list=scored.ungradable_list,
+        inside_gradable=gradable.count.inside if gradable else None,
+        verdict_gradable=judge.rules.decide(gradable).verdict if gradable else None,
         idle=scored.idle,
         unjudged=scored.unjudged,
-        alarm=alarm,
-        worst_stretch=stretch if law.verdict != INSIDE else None,
+        alarm=watch.alarm if watch else None,
+        alarm_too_few=watch.too_few if watch else None,
+        worst_stretch=_worst_stretch(judge, scored, count) if finding.verdict != INSIDE else None,
+        decided_by=finding.rule,
+        reason=finding.reason,
+        error_rate=finding.error_rate,
+        rules_not_run=not_run,
+        contrast_inside=contrast_inside,
+        sensitivity=judge.sensitivity(scored),
+        far_beyond=tuple(map(scored.samples.label, far_beyond)),
+        added=scored.added,
     )
 
 
-def law_verdict(result: Result, scored: Scored) -> Verdict:
-    """A target that mostly rests, or mostly went unjudged, is never passed."""
-    law = _judge(result, result.score, scored, scored.far)
-    if law.verdict != OUTSIDE and (_is_idle(scored) or scored.unjudged > _MOSTLY):
-        return replace(law, verdict=INCONCLUSIVE, samples_needed=None)
-    return law
+def picks(judge: Judge, scored: Scored) -> list[tuple[int, float]]:
+    """The samples to label first, each with the share of those outside that it stands for."""
+    outside = judge.scores_of(scored) > judge.threshold(judge.score)
+    if scored.ungradable:  # nobody could label those
+        outside &= [not reason for reason in scored.ungradable]
+    return scored.candidates.picks(outside) if scored.candidates else []
 
 
-def within_the_evidence(subgroup: Subgroup, scored: Scored, whole: Verdict) -> Subgroup:
-    """A part of a target cannot show what, for want of groups or of motion, the whole cannot."""
-    few_groups = scored.far is not None and scored.far.groups > 0 and whole.verdict != OUTSIDE
-    doubted = {OUTSIDE: few_groups, INSIDE: _is_idle(scored)}.get(subgroup.verdict)
-    return replace(subgroup, verdict=INCONCLUSIVE) if doubted else subgroup
+def _samples_needed(judge: Judge, evidence: Evidence, finding: Finding) -> int | None:
+    of_the_count = finding.rule in (rules.CountRule.name, rules.SampleSizeRule.name)
+    unsettled = finding.verdict == INCONCLUSIVE and of_the_count
+    return rules.samples_needed(judge.rules, evidence) if unsettled else None
 
 
-def _is_idle(scored: Scored) -> bool:
-    return scored.idle > _MOSTLY * len(scored.samples)
-
-
-def _in_time(result: Result, scored: Scored) -> tuple[Alarm | None, Stretch | None]:
-    if scored.samples.start is None:
-        return None, None
-    arrivals = Arrivals.of(result, scored)
-    outside = arrivals.scores > result.threshold(result.score)
-    _, alarm = evidence(calibration_of(result), [arrivals], result.alpha)
-    return alarm, worst_stretch(scored.samples, arrivals, outside)
-
-
-def _judge(result: Result, axis: str, scored: Scored, far: FarTest | None) -> Verdict:
-    calibration, scores = result.source.bound.on_axis(axis, scored.scores)
-    # The published rule concerns the law; the range has no published counterpart.
-    rank = result.source.bound.rank(result.alpha, "conformal" if axis == "reach" else result.rule)
-    return judge(calibration, rank, result.alpha, scores, scored.samples, far)
-
-
-def _judge_gradable(result: Result, scored: Scored) -> Verdict | None:
-    kept = np.flatnonzero([not reason for reason in scored.ungradable])
-    if len(kept) in (0, len(scored.samples)):
+def _worst_stretch(judge: Judge, scored: Scored, count: Count) -> Stretch | None:
+    if not scored.samples.are_windows:
         return None
-    calibration, scores = result.source.bound.on_axis(result.score, scored.scores)
-    rank = result.source.bound.rank(result.alpha, result.rule)
-    far = scored.far and replace(scored.far, p_values=scored.far.p_values[kept])
-    return judge(calibration, rank, result.alpha, scores[kept], scored.samples[kept], far)
+    return worst_stretch(scored.samples, Arrivals.of(judge, scored), ~count.is_inside)
 
 
-def _ways_out(result: Result, scored: Scored, reach: Verdict) -> tuple[str, ...]:
+def _range_verdict(judge: Judge, evidence: Evidence) -> str:
+    """The count alone, on the range."""
+    # A drifting level gives few independent samples, yet where it went is a plain fact.
+    if evidence.range.inside < _MOSTLY:
+        return OUTSIDE
+    counting = judge.rules.only(rules.CountRule, rules.SampleSizeRule, rules.MaskingRule)
+    return counting.decide(replace(evidence, count=evidence.range, far=None)).verdict
+
+
+def _gradable(scored: Scored, evidence: Evidence) -> Evidence | None:
+    kept = np.flatnonzero([not reason for reason in scored.ungradable])
+    # The terms' shifts are those of all the photographs, the ungradable ones too.
+    return replace(evidence.only(kept), shifts=()) if 0 < len(kept) < len(scored.samples) else None
+
+
+def _ways_out(judge: Judge, scored: Scored, reach: Count) -> tuple[str, ...]:
     """The commonest ways in which the samples left the source's range."""
-    if reach.verdict != OUTSIDE:
-        return ()
     beyond = np.argsort(-scored.scores.reach)[: round((1 - reach.inside) * len(scored.samples))]
     counts = np.bincount(scored.scores.farthest[beyond])
     common = [way for way in np.argsort(-counts, stable=True) if counts[way] >= counts.max() / 3]
-    return tuple(result.source.description.reach_names[way] for way in common[:3])
+    return tuple(judge.source.description.reach_names[way] for way in common[:3])
 
 
-def _label_first(result: Result, scored: Scored) -> tuple[Pick, ...]:
+def _label_first(judge: Judge, scored: Scored) -> tuple[Pick, ...]:
     samples = scored.samples
 
     def row(rows: np.ndarray | None, sample: int) -> int | None:
@@ -178,7 +196,7 @@ def _label_first(result: Result, scored: Scored) -> tuple[Pick, ...]:
 
     return tuple(
         Pick(samples.names[sample], row(samples.start, sample), row(samples.end, sample), share)
-        for sample, share in result.picks(scored)
+        for sample, share in picks(judge, scored)
     )
 
 

@@ -1,14 +1,18 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import signal, stats
 
 from geneval_core import InputError
 from geneval_core.conformal.bound import Calibration
+from geneval_core.conformal.count import Count
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.laws import Samples
 from geneval_core.conformal.rank import conformal_rank, p_values
+from geneval_core.conformal.rules import count_p_value, default_rules, samples_needed
 from geneval_core.conformal.scores import View
-from geneval_core.conformal.verdict import judge
+from geneval_core.conformal.verdict import Evidence
 
 
 def samples(count, group_size=1, window=None):
@@ -16,6 +20,19 @@ def samples(count, group_size=1, window=None):
     start = np.arange(count) % group_size
     rows = (start, start + window) if window else ()
     return Samples(("",) * count, groups, groups, np.arange(count), *rows)
+
+
+def judge(calibration, rank, alpha, scores, samples):
+    count, rules = Count(calibration, rank, scores, samples), default_rules()
+    # No score is a far minority's here: that rule has tests of its own.
+    evidence = Evidence(alpha, count, count, True, np.zeros(len(scores)), calibration.scores)
+    return SimpleNamespace(
+        verdict=rules.decide(evidence).verdict,
+        p_value=count_p_value(rules, evidence),
+        interval=count.interval,
+        expected=count.expected,
+        samples_needed=samples_needed(rules, evidence),
+    )
 
 
 def verdict(outside, count, calibration=160):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from geneval_core.conformal.neighbours import NEIGHBOURS, Kin, nearest_points
+from geneval_core.conformal.neighbours import NEIGHBOURS, Related, nearest_points
 
 # A numbered device takes the path of a GPU.
 DEVICES = ["cpu", "cpu:0"]
@@ -23,6 +23,8 @@ def test_the_neighbours_are_those_of_a_full_sort(count, precision, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_kin_are_no_neighbours_even_when_few_others_remain(device):
     points, groups = np.arange(7.0)[:, None], np.array([0, 0, 0, 0, 0, 1, 1])
-    means, nearest = nearest_points(points, points, device, Kin(groups, groups + 1, np.arange(7)))
+    means, nearest = nearest_points(
+        points, points, device, related=Related(groups, groups + 1, np.arange(7))
+    )
     assert means == pytest.approx([5.5, 4.5, 3.5, 2.5, 1.5, 3, 4])
     assert nearest.tolist() == [5, 5, 5, 5, 5, 4, 4]

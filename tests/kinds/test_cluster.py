@@ -8,7 +8,7 @@ import pytest
 import geneval_core as geneval
 from geneval_core.compute import cluster as clusters
 from geneval_core.kinds.recordings import windows
-from geneval_core.studies.scoring import check_targets
+from geneval_core.studies.fitted import check_targets
 
 distributed = pytest.importorskip("distributed", reason="the extra `cluster` is not installed")
 

@@ -29,7 +29,8 @@ def test_a_saved_bound_gives_the_same_result(duffing, duffing_bound, eyes, eyes_
     ("name", "target", "verdict", "inside"),
     [
         ("weak", "north.parquet", "outside", 0),
-        ("step", "co2-1980-2001.csv", "inside", 0.91),
+        # The later level is beyond the source's, and an ARX model does not excuse that.
+        ("step", "co2-1980-2001.csv", "inconclusive", 0.91),
         ("delay", "north.parquet", "outside", 0),
         ("template", "north.parquet", "outside", 0),
         ("pinn", "north.parquet", "outside", 0),

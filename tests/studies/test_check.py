@@ -80,6 +80,7 @@ def test_json_has_the_promised_keys(duffing, duffing_bound):
         "rho",
         "p_value",
         "inside",
+        "in_range",
     ]
     assert result.samples["inside"].mean() == target["inside"]
 
@@ -95,7 +96,7 @@ def test_another_alpha_equals_a_new_check(duffing, duffing_bound):
 def test_the_published_rule_covers_half_and_says_so(duffing, duffing_bound):
     result = duffing_bound.check(duffing(300, 1), rule="paper", score="rho")
     assert 0.35 < result.targets[0].inside == result.targets[0].inside_rho < 0.6
-    assert "--rule paper" in result.warnings[0]
+    assert "published rank" in result.warnings[0]
 
 
 def test_samples_of_the_source_in_a_target_get_a_warning(duffing, duffing_bound):

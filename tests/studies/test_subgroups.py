@@ -49,7 +49,7 @@ def test_a_subgroup_that_is_unusual_in_the_source_too_is_not_called_outside():
 
     unaware = geneval.fit(wards(0), ignore="unit").check(wards(1), by="unit").targets[0].by[1]
     aware = geneval.check(wards(0), wards(1), ignore="unit", by="unit").targets[0].by[1]
-    assert unaware.verdict == "outside" and aware.verdict == "inconclusive"
+    assert unaware == aware and aware.verdict == "inconclusive"
     assert aware.source_inside == pytest.approx(aware.inside, abs=0.2)
 
 

@@ -1,0 +1,51 @@
+"""From a kind's controls to planted samples, scored like a target's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from geneval_core.conformal.controls import Planted, Trials, is_caught
+from geneval_core.conformal.laws import Laws
+from geneval_core.errors import InputError
+from geneval_core.kinds.base import Control
+from geneval_core.progress import Progress
+from geneval_core.studies.judging import Judge
+
+Score = Callable[[float, Laws], Planted]
+
+
+def run_controls(
+    controls: Sequence[Control], judge: Judge, score: Score, search: bool, progress: Progress
+) -> tuple[Trials, ...]:
+    """Without `search`, only what tells whether the bound is blind."""
+    wanted, found = [control for control in controls if search or control.gross], []
+    for done, control in enumerate(wanted):
+        progress("Planting controls", done, len(wanted))
+        sizes = control.sizes if search else control.sizes[-1:]
+        if planted := _bisected(control, sizes, judge, score):
+            found.append(Trials(control.change, control.size_format, control.gross, planted))
+    return tuple(found)
+
+
+def _bisected(
+    control: Control, sizes: tuple[float, ...], judge: Judge, score: Score
+) -> tuple[Planted, ...]:
+    """The largest size, and then those on the way to the smallest that is caught."""
+    source = judge.source
+    held = np.flatnonzero(~source.is_reference)
+    # By content, not by seed, so that a cache of planted images serves the next fit too.
+    order = np.argsort(source.scored.samples.fingerprint[held], stable=True)
+    chosen = np.sort(held[order[: control.samples]])
+    tried: list[Planted] = []
+    missed, caught, index = -1, len(sizes), len(sizes) - 1
+    while caught - missed > 1:
+        try:
+            tried.append(score(sizes[index], control.plant(sizes[index], chosen)))
+            seen = is_caught(tried[-1], judge.rules, judge.weigh, tried[-1].samples)
+        except InputError:  # such a target would be refused, and so would not pass
+            seen = True
+        missed, caught = (missed, index) if seen else (index, caught)
+        index = (missed + caught + 1) // 2
+    return tuple(sorted(tried, key=lambda planted: -planted.size))
