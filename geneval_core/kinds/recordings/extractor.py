@@ -8,14 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from geneval_core.compute.device import Device
-from geneval_core.conformal.laws import AddedTerm, Laws, Samples
+from geneval_core.conformal.laws import AddedTerm, Laws, Samples, Terms
 from geneval_core.data.columns import NO_COLUMN, Columns
 from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
 from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.base import Description, Extractor
+from geneval_core.kinds.findings import Findings
 from geneval_core.kinds.recordings.arx.drift import Wander
 from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
+from geneval_core.kinds.recordings.noise import NoiseLimit
 from geneval_core.kinds.recordings.rates import at_source_rate
 from geneval_core.kinds.recordings.windows import Cutting
 from geneval_core.progress import Progress
@@ -28,17 +30,8 @@ _MUCH_UNJUDGED = 0.1  # of a target's rows
 @dataclass(frozen=True)
 class SeriesExtractor(Extractor):
     options = (
-        "time",
-        "id",
-        "states",
-        "inputs",
-        "rate",
-        "window",
-        "stride",
-        "degree",
-        "terms",
-        "hidden",
-        "missing",
+        *("time", "id", "states", "inputs", "rate", "missing"),
+        *("window", "stride", "degree", "terms", "hidden", "discover"),
     )
 
     columns: Columns
@@ -47,6 +40,7 @@ class SeriesExtractor(Extractor):
     cutting: Cutting
     least_swing: tuple[float, ...] = ()  # of each state, in all but 5% of the reference
     wander: Wander | None = None
+    noise_limit: NoiseLimit | None = None  # of a law that allows for noise
 
     @property
     def description(self) -> Description:
@@ -72,6 +66,9 @@ class SeriesExtractor(Extractor):
     def extract(self, content: Recordings, device: Device, progress: Progress) -> Laws:
         windows = self.cutting.cut(content.stretches)
         return self.extract_windows(content, windows, device, progress, is_target=True)[0]
+
+    def findings(self, terms: Terms) -> Findings:
+        return self.law.findings(terms)
 
     def added_terms(
         self, content: Recordings, settings: Settings, device: Device, progress: Progress
@@ -130,6 +127,12 @@ class SeriesExtractor(Extractor):
                 f"in {idle} of {len(windows)} samples no state swings a tenth as far as in the "
                 "source's calmest. A system at rest, or a dead sensor, obeys any law."
             )
+        distances = self.wander.distances(described.views, is_target) if self.wander else {}
+        drowned = None
+        if self.noise_limit:
+            excess = self.noise_limit.excess(recordings, windows)
+            distances["noise"], drowned = excess.max(1), self.noise_limit.warning(excess)
+        warnings += [drowned] if drowned else described.excused
         samples = Samples(
             names=tuple(recordings.names[index] for index in windows.recording),
             groups=recordings.groups[windows.recording],
@@ -149,8 +152,8 @@ class SeriesExtractor(Extractor):
             warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
             failed=failed,
             idle=idle,
-            unjudged=unjudged,
-            distances=self.wander.distances(described.views, is_target) if self.wander else {},
+            unjudged=1 - (1 - unjudged) * (1 - recordings.unmeasured),
+            distances=distances,
         )
         return laws, kept
 

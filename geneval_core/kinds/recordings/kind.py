@@ -20,7 +20,18 @@ if TYPE_CHECKING:
 
 class RecordingsKind(Kind):
     name, words = "series", "recordings"
-    options = ("template", "method", "states", "inputs", "window", "stride", "degree", "terms")
+    options = (
+        "template",
+        "method",
+        "states",
+        "inputs",
+        "window",
+        "stride",
+        "degree",
+        "terms",
+        "hidden",
+        "discover",
+    )
 
     def fit(
         self,

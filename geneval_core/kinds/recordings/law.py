@@ -12,6 +12,7 @@ from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import AddedTerm, Terms
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.errors import InputError, Option, phrase
+from geneval_core.kinds.findings import Findings
 from geneval_core.kinds.recordings.sparsity import Regression
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
@@ -31,6 +32,7 @@ class Described:
     fingerprint: np.ndarray
     warnings: tuple[str, ...] = ()
     failed: np.ndarray | None = None  # the windows whose fit failed, where a fit can
+    excused: tuple[str, ...] = ()  # warnings of noise that was allowed for
 
     def only(self, kept: np.ndarray) -> Described:
         terms = Terms(self.terms.terms, self.terms.values[kept], self.terms.evidence[kept])
@@ -45,6 +47,9 @@ class SeriesLaw:
     form_name: ClassVar[str] = "derivative"  # of the `Form` that words it
     allows_for_noise: ClassVar[bool] = False  # its views discount a noisier sensor
     has_regression: ClassVar[bool] = False  # its terms come from a library, so sparsity can vary
+    # Of the controls. A law that counts rows, and not time, takes no stretch.
+    largest_time_stretch: ClassVar[float] = 1.0
+    most_planted: ClassVar[int] = 256  # samples
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -83,6 +88,9 @@ class SeriesLaw:
 
     def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
         raise NotImplementedError
+
+    def findings(self, terms: Terms) -> Findings:
+        return Findings()
 
     def added_terms(
         self, recordings: Recordings, settings: Settings, device: Device, progress: Progress

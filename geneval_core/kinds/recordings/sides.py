@@ -12,6 +12,8 @@ from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.settings import Settings
 
+_SUMMED_ROWS = 16
+
 
 def split_recordings(
     recordings: Recordings, settings: Settings, hold_out: bool, inputs: tuple[str, ...] = ()
@@ -35,7 +37,11 @@ def split_recordings(
 def with_copies_grouped(recordings: Recordings) -> Recordings:
     """Copies of a recording share a group, so that they never straddle the split."""
     stretches, count = recordings.stretches, len(recordings.names)
-    sums = np.add.reduceat(recordings.values, stretches.start).sum(1)
+    if count == 1:
+        return recordings
+    # A few rows of each stretch, as a long signal may not be in memory.
+    rows = np.linspace(stretches.start, stretches.end - 1, _SUMMED_ROWS).astype(int)
+    sums = sum(recordings.values[some].sum(1) for some in rows)
     totals = np.bincount(stretches.recording, sums, count)
     _, inverse, alike = np.unique(totals, return_inverse=True, return_counts=True)
     marks, firsts = np.arange(count), dict[bytes, int]()

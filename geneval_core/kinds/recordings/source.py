@@ -14,11 +14,15 @@ from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError, listed, phrase
 from geneval_core.kinds.base import Source
 from geneval_core.kinds.recordings.arx.drift import Wander
+from geneval_core.kinds.recordings.controls import controls_of
 from geneval_core.kinds.recordings.extractor import SeriesExtractor
 from geneval_core.kinds.recordings.methods import chooser_for
+from geneval_core.kinds.recordings.noise import NoiseLimit
+from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.rates import at_target_rate
 from geneval_core.kinds.recordings.sides import split_recordings, with_copies_grouped
-from geneval_core.kinds.recordings.windows import column_indices
+from geneval_core.kinds.recordings.wild import wild_warning
+from geneval_core.kinds.recordings.windows import column_indices, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -50,6 +54,9 @@ def fit_series(
         recordings = replace(recordings, columns=choice.columns.variables, values=values)
     extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.cutting)
     cuts = [choice.cutting.cut(side) for side in sides]
+    if choice.law.allows_for_noise and len(cuts[0]):
+        probe = Probe(recordings, spread_out(cuts[0], 256), local(device))
+        extractor = replace(extractor, noise_limit=NoiseLimit.of(probe, choice.law.states))
     fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
     windows = Stretches(*fields)
     order_in_time = np.argsort(windows.start)
@@ -62,9 +69,14 @@ def fit_series(
         extractor = replace(extractor, least_swing=tuple(least.tolist()))
     if hold_out and not by_group and (wander := Wander.of(laws.views, is_reference)):
         extractor = replace(extractor, wander=wander)
-        laws = replace(laws, distances=wander.distances(laws.views, is_target=False))
+        laws = replace(
+            laws, distances=laws.distances | wander.distances(laws.views, is_target=False)
+        )
     warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
-    return Source(extractor, recordings, laws, is_reference, by_group, warnings)
+    warnings += tuple(f"{recordings.place}: {w}" for w in wild_warning(laws, recordings.columns))
+    samples = windows[order_in_time[kept]]
+    controls = controls_of(extractor, recordings, samples, local(device)) if hold_out else ()
+    return Source(extractor, recordings, laws, is_reference, by_group, warnings, controls)
 
 
 def _empty_columns(table: Table, columns: Columns, settings: Settings) -> list[str]:

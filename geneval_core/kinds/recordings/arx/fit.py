@@ -16,6 +16,7 @@ _DRIFT_LAG = 10
 _DRIFT_CORRELATION = 0.3
 # The level of a drifting column fits any trend by chance, and then fails as it drifts on.
 _DRIFTING_LEVEL_PRICE = 0.3
+_CORRELATED = 0.5
 _SHORT_WINDOW, _LONG_WINDOW = 10, 100
 
 
@@ -43,7 +44,17 @@ def fit_step_law(
         residual = selection.partial_out(pooled, terms[-1])[-1, -1]
         noise.append(max(residual, 1e-8 * pooled[-1, -1], 1e-20) / rows)
     law = PooledLaw.of(terms, coefficients, noise)
-    return StepLaw(form, probe.recordings.step, law, None, explained)
+    pairs = _correlated(law.error_weights(size) @ total @ law.error_weights(size).T)
+    return StepLaw(form, probe.recordings.step, law, None, explained, pairs)
+
+
+def _correlated(covariance: np.ndarray) -> tuple[tuple[int, ...], ...]:
+    """Each state with its closest partner, where that is close enough to show in a few rows."""
+    deviation = np.sqrt(np.diag(covariance).clip(min=1e-300))
+    likeness = np.abs(covariance / np.outer(deviation, deviation))
+    np.fill_diagonal(likeness, 0)
+    close = np.flatnonzero(likeness.max(1) > _CORRELATED).tolist()
+    return tuple(sorted({tuple(sorted((i, int(likeness[i].argmax())))) for i in close}))
 
 
 def natural_window(law: StepLaw, probe: Probe) -> int:

@@ -21,6 +21,7 @@ from geneval_core.kinds.recordings.windows import Batch, column_indices
 LAGS = 3
 ROWS_FOR_OWN_FIT = 40
 MEAN_ERROR, ERROR_VARIANCE = "mean error", "error variance"
+ERROR_CORRELATION = "error correlation"
 _VARIANCE_FLOOR = 0.1  # of the usual one: a quantised sensor often rests for a whole window
 
 
@@ -60,13 +61,14 @@ class StepForm:
 
 @dataclass(frozen=True)
 class StepLaw(SeriesLaw):
-    form_name = "step"
+    form_name, largest_time_stretch = "step", 0.0
 
     form: StepForm
     step: float
     pooled: PooledLaw
     scatter: Scatter | None  # None when windows are too short for a fit of their own
     explained: float | None  # by differential equations, if they were tried
+    pairs: tuple[tuple[int, ...], ...] = ()  # of states whose errors go together
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -110,7 +112,7 @@ class StepLaw(SeriesLaw):
             lambda batch: self._measure(batch, batch.values[:, columns]),
             *(recordings, windows, self.step, device, len(self.form.names), tick, LAGS),
         )
-        views = (MEAN_ERROR, ERROR_VARIANCE, "coefficients")
+        views = (MEAN_ERROR, ERROR_VARIANCE, ERROR_CORRELATION, "coefficients")
         return Described(
             theta=found["own"][:, self.pooled.used].astype(np.float32),
             views={name: found[name] for name in views if name in found},
@@ -141,6 +143,13 @@ class StepLaw(SeriesLaw):
             ERROR_VARIANCE: torch.log(variance / usual + _VARIANCE_FLOOR),
             "variance": variance,
         }
+        if self.pairs:
+            first, second = tensor(np.array(self.pairs), raw).T
+            product = (errors[:, first] * errors[:, second]).sum(2) / count[:, None]
+            deviation = (variance + _VARIANCE_FLOOR * usual).sqrt()
+            covariance = product - mean[:, first] * mean[:, second]
+            correlation = covariance / (deviation[:, first] * deviation[:, second])
+            measured[ERROR_CORRELATION] = correlation.atanh()
         if self.scatter is None:
             own = tensor(self.pooled.coefficients, raw).repeat(len(raw), 1, 1)
             own[:, :, 0] += mean
@@ -174,5 +183,9 @@ class StepLaw(SeriesLaw):
         named += [Term(state, RESIDUAL, 0.2, in_equation=False) for state in self.states]
         rms = np.sqrt(found["variance"]) * form.scale[: form.states]
         values = np.stack(columns, axis=1)
-        evidence = np.hstack([values, found[ERROR_VARIANCE]])
-        return Terms(tuple(named), np.hstack([values, rms]), evidence)
+        for first, second in self.pairs:
+            name = f"{ERROR_CORRELATION} with {self.states[second]}"
+            named.append(Term(self.states[first], name, 0.05, in_equation=False))
+        together = found.get(ERROR_CORRELATION, rms[:, :0])
+        evidence = np.hstack([values, found[ERROR_VARIANCE], together])
+        return Terms(tuple(named), np.hstack([values, rms, np.tanh(together)]), evidence)

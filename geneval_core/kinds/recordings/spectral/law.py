@@ -23,7 +23,7 @@ _MOSTLY_DRIVEN = 0.7  # of each state's power
 
 @dataclass(frozen=True)
 class SpectralLaw(SeriesLaw):
-    form_name = "spectrum"
+    form_name, largest_time_stretch = "spectrum", 0.25
 
     form: SpectralForm
     step: float

@@ -45,7 +45,7 @@ class Spectrum:
 
 class SpectrumWording(Form):
     name, variable, part = "spectrum", None, "measure"
-    plots = ("spectra",)
+    plots = ("spectra", "terms")
 
     def label(self, equation: str, term: str) -> str:
         if term.startswith(PEAK):

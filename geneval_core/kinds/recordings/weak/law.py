@@ -97,7 +97,7 @@ class WeakLaw(SeriesLaw):
             terms=named_terms(shown, self.form.library, self.step, *measured),
             reach=found["reach"],
             fingerprint=found["fingerprint"],
-            warnings=self._noise_warnings(found["noise"]) if is_target else (),
+            excused=self._noise_warnings(found["noise"]) if is_target else (),
         )
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:

@@ -1,0 +1,60 @@
+"""How much sensor noise a law may excuse.
+
+A law that discounts noise would otherwise pass a signal that is nothing else, as a shuffled one is.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.errors import listed
+from geneval_core.kinds.recordings.probe import Probe
+from geneval_core.kinds.recordings.windows import column_indices
+
+_SIXTH_DIFFERENCE = np.diff(np.eye(7), 6)[:, 0]
+_MEDIAN_OF_UNIT_NOISE = 0.6745 * np.linalg.norm(_SIXTH_DIFFERENCE)
+_BLOCK = 1024  # windows
+# The limit is `_EXCUSED` times the usual noise, but within these shares of the state's deviation.
+_EXCUSED, _NEGLIGIBLE, _DROWNING = 8, 0.02, 0.3
+_ALWAYS_EXCUSED = 3  # times the noise of the noisier reference windows
+
+
+@dataclass(frozen=True)
+class NoiseLimit:
+    states: tuple[str, ...]
+    limit: np.ndarray  # the deviation of each state's noise
+    places: int = 48  # in a window, at which the noise is measured
+
+    @staticmethod
+    def of(probe: Probe, states: tuple[str, ...]) -> NoiseLimit:
+        noise = NoiseLimit(states, np.zeros(0)).noise(probe.recordings, probe.windows)
+        usual, high = np.quantile(noise, [0.5, 0.9], axis=0)
+        deviation = probe.values(states).std(0)
+        limit = np.clip(_EXCUSED * usual, _NEGLIGIBLE * deviation, _DROWNING * deviation)
+        return NoiseLimit(states, np.maximum(limit, _ALWAYS_EXCUSED * high) + 1e-300)
+
+    def noise(self, recordings: Recordings, windows: Stretches) -> np.ndarray:
+        """Windows × states, by the median sixth difference, which steps and spikes do not move."""
+        columns, found = column_indices(recordings, self.states), []
+        for first in range(0, len(windows), _BLOCK):
+            some = windows[first : first + _BLOCK]
+            rows = np.linspace(some.start, some.end - 7, self.places, axis=1).astype(int)
+            terms = (w * recordings.values[rows + k] for k, w in enumerate(_SIXTH_DIFFERENCE))
+            found.append(np.median(np.abs(sum(terms)), axis=1)[:, columns])
+        return np.concatenate(found) / _MEDIAN_OF_UNIT_NOISE
+
+    def excess(self, recordings: Recordings, windows: Stretches) -> np.ndarray:
+        """Windows × states: the logarithm of the noise over its limit, or 0."""
+        return np.log(np.maximum(self.noise(recordings, windows) / self.limit, 1))
+
+    def warning(self, excess: np.ndarray) -> str | None:
+        drowned = [n for n, e in zip(self.states, np.median(excess, axis=0), strict=True) if e]
+        if not drowned:
+            return None
+        return (
+            f"{listed(drowned)}: so much noisier than in the source that it is not allowed for. "
+            "Check the sensor, and the order of the rows."
+        )
