@@ -46,7 +46,9 @@ def test_the_spectra_are_those_of_scipy_whatever_the_padding():
     found = welch.segment_spectra(torch.from_numpy(values), torch.tensor(lengths), 64)
     for own, rows, length in zip(found[:, None], values, lengths, strict=True):
         x, y = rows[:, :length]
-        np.testing.assert_allclose(welch.density(own)[0], signal.welch([x, y], nperseg=64)[1])
+        np.testing.assert_allclose(
+            welch.density(own)[0], signal.welch(rows[:, :length], nperseg=64)[1]
+        )
         cross = welch.cross_density(own[:, :1], own[:, 1:])[0, 0]
         np.testing.assert_allclose(cross, signal.csd(x, y, nperseg=64)[1], atol=1e-12)
 

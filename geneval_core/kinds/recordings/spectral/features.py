@@ -20,7 +20,7 @@ class Features:
     driven: np.ndarray  # that they explain
     floor: np.ndarray  # added to a power: a quantised sensor may rest for a whole window
     steady: np.ndarray  # the states whose level does not drift, and so is part of the law
-    gain_resolution: float = 0.03  # a band that tells the gain less finely than this counts less
+    gain_scatter: np.ndarray  # the variance of the gain between windows, beyond their own errors
 
     @property
     def coherence(self) -> np.ndarray:
@@ -39,14 +39,19 @@ class Features:
         # What a linear response misses may grow and shrink with the input.
         allowed = self.coherence * np.log((found["driven"] + TINY) / (self.driven + TINY))
         parts["power"] -= parts["power"].clip(np.minimum(allowed, 0), np.maximum(allowed, 0))
-        error = found["in phase"] + 1j * found["in quadrature"]
-        driven = found["driven"] + TINY
-        noise = (found["power"] - np.abs(error) ** 2 / driven).clip(min=0)
-        bins = np.diff(form.bands.edges) * form.bands.segment
-        variance = noise / driven / (found["segments"][:, None, None] * bins)
         # So a band that the input hardly excites is allowed the error that it is bound to have.
-        moved = error / driven / np.sqrt(1 + variance / self.gain_resolution**2)
+        error, variance = gain_errors(form, found)
+        moved = error / np.sqrt(variance + self.gain_scatter)
         return parts | {"gain": moved.real, "phase": moved.imag}
+
+
+def gain_errors(form: SpectralForm, found: Arrays) -> tuple[np.ndarray, np.ndarray]:
+    """A window's complex gain relative to the reference's, less 1, and the variance of that."""
+    driven = found["driven"] + TINY
+    error = (found["in phase"] + 1j * found["in quadrature"]) / driven
+    noise = (found["power"] / driven - np.abs(error) ** 2).clip(min=0)
+    bins = np.diff(form.bands.edges) * form.bands.segment
+    return error, noise / (found["segments"][:, None, None] * bins)
 
 
 def flattened(parts: Arrays) -> np.ndarray:

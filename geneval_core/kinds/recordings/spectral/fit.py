@@ -9,9 +9,15 @@ import torch
 
 from geneval_core.compute.device import Arrays
 from geneval_core.kinds.recordings.probe import Probe
+from geneval_core.kinds.recordings.refit import RESOLUTION
 from geneval_core.kinds.recordings.spectral import welch
 from geneval_core.kinds.recordings.spectral.bands import Bands
-from geneval_core.kinds.recordings.spectral.features import Features, Whitening, flattened
+from geneval_core.kinds.recordings.spectral.features import (
+    Features,
+    Whitening,
+    flattened,
+    gain_errors,
+)
 from geneval_core.kinds.recordings.spectral.form import TINY, SpectralForm
 from geneval_core.kinds.recordings.spectral.law import SpectralLaw, floats_per_row
 from geneval_core.kinds.recordings.spectral.terms import resolutions
@@ -41,7 +47,8 @@ def fit_spectral_law(
     driven = np.median(found["driven"], axis=0) if inputs else np.zeros_like(power)
     # A band that holds nothing but leakage and rounding has no usual power to go by.
     floor = _POWER_FLOOR * power + 1e-9 * np.diff(bands.edges)
-    features = Features(power, driven, floor, steady=~_drifts(probe, found["level"]))
+    scatter = _gain_scatter(form, found) if inputs else np.zeros_like(power)
+    features = Features(power, driven, floor, ~_drifts(probe, found["level"]), scatter)
     parts = features.parts(form, found)
     whitening = Whitening.of(flattened(parts), flattened(resolutions(features, parts))[0] + 1e-6)
     return SpectralLaw(form, probe.recordings.step, features, whitening, reason)
@@ -93,6 +100,13 @@ def _with_response(form: SpectralForm, probe: Probe) -> SpectralForm:
         inputs.T @ inputs + weight * identity, inputs.T @ states + weight * prior
     )
     return replace(form, response=np.stack([response.real, response.imag], -1), static_gain=gain.T)
+
+
+def _gain_scatter(form: SpectralForm, found: Arrays) -> np.ndarray:
+    error, variance = gain_errors(form, found)
+    # The median of a squared complex normal is 2 ln 2 times the variance of each part.
+    total = np.median(np.abs(error) ** 2, axis=0) / np.log(4)
+    return np.maximum(total - np.median(variance, axis=0), RESOLUTION**2)
 
 
 def _drifts(probe: Probe, level: np.ndarray) -> np.ndarray:

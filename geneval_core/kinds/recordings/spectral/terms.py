@@ -6,7 +6,7 @@ import numpy as np
 
 from geneval_core.compute.device import Arrays
 from geneval_core.conformal.laws import Term, Terms
-from geneval_core.kinds.recordings.spectral.features import Features
+from geneval_core.kinds.recordings.spectral.features import Features, gain_errors
 from geneval_core.kinds.recordings.spectral.form import TINY, SpectralForm
 from geneval_core.kinds.recordings.spectral.wording import (
     COHERENCE,
@@ -22,7 +22,7 @@ from geneval_core.kinds.recordings.spectral.wording import (
 
 # Smaller spreads than these are not told apart. That of a level is a share of the signal's RMS.
 RESOLUTIONS = {"power": 0.1, "level": 0.25, "correlation": 0.05, "lead": 0.05}
-RESOLUTIONS |= {"gain": 0.01, "phase": 0.01}
+RESOLUTIONS |= {"gain": 0.5, "phase": 0.5}  # of their own errors
 _PEAK_RESOLUTION = 0.03  # of the frequency
 
 
@@ -49,7 +49,7 @@ def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts:
     by_band = {POWER: (density, "power")}
     if form.has_inputs:
         driven = found["driven"] + TINY
-        gain = 1 + (found["in phase"] + 1j * found["in quadrature"]) / driven
+        gain = 1 + gain_errors(form, found)[0]
         whole = driven + 2 * found["in phase"] + found["power"]
         by_band = {
             GAIN: (np.abs(gain), "gain"),
