@@ -76,7 +76,9 @@ def test_what_an_equation_excuses_by_design_is_not_gross(duffing, source):
 def test_noise_is_no_excuse_for_losing_the_signal(duffing, duffing_bound, fault):
     target = duffing(30, 1, noise=0.5 if fault == "drowned" else 0.01)
     if fault == "shuffled":
-        target[["x", "v"]] = target.groupby("id")[["x", "v"]].sample(frac=1, random_state=0).values
+        target[["x", "v"]] = (
+            target.groupby(target.index // 400)[["x", "v"]].sample(frac=1, random_state=0).values
+        )
     result = duffing_bound.check(target)
     assert (result.targets[0].verdict, result.targets[0].inside) == ("outside", 0)
     assert "is not allowed for" in " ".join(result.warnings)

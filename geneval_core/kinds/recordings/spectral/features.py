@@ -36,9 +36,12 @@ class Features:
         }
         if not form.has_inputs:
             return parts
-        # What a linear response misses may grow and shrink with the input.
+        # What a linear response misses may grow and shrink with the input, or stay as it is.
+        # Either is allowed, with a margin of half the difference on each side.
         allowed = self.coherence * np.log((found["driven"] + TINY) / (self.driven + TINY))
-        parts["power"] -= parts["power"].clip(np.minimum(allowed, 0), np.maximum(allowed, 0))
+        parts["power"] -= parts["power"].clip(
+            allowed / 2 - abs(allowed), allowed / 2 + abs(allowed)
+        )
         # So a band that the input hardly excites is allowed the error that it is bound to have.
         error, variance = gain_errors(form, found)
         moved = error / np.sqrt(variance + self.gain_scatter)

@@ -106,7 +106,9 @@ def _gain_scatter(form: SpectralForm, found: Arrays) -> np.ndarray:
     error, variance = gain_errors(form, found)
     # The median of a squared complex normal is 2 ln 2 times the variance of each part.
     total = np.median(np.abs(error) ** 2, axis=0) / np.log(4)
-    return np.maximum(total - np.median(variance, axis=0), RESOLUTION**2)
+    usual = np.median(variance, axis=0)
+    # The reference's own response has errors too, which a larger input must not bring out.
+    return np.maximum(total - usual, usual / 2) + RESOLUTION**2
 
 
 def _drifts(probe: Probe, level: np.ndarray) -> np.ndarray:
