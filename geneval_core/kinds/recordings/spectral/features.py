@@ -52,9 +52,8 @@ def gain_errors(form: SpectralForm, found: Arrays) -> tuple[np.ndarray, np.ndarr
     """A window's complex gain relative to the reference's, less 1, and the variance of that."""
     driven = found["driven"] + TINY
     error = (found["in phase"] + 1j * found["in quadrature"]) / driven
-    noise = (found["power"] / driven - np.abs(error) ** 2).clip(min=0)
     bins = np.diff(form.bands.edges) * form.bands.segment
-    return error, noise / (found["segments"][:, None, None] * bins)
+    return error, found["power"] / driven / (found["segments"][:, None, None] * bins)
 
 
 def flattened(parts: Arrays) -> np.ndarray:

@@ -61,12 +61,16 @@ class SpectralForm:
                 "in quadrature": cross.imag @ weights,
             }
         density = welch.density(left)
+        power = density @ weights
+        if self.has_inputs:  # less what the window's own gain explains
+            own = found["in phase"].square() + found["in quadrature"].square()
+            power = (power - own / (found["driven"] + TINY)).clamp(min=0)
         first, second = tensor(self.pairs, raw)
         total = density[..., 1:].sum(2) + TINY
         cross = welch.cross_density(left[:, first], left[:, second])[..., 1:].sum(2)
         coherency = cross / (total[:, first] * total[:, second]).sqrt()
         return found | {
-            "power": density @ weights,
+            "power": power,
             "level": level[:, :count] - level[:, count:] @ tensor(self.static_gain, raw).T,
             "correlation": coherency.real,
             "lead": -coherency.imag,  # positive where the first of the pair comes first

@@ -48,14 +48,13 @@ def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts:
     density = found["power"] * scale[:, None] ** 2 / np.diff(bands.edges) / bands.per_row
     by_band = {POWER: (density, "power")}
     if form.has_inputs:
-        driven = found["driven"] + TINY
         gain = 1 + gain_errors(form, found)[0]
-        whole = driven + 2 * found["in phase"] + found["power"]
+        driven = np.abs(gain) ** 2 * found["driven"]
         by_band = {
             GAIN: (np.abs(gain), "gain"),
             PHASE: (np.angle(gain, deg=True), "phase"),
             UNEXPLAINED: by_band[POWER],
-            COHERENCE: ((np.abs(gain) ** 2 * driven / whole).clip(0, 1), "power"),
+            COHERENCE: (driven / (driven + found["power"] + TINY), "power"),
         }
     level = found["level"] * scale + form.centre[: form.states]
     for state in range(form.states):
