@@ -8,7 +8,6 @@ import pysindy
 
 from geneval_core.kinds.fundus import radial, rays
 from geneval_core.kinds.fundus.field import find_field, resized, sample_rays
-from geneval_core.kinds.recordings.weak.form import RHO_RIDGE, RHO_THRESHOLD
 
 
 def pysindy_coefficients(states, step, degree, threshold, ridge, slopes=None):
@@ -24,7 +23,12 @@ def pysindy_windows(windows, law):
     library, step = law.form.library, law.baseline.speed
     scaled = (windows - library.offset) / library.scale
     return np.array(
-        [pysindy_coefficients(w, step, library.degree, RHO_THRESHOLD, RHO_RIDGE) for w in scaled]
+        [
+            pysindy_coefficients(
+                w, step, library.degree, law.form.rho_threshold, law.form.rho_ridge
+            )
+            for w in scaled
+        ]
     )
 
 

@@ -18,7 +18,7 @@ from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
 Tick = Callable[[int], None]
-_MANY_COEFFICIENTS = 20
+MANY_COEFFICIENTS = 20
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,10 @@ class SeriesLaw:
         raise InputError(Option("discover"), "the bound's law is no template", remedy, "discover")
 
 
-def coefficient_views(whitened: np.ndarray) -> dict[str, np.ndarray]:
+def coefficient_views(whitened: np.ndarray, many: int = MANY_COEFFICIENTS) -> dict[str, np.ndarray]:
     """Among many coefficients, a distance hardly feels one that moved, so it gets its own view."""
     views = {"coefficients": whitened}
-    if whitened.shape[1] > _MANY_COEFFICIENTS:
+    if whitened.shape[1] > many:
         views["largest move"] = np.abs(whitened).max(1, keepdims=True)
     return views
 

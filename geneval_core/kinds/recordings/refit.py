@@ -12,8 +12,6 @@ from geneval_core.compute.device import tensor
 
 # Coefficients are not told apart more finely than this share of their size.
 RESOLUTION = 1e-3
-# Neighbouring rows share their errors, so a fit is less sure than least squares believes.
-_OVERLAP = 4
 
 
 @dataclass(frozen=True)
@@ -107,6 +105,8 @@ class Scatter:
 
     centre: np.ndarray
     covariance: np.ndarray
+    # Neighbouring rows share their errors, so extra noise inflates a fit's variance this much more.
+    overlap: float = 4.0
 
     @staticmethod
     def of(law: PooledLaw, reference: Refit) -> Scatter:
@@ -127,7 +127,7 @@ class Scatter:
         """
         own = refit.coefficients
         usual = tensor(law.noise, own)
-        variance = usual + _OVERLAP * (refit.residual - usual).clamp(min=0)
+        variance = usual + self.overlap * (refit.residual - usual).clamp(min=0)
         total = tensor(self.covariance, own) + variance[..., None, None] * refit.uncertainty
         factor = torch.linalg.cholesky_ex(total)[0]
         deviation = (own - tensor(self.centre, own))[..., None]

@@ -11,8 +11,6 @@ import numpy as np
 
 from geneval_core.kinds.recordings.arx.law import ERROR_VARIANCE, MEAN_ERROR
 
-# A quarter of a sensor's own noise, and 35% of its variance. Chosen on SKAB's valve1 files.
-_LEEWAY = {MEAN_ERROR: 0.25, ERROR_VARIANCE: 0.3}
 _LEAST_SCALE = 0.1
 
 
@@ -22,10 +20,17 @@ class Wander:
 
     centre: dict[str, np.ndarray]
     scale: dict[str, np.ndarray]
+    # A quarter of a sensor's own noise, and 35% of its variance. Chosen on SKAB's valve1 files.
+    mean_tolerance: float = 0.25
+    variance_tolerance: float = 0.3
 
     @staticmethod
     def of(views: dict[str, np.ndarray], is_reference: np.ndarray) -> Wander | None:
-        own = {name: views[name][is_reference] for name in _LEEWAY if name in views}
+        own = {
+            name: views[name][is_reference]
+            for name in (MEAN_ERROR, ERROR_VARIANCE)
+            if name in views
+        }
         if not own or not is_reference.any():
             return None
         return Wander(
@@ -39,8 +44,9 @@ class Wander:
         Only a target gets the leeway, so the bound can only cover more than it was set to.
         """
         found = {}
+        tolerances = {MEAN_ERROR: self.mean_tolerance, ERROR_VARIANCE: self.variance_tolerance}
         for name, centre in self.centre.items():
-            excess = np.abs(views[name] - centre) - _LEEWAY[name] * is_target
+            excess = np.abs(views[name] - centre) - tolerances[name] * is_target
             found[name] = np.nan_to_num((excess / self.scale[name]).max(1), nan=np.inf).clip(
                 0, 1e12
             )

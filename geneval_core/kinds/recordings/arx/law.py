@@ -22,7 +22,6 @@ LAGS = 3
 ROWS_FOR_OWN_FIT = 40
 MEAN_ERROR, ERROR_VARIANCE = "mean error", "error variance"
 ERROR_CORRELATION = "error correlation"
-_VARIANCE_FLOOR = 0.1  # of the usual one: a quantised sensor often rests for a whole window
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,7 @@ class StepLaw(SeriesLaw):
     scatter: Scatter | None  # None when windows are too short for a fit of their own
     explained: float | None  # by differential equations, if they were tried
     pairs: tuple[tuple[int, ...], ...] = ()  # of states whose errors go together
+    variance_floor: float = 0.1  # of the usual variance: a quantised sensor may rest for a window
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -140,13 +140,13 @@ class StepLaw(SeriesLaw):
         variance = (errors.square().sum(2) / count[:, None] - mean.square()).clamp(min=0)
         measured = {
             MEAN_ERROR: mean / usual.sqrt(),
-            ERROR_VARIANCE: torch.log(variance / usual + _VARIANCE_FLOOR),
+            ERROR_VARIANCE: torch.log(variance / usual + self.variance_floor),
             "variance": variance,
         }
         if self.pairs:
             first, second = tensor(np.array(self.pairs), raw).T
             product = (errors[:, first] * errors[:, second]).sum(2) / count[:, None]
-            deviation = (variance + _VARIANCE_FLOOR * usual).sqrt()
+            deviation = (variance + self.variance_floor * usual).sqrt()
             covariance = product - mean[:, first] * mean[:, second]
             correlation = covariance / (deviation[:, first] * deviation[:, second])
             measured[ERROR_CORRELATION] = correlation.atanh()

@@ -23,7 +23,6 @@ from geneval_core.kinds.recordings.weak.law import WeakLaw
 from geneval_core.kinds.recordings.windows import column_indices
 from geneval_core.systems.integrate import integrate
 
-_UNEVEN = 0.02  # of a step
 _CHUNK = 20_000
 
 
@@ -32,6 +31,7 @@ class Delays:
     orders: Mapping[str, int]  # by column, how many coordinates it gives: itself, then derivatives
     states: tuple[str, ...]
     reach: int  # the rows on each side that a coordinate is made of
+    uneven: float = 0.02  # of a step: rows further off the grid get weights of their own
 
     @property
     def highest(self) -> tuple[str, ...]:
@@ -86,7 +86,7 @@ class Delays:
     def _uneven_rows(self, recordings: Recordings) -> np.ndarray:
         stretches = recordings.stretches
         rows = self.inner(stretches[stretches.lengths > 2 * self.reach]).rows()
-        odd = np.abs(np.diff(recordings.time) / recordings.step - 1) > _UNEVEN
+        odd = np.abs(np.diff(recordings.time) / recordings.step - 1) > self.uneven
         before = np.append(0, np.cumsum(odd))
         return rows[before[rows + self.reach] > before[rows - self.reach]]
 

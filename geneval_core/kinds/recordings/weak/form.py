@@ -16,9 +16,6 @@ from geneval_core.kinds.recordings.windows import Batch, batches, column_indices
 from geneval_core.kinds.sparse import thresholded_least_squares
 
 USUAL_WIDTH = 21
-RHO_THRESHOLD = 0.1
-RHO_RIDGE = 0.05
-_RHO_TERMS = 40
 _BUMPS_A_BLOCK = 16
 
 
@@ -34,6 +31,10 @@ class WeakForm:
     width: int = USUAL_WIDTH
     held: bool = False  # an input keeps its value until the next row
     filters: tuple[np.ndarray, ...] = ()  # where the states are weighted sums of a sensor's rows
+    # Of the published law: its threshold, its ridge, and the most terms in its library.
+    rho_threshold: float = 0.1
+    rho_ridge: float = 0.05
+    rho_terms: int = 40
 
     def terms(self, raw: torch.Tensor, pace: torch.Tensor) -> torch.Tensor:
         """The library at every row, padded with zeros to whole blocks of bumps."""
@@ -94,15 +95,17 @@ class WeakForm:
         `speed` is the reference's RMS derivative, which frees the threshold from the unit of time.
         """
         variables, rows = raw.shape[1:]
-        size = monomial_count(variables, highest_degree(variables, _RHO_TERMS, self.library.degree))
+        degree = highest_degree(variables, self.rho_terms, self.library.degree)
         states = self.library.scaled(raw)[:, : self.states]
         slopes = torch.gradient(states, dim=2, edge_order=2)[0] / speed
-        theta = terms[:, :size, :rows]
+        theta = terms[:, : monomial_count(variables, degree), :rows]
         if bool((batch.lengths < rows).any()):
             last = torch.where(batch.lengths < rows, batch.lengths - 1, rows)
             theta = theta * (torch.arange(rows, device=raw.device) < last[:, None, None])
         gram, moments = theta @ theta.mT, slopes @ theta.mT
-        return thresholded_least_squares(gram, moments, RHO_THRESHOLD, RHO_RIDGE).flatten(1)
+        return thresholded_least_squares(gram, moments, self.rho_threshold, self.rho_ridge).flatten(
+            1
+        )
 
     def padded(self, values: torch.Tensor) -> torch.Tensor:
         """With zeros to whole blocks of bumps."""

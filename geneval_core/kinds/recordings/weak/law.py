@@ -9,7 +9,13 @@ import torch
 
 from geneval_core.compute.device import Device, tensor
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick, coefficient_views
+from geneval_core.kinds.recordings.law import (
+    MANY_COEFFICIENTS,
+    Described,
+    SeriesLaw,
+    Tick,
+    coefficient_views,
+)
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.named_terms import named_terms, units_of
 from geneval_core.kinds.recordings.refit import Moments, PooledLaw, Refit, Scatter
@@ -21,8 +27,6 @@ from geneval_core.systems.integrate import integrate
 
 _SUSPECT_EVIDENCE = 0.5  # of a term, in the reference's deviations
 _NOISIER = 1.5
-_BURST_BUMPS = 12
-_USUAL_BURST = 5.0  # chance alone seldom gives more
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ class WeakLaw(SeriesLaw):
     pooled: PooledLaw
     baseline: Baseline
     explained: float  # the share of held-out rows' derivatives that the library predicted
+    burst_span: int = 12  # the test functions over which a burst's residual is averaged
+    usual_burst: float = 5.0  # times the sample's usual residual: chance alone seldom gives more
+    least_certainty: float = 0.2  # the weight of a much noisier sample's residual, as a variance
+    many_coefficients: int = MANY_COEFFICIENTS
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -92,7 +100,7 @@ class WeakLaw(SeriesLaw):
         measured = found["own"][:, shown.used], found["mean square"], found["excess"]
         return Described(
             theta=found["theta"],
-            views=coefficient_views(found["coefficients"])
+            views=coefficient_views(found["coefficients"], self.many_coefficients)
             | {name: found[name] for name in ("new terms", "residual", "burst")},
             terms=named_terms(shown, self.form.library, self.step, *measured),
             reach=found["reach"],
@@ -149,7 +157,7 @@ class WeakLaw(SeriesLaw):
         excess = torch.log(refit.residual / expected + 1e-3)
         # A louder or shorter sample says less about what is left over.
         shortness = (moments.count[:, None] / usual.bumps).clamp(max=1)
-        certainty = (shortness * (floor / from_noise).clamp(0.2, 1)).sqrt()
+        certainty = (shortness * (floor / from_noise).clamp(self.least_certainty, 1)).sqrt()
         peak = self._standard_evidence(refit).abs().amax(2)
         shown = refit if wider is None else wider.refit(moments)
         return {
@@ -177,17 +185,17 @@ class WeakLaw(SeriesLaw):
         predicted = (weights @ terms)[:, :, : raw.shape[2]]
         predicted, actual = narrow.integrals(narrow.padded(predicted), raw, batch).chunk(2, 1)
         residual, signal = (
-            torch.nn.functional.avg_pool1d(side.square(), _BURST_BUMPS, _BURST_BUMPS // 4)
+            torch.nn.functional.avg_pool1d(side.square(), self.burst_span, self.burst_span // 4)
             for side in (actual - predicted, actual)
         )
-        first = torch.arange(residual.shape[2], device=raw.device) * (_BURST_BUMPS // 4)
-        whole = first <= (narrow.bumps(batch) - _BURST_BUMPS).clamp(min=0)[:, None, None]
+        first = torch.arange(residual.shape[2], device=raw.device) * (self.burst_span // 4)
+        whole = first <= (narrow.bumps(batch) - self.burst_span).clamp(min=0)[:, None, None]
         usual = residual.where(whole, torch.nan).nanmedian(2, keepdim=True)[0]
         floor = self.pooled.noise * narrow.slope_gain() / self.form.slope_gain()
         expected = usual.clamp(min=tensor(floor, raw)[:, None])
         expected = expected.maximum(tensor(self.baseline.misfit, raw)[:, None] * signal)
         ratio = (residual / expected * whole).amax((1, 2))
-        return ratio.clamp(min=_USUAL_BURST).log()[:, None]
+        return ratio.clamp(min=self.usual_burst).log()[:, None]
 
     def _standard_evidence(self, refit: Refit) -> torch.Tensor:
         evidence, usual = refit.evidence, self.baseline
