@@ -200,7 +200,7 @@ def set_point(seed, rows=1500):
     )
 
 
-def test_noise_around_a_set_point_gets_the_step_law():
+def test_noise_around_a_set_point_gets_an_arx_model():
     bound, target = geneval.fit(set_point(0)), set_point(1)
     assert judged(bound, target).verdict == "inside"
     target.loc[600:1199, "pressure"] += 0.5

@@ -24,7 +24,7 @@ def bound():
     return geneval.fit(log(400, 0))
 
 
-def test_set_points_that_wander_a_little_stay_inside(bound):
+def test_set_points_that_drift_a_little_stay_inside(bound):
     assert bound.check(log(800, 1, shift=0.25)).targets[0].inside > 0.9
 
 

@@ -112,10 +112,12 @@ def _smooth_cutting(
     found: _Equations,
     excited: int,
 ) -> Cutting:
-    """Wide bumps, delay coordinates and inputs that seldom move all need longer windows."""
+    """Wide test functions, delay coordinates and inputs that seldom move need longer windows."""
     form, delayed = found.form, found.delayed
-    for_bumps = 5 * form.width // 20 * 20 if form.width > USUAL_WIDTH else 0
+    for_width = 5 * form.width // 20 * 20 if form.width > USUAL_WIDTH else 0
     for_delays = -(-delayed.rows // 20) * 20 if delayed else 0
-    natural = max(smooth_window(recordings), for_bumps, for_delays, excited)
+    natural = max(smooth_window(recordings), for_width, for_delays, excited)
     cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=True)
-    return replace(cutting, shortest=2 * (form.width + (delayed.delays.reach if delayed else 0)))
+    return replace(
+        cutting, shortest=2 * (form.width + (delayed.delays.half_width if delayed else 0))
+    )

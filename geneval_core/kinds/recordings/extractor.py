@@ -15,7 +15,7 @@ from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.findings import Findings
-from geneval_core.kinds.recordings.arx.drift import Wander
+from geneval_core.kinds.recordings.arx.drift import SetPointDrift
 from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
 from geneval_core.kinds.recordings.noise import NoiseLimit
 from geneval_core.kinds.recordings.rates import at_source_rate
@@ -39,7 +39,7 @@ class SeriesExtractor(Extractor):
     law: SeriesLaw
     cutting: Cutting
     least_swing: tuple[float, ...] = ()  # of each state, in all but 5% of the reference
-    wander: Wander | None = None
+    wander: SetPointDrift | None = None
     noise_limit: NoiseLimit | None = None  # of a law that allows for noise
 
     @property

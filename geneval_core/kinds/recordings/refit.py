@@ -88,8 +88,8 @@ class PooledLaw:
         inverse = torch.linalg.inv_ex(damped)[0] * used[:, None, :]
         own = pooled + _apply(inverse, right - _apply(inner, pooled))
         rss = diagonal[:, size:] - (own * (2 * right - _apply(inner, own))).sum(2)
-        freedom = (moments.count[:, None] - used.sum(1)).clamp(min=1)
-        residual = rss.clamp(min=0) / freedom
+        spare_rows = (moments.count[:, None] - used.sum(1)).clamp(min=1)
+        residual = rss.clamp(min=0) / spare_rows
 
         correlation = targets - (own[..., None] * rows).sum(2)
         power = diagonal[:, None, :size]
@@ -112,8 +112,8 @@ class Scatter:
     def of(law: PooledLaw, reference: Refit) -> Scatter:
         own = reference.coefficients.cpu().numpy()
         centre = np.median(own, axis=0)
-        tamed = np.clip(own, *np.quantile(own, [0.02, 0.98], axis=0)) - centre
-        covariance = np.einsum("nei,nej->eij", tamed, tamed) / len(own)
+        winsorised = np.clip(own, *np.quantile(own, [0.02, 0.98], axis=0)) - centre
+        covariance = np.einsum("nei,nej->eij", winsorised, winsorised) / len(own)
         slots = own.shape[2]
         shrinkage = min(1.0, 0.01 + slots / len(own))
         diagonal = shrinkage * np.einsum("eii->ei", covariance) + (RESOLUTION * centre) ** 2

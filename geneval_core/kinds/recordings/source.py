@@ -13,7 +13,7 @@ from geneval_core.data.domain import Domain, Stretches, Table
 from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError, listed, phrase
 from geneval_core.kinds.base import Source
-from geneval_core.kinds.recordings.arx.drift import Wander
+from geneval_core.kinds.recordings.arx.drift import SetPointDrift
 from geneval_core.kinds.recordings.controls import controls_of
 from geneval_core.kinds.recordings.extractor import SeriesExtractor
 from geneval_core.kinds.recordings.methods import chooser_for
@@ -54,7 +54,8 @@ def fit_series(
         recordings = replace(recordings, columns=choice.columns.variables, values=values)
     extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.cutting)
     cuts = [choice.cutting.cut(side) for side in sides]
-    if choice.law.allows_for_noise and len(cuts[0]):
+    declared = hasattr(choice.law, "most_planted")
+    if declared and choice.law.allows_for_noise and len(cuts[0]):
         probe = Probe(recordings, spread_out(cuts[0], 256), local(device))
         extractor = replace(extractor, noise_limit=NoiseLimit.of(probe, choice.law.states))
     fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
@@ -67,7 +68,7 @@ def fit_series(
     if is_reference.any():
         least = np.quantile(extractor.swings(laws.reach[is_reference]), 0.05, axis=0)
         extractor = replace(extractor, least_swing=tuple(least.tolist()))
-    if hold_out and not by_group and (wander := Wander.of(laws.views, is_reference)):
+    if hold_out and not by_group and (wander := SetPointDrift.of(laws.views, is_reference)):
         extractor = replace(extractor, wander=wander)
         laws = replace(
             laws, distances=laws.distances | wander.distances(laws.views, is_target=False)
@@ -75,7 +76,9 @@ def fit_series(
     warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
     warnings += tuple(f"{recordings.place}: {w}" for w in wild_warning(laws, recordings.columns))
     samples = windows[order_in_time[kept]]
-    controls = controls_of(extractor, recordings, samples, local(device)) if hold_out else ()
+    controls = (
+        controls_of(extractor, recordings, samples, local(device)) if hold_out and declared else ()
+    )
     return Source(extractor, recordings, laws, is_reference, by_group, warnings, controls)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from geneval_core.data.columns import Columns
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.arx.fit import fit_step_law, natural_window, with_own_fits
+from geneval_core.kinds.recordings.arx.fit import fit_arx_law, natural_window, with_own_fits
 from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled, unused_terms
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.roles import usable_columns
@@ -33,7 +33,7 @@ def choose_arx(
     """`explained` is what differential equations achieved, if they were tried."""
     probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
     states, inputs, warnings = usable_columns(probe, columns)
-    law = fit_step_law(probe, states, inputs, explained)
+    law = fit_arx_law(probe, states, inputs, explained)
     natural = min(
         natural_window(law, probe), max(10, int(recordings.stretches.lengths.sum()) // 40)
     )

@@ -1,6 +1,6 @@
-"""The leeway of a step law whose source was split into blocks of time.
+"""The tolerance of an ARX model whose source was split into blocks of time.
 
-Those blocks lie side by side, so they do not show how far a healthy set point wanders later on.
+Those blocks lie side by side, so they do not show how far a healthy set point drifts later on.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ _LEAST_SCALE = 0.1
 
 
 @dataclass(frozen=True)
-class Wander:
+class SetPointDrift:
     """Each view's usual value and deviation in the reference, for each sensor."""
 
     centre: dict[str, np.ndarray]
@@ -25,7 +25,7 @@ class Wander:
     variance_tolerance: float = 0.3
 
     @staticmethod
-    def of(views: dict[str, np.ndarray], is_reference: np.ndarray) -> Wander | None:
+    def of(views: dict[str, np.ndarray], is_reference: np.ndarray) -> SetPointDrift | None:
         own = {
             name: views[name][is_reference]
             for name in (MEAN_ERROR, ERROR_VARIANCE)
@@ -33,15 +33,15 @@ class Wander:
         }
         if not own or not is_reference.any():
             return None
-        return Wander(
+        return SetPointDrift(
             {name: rows.mean(0) for name, rows in own.items()},
             {name: np.maximum(rows.std(0), _LEAST_SCALE) for name, rows in own.items()},
         )
 
     def distances(self, views: dict[str, np.ndarray], is_target: bool) -> dict[str, np.ndarray]:
-        """By the worst sensor: in a sum, slight wander of all would outweigh a fault of one.
+        """By the worst sensor: in a sum, slight drift of all would outweigh a fault of one.
 
-        Only a target gets the leeway, so the bound can only cover more than it was set to.
+        Only a target gets the tolerance, so the bound can only cover more than it was set to.
         """
         found = {}
         tolerances = {MEAN_ERROR: self.mean_tolerance, ERROR_VARIANCE: self.variance_tolerance}

@@ -1,4 +1,4 @@
-"""Fit a step law to the reference side."""
+"""Fit an ARX model to the reference side."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneval_core.kinds.recordings.arx.law import LAGS, ROWS_FOR_OWN_FIT, StepForm, StepLaw
+from geneval_core.kinds.recordings.arx.law import LAGS, ROWS_FOR_OWN_FIT, ArxForm, ArxLaw
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.refit import Moments, PooledLaw, Scatter
 from geneval_core.kinds.recordings.weak import selection
@@ -20,13 +20,13 @@ _CORRELATED = 0.5
 _SHORT_WINDOW, _LONG_WINDOW = 10, 100
 
 
-def fit_step_law(
+def fit_arx_law(
     probe: Probe, states: tuple[str, ...], inputs: tuple[str, ...], explained: float | None
-) -> StepLaw:
+) -> ArxLaw:
     variables = states + inputs
     values = probe.values(variables)
     drifts = _drifting(probe, states)
-    form = StepForm(variables, len(states), values.mean(0), values.std(0), drifts)
+    form = ArxForm(variables, len(states), values.mean(0), values.std(0), drifts)
     moments = _moments(probe, form)
     total, rows = moments.gram.sum(0).cpu().numpy(), int(moments.count.sum())
     size = len(form.names)
@@ -45,7 +45,7 @@ def fit_step_law(
         noise.append(max(residual, 1e-8 * pooled[-1, -1], 1e-20) / rows)
     law = PooledLaw.of(terms, coefficients, noise)
     pairs = _correlated(law.error_weights(size) @ total @ law.error_weights(size).T)
-    return StepLaw(form, probe.recordings.step, law, None, explained, pairs)
+    return ArxLaw(form, probe.recordings.step, law, None, explained, pairs)
 
 
 def _correlated(covariance: np.ndarray) -> tuple[tuple[int, ...], ...]:
@@ -57,7 +57,7 @@ def _correlated(covariance: np.ndarray) -> tuple[tuple[int, ...], ...]:
     return tuple(sorted({tuple(sorted((i, int(likeness[i].argmax())))) for i in close}))
 
 
-def natural_window(law: StepLaw, probe: Probe) -> int:
+def natural_window(law: ArxLaw, probe: Probe) -> int:
     """Long enough for a fit of their own where the past predicts; short where it is all noise."""
     moments = _moments(probe, law.form)
     total, size = moments.gram.sum(0).cpu().numpy(), len(law.form.names)
@@ -66,14 +66,14 @@ def natural_window(law: StepLaw, probe: Probe) -> int:
     return _LONG_WINDOW if np.median(predicted) > 0.5 else _SHORT_WINDOW
 
 
-def with_own_fits(law: StepLaw, probe: Probe) -> StepLaw:
+def with_own_fits(law: ArxLaw, probe: Probe) -> ArxLaw:
     """Add the view of each window's own coefficients, if the probe's windows are long enough."""
     if np.median(probe.windows.lengths) < ROWS_FOR_OWN_FIT:
         return law
     return replace(law, scatter=Scatter.of(law.pooled, law.pooled.refit(_moments(probe, law.form))))
 
 
-def _moments(probe: Probe, form: StepForm) -> Moments:
+def _moments(probe: Probe, form: ArxForm) -> Moments:
     recordings, size = probe.recordings, len(form.names)
     windows = spread_out(probe.windows, max(2, min(256, 2**25 // size**2)))
     columns, parts = column_indices(recordings, form.variables), []

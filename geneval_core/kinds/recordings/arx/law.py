@@ -1,4 +1,4 @@
-"""The step law: each state predicted from the last few rows.
+"""An ARX model (autoregressive, with inputs): each state predicted from the last few rows.
 
 It serves sensors that are mostly noise around a set point, where a derivative says little.
 """
@@ -25,7 +25,7 @@ ERROR_CORRELATION = "error correlation"
 
 
 @dataclass(frozen=True)
-class StepForm:
+class ArxForm:
     """Terms: 1, each variable one row back, its last two steps, and each input now."""
 
     variables: tuple[str, ...]
@@ -59,10 +59,10 @@ class StepForm:
 
 
 @dataclass(frozen=True)
-class StepLaw(SeriesLaw):
+class ArxLaw(SeriesLaw):
     form_name, largest_time_stretch = "step", 0.0
 
-    form: StepForm
+    form: ArxForm
     step: float
     pooled: PooledLaw
     scatter: Scatter | None  # None when windows are too short for a fit of their own

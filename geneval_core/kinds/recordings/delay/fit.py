@@ -21,7 +21,7 @@ from geneval_core.kinds.recordings.weak.library import common_shapes, with_expre
 from geneval_core.kinds.recordings.windows import spread_out
 from geneval_core.settings import Settings
 
-_REACH = {2: 3, 3: 5, 4: 8}  # by the order of the equation
+_HALF_WIDTHS = {2: 3, 3: 5, 4: 8}  # by the order of the equation
 _MOST_COORDINATES = 12
 _SPARE_ROWS = 30
 # Shares of a state's change that are left unexplained.
@@ -56,9 +56,9 @@ def choose_delays(
     if lacking.mean() < 0.5:
         return None
     best, least = None, np.inf
-    for order, reach in _REACH.items():
+    for order, half_width in _HALF_WIDTHS.items():
         orders = dict(zip(states, np.where(lacking, order, 1).tolist(), strict=True))
-        delays = Delays(orders | dict.fromkeys(inputs, order), states, reach)
+        delays = Delays(orders | dict.fromkeys(inputs, order), states, half_width)
         if not _fits(probe, delays):
             break
         lifted = _in_coordinates(probe, delays)
@@ -107,7 +107,7 @@ def _fits(probe: Probe, delays: Delays) -> bool:
     """Few enough coordinates, with names that no column has, and rows to spare."""
     count = sum(delays.orders.values())
     distinct = len({*delays.highest, *delays.others}) == count
-    rows = probe.windows.lengths.min() - 2 * delays.reach
+    rows = probe.windows.lengths.min() - 2 * delays.half_width
     return distinct and count <= _MOST_COORDINATES and rows >= 2 * FEWEST_ROWS
 
 

@@ -30,7 +30,7 @@ _CHUNK = 20_000
 class Delays:
     orders: Mapping[str, int]  # by column, how many coordinates it gives: itself, then derivatives
     states: tuple[str, ...]
-    reach: int  # the rows on each side that a coordinate is made of
+    half_width: int  # the rows on each side that a coordinate is made of
     uneven: float = 0.02  # of a step: rows further off the grid get weights of their own
 
     @property
@@ -49,7 +49,9 @@ class Delays:
 
     def inner(self, windows: Stretches) -> Stretches:
         """The rows whose coordinates use nothing from beyond their window."""
-        return Stretches(windows.recording, windows.start + self.reach, windows.end - self.reach)
+        return Stretches(
+            windows.recording, windows.start + self.half_width, windows.end - self.half_width
+        )
 
     def coordinates(self, recordings: Recordings) -> Recordings:
         names, columns = [], []
@@ -63,15 +65,15 @@ class Delays:
 
     @property
     def _offsets(self) -> np.ndarray:
-        return np.arange(-self.reach, self.reach + 1)
+        return np.arange(-self.half_width, self.half_width + 1)
 
     def _weights(self, offsets: np.ndarray, derivative: int) -> np.ndarray:
         """Of the derivative at 0 of a least-squares polynomial, in steps. Rows may come stacked."""
         if derivative == 0:
             return (offsets == 0).astype(float)
-        powers = (offsets[..., None] / self.reach) ** np.arange(max(self.orders.values()) + 2)
+        powers = (offsets[..., None] / self.half_width) ** np.arange(max(self.orders.values()) + 2)
         fit = np.linalg.solve(powers.mT @ powers, powers.mT)
-        return fit[..., derivative, :] * math.factorial(derivative) / self.reach**derivative
+        return fit[..., derivative, :] * math.factorial(derivative) / self.half_width**derivative
 
     def _derivative(
         self, recordings: Recordings, values: np.ndarray, k: int, uneven: np.ndarray
@@ -85,10 +87,10 @@ class Delays:
 
     def _uneven_rows(self, recordings: Recordings) -> np.ndarray:
         stretches = recordings.stretches
-        rows = self.inner(stretches[stretches.lengths > 2 * self.reach]).rows()
+        rows = self.inner(stretches[stretches.lengths > 2 * self.half_width]).rows()
         odd = np.abs(np.diff(recordings.time) / recordings.step - 1) > self.uneven
         before = np.append(0, np.cumsum(odd))
-        return rows[before[rows + self.reach] > before[rows - self.reach]]
+        return rows[before[rows + self.half_width] > before[rows - self.half_width]]
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class DelayLaw(SeriesLaw):
 
     @property
     def shortest(self) -> int:
-        return self.law.shortest + 2 * self.delays.reach
+        return self.law.shortest + 2 * self.delays.half_width
 
     @property
     def predicts_range(self) -> bool:
@@ -113,8 +115,8 @@ class DelayLaw(SeriesLaw):
     def note(self) -> str:
         return (
             f"{self.law.note()}. The measured columns do not explain their own change, so delay "
-            f"coordinates of {2 * self.delays.reach + 1} rows stand in for hidden states: each ' "
-            "marks a derivative in time"
+            f"coordinates of {2 * self.delays.half_width + 1} rows stand in for hidden states: "
+            "each ' marks a derivative in time"
         )
 
     def describe(
@@ -138,9 +140,9 @@ class DelayLaw(SeriesLaw):
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         """From the first row that has coordinates; the rows before it are as measured."""
         delays, variables = self.delays, self.law.form.library.variables
-        coordinates, first = delays.coordinates(recordings), start + delays.reach
+        coordinates, first = delays.coordinates(recordings), start + delays.half_width
         values = coordinates.values[first:end, column_indices(coordinates, variables)]
-        values[-delays.reach :] = values[-delays.reach - 1]
+        values[-delays.half_width :] = values[-delays.half_width - 1]
         times = recordings.time[first:end] - recordings.time[first]
         chains = [
             [variables.index(derivative_name(name, k)) for k in range(delays.orders[name])]

@@ -61,7 +61,7 @@ def flattened(parts: Arrays) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Whitening:
+class ShrunkWhitening:
     """Mahalanobis whitening, with the correlation matrix shrunk toward the identity.
 
     Bands rise and fall together, so a change in the spectrum's shape means more than one in size.
@@ -73,7 +73,7 @@ class Whitening:
     weights: np.ndarray  # of each component, then of all that is orthogonal to them
 
     @staticmethod
-    def of(rows: np.ndarray, least_scale: np.ndarray, shrinkage: float = 0.3) -> Whitening:
+    def of(rows: np.ndarray, least_scale: np.ndarray, shrinkage: float = 0.3) -> ShrunkWhitening:
         winsorised = np.clip(rows, *np.quantile(rows, [0.02, 0.98], axis=0))
         centre, scale = np.median(rows, axis=0), np.hypot(winsorised.std(0), least_scale)
         standard = (winsorised - winsorised.mean(0)) / scale / np.sqrt(len(rows))
@@ -81,7 +81,7 @@ class Whitening:
         count = min(len(rows) // 4, _MOST_COMPONENTS, rows.shape[1])
         rest = np.sum(singular[count:] ** 2) / max(rows.shape[1] - count, 1)
         variances = (1 - shrinkage) * np.append(singular[:count] ** 2, rest) + shrinkage
-        return Whitening(centre, scale, axes[:count], variances**-0.5)
+        return ShrunkWhitening(centre, scale, axes[:count], variances**-0.5)
 
     def standard(self, rows: np.ndarray) -> np.ndarray:
         return (rows - self.centre) / self.scale

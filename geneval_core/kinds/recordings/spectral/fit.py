@@ -14,7 +14,7 @@ from geneval_core.kinds.recordings.spectral import welch
 from geneval_core.kinds.recordings.spectral.bands import Bands
 from geneval_core.kinds.recordings.spectral.features import (
     Features,
-    Whitening,
+    ShrunkWhitening,
     flattened,
     gain_errors,
 )
@@ -50,7 +50,9 @@ def fit_spectral_law(
     scatter = _gain_scatter(form, found) if inputs else np.zeros_like(power)
     features = Features(power, driven, floor, ~_drifts(probe, found["level"]), scatter)
     parts = features.parts(form, found)
-    whitening = Whitening.of(flattened(parts), flattened(resolutions(features, parts))[0] + 1e-6)
+    whitening = ShrunkWhitening.of(
+        flattened(parts), flattened(resolutions(features, parts))[0] + 1e-6
+    )
     return SpectralLaw(form, probe.recordings.step, features, whitening, reason)
 
 

@@ -13,7 +13,7 @@ from geneval_core.compute.device import Device
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
-from geneval_core.kinds.recordings.spectral.features import Features, Whitening, flattened
+from geneval_core.kinds.recordings.spectral.features import Features, ShrunkWhitening, flattened
 from geneval_core.kinds.recordings.spectral.form import SpectralForm
 from geneval_core.kinds.recordings.spectral.terms import spectral_terms
 from geneval_core.kinds.recordings.windows import column_indices
@@ -28,7 +28,7 @@ class SpectralLaw(SeriesLaw):
     form: SpectralForm
     step: float
     features: Features
-    whitening: Whitening
+    whitening: ShrunkWhitening
     reason: str  # why this law was chosen, and in what unit its time was taken
     many_features: int = 64  # among more, a distance hardly feels one, so the largest is a view
 

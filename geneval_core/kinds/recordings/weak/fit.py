@@ -44,7 +44,7 @@ def _fit_in_library(probe: Probe, form: WeakForm, explained: float, try_shapes: 
     values = probe.values(base.variables)
     rich = with_expressions(base, common_shapes(base.variables, values) * try_shapes, values)
     moments = probe.moments(replace(form, library=rich))
-    grams, counts = selection.tamed(moments.gram.cpu().numpy()), moments.count.cpu().numpy()
+    grams, counts = selection.winsorised(moments.gram.cpu().numpy()), moments.count.cpu().numpy()
     # On few rows, chance alone lowers the residual by more than the usual price.
     price = max(TERM_PRICE, 8 * np.log(len(rich)) / counts.sum())
     prices = price * _relative_prices(rich, len(base))
@@ -133,7 +133,7 @@ def _baseline(probe: Probe, form: WeakForm, pooled: PooledLaw, moments: Moments)
         evidence_centre=centre,
         evidence_scale=scale,
         evidence_peak=np.median(np.abs((evidence - centre) / scale).max(2), axis=0),
-        bumps=float(moments.count.median()),
+        integrals=float(moments.count.median()),
         speed=float(np.sqrt(np.median(signal, axis=0).mean())) + 1e-30,
     )
 
@@ -151,7 +151,7 @@ def _noise_gain(probe: Probe, form: WeakForm, pooled: PooledLaw) -> np.ndarray:
     for state in range(form.states):
         noisy = raw.clone()
         noisy[:, state] += trace * form.library.scale[state] * noise
-        power = (errors(noisy) - clean).square().sum(2) / form.bumps(batch)[:, None]
+        power = (errors(noisy) - clean).square().sum(2) / form.integral_count(batch)[:, None]
         gains.append(power.quantile(0.5, dim=0).cpu().numpy() / trace**2)
     return np.stack(gains, axis=1)
 

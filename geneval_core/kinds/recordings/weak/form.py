@@ -1,4 +1,4 @@
-"""ẋ = Θθ integrated against bumps, so that no noisy derivative is taken."""
+"""ẋ = Θθ integrated against test functions, so that no noisy derivative is taken."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from geneval_core.kinds.recordings.windows import Batch, batches, column_indices
 from geneval_core.kinds.sparse import thresholded_least_squares
 
 USUAL_WIDTH = 21
-_BUMPS_A_BLOCK = 16
+_BLOCK = 16  # test functions in one matrix product
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class WeakForm:
     rho_terms: int = 40
 
     def terms(self, raw: torch.Tensor, pace: torch.Tensor) -> torch.Tensor:
-        """The library at every row, padded with zeros to whole blocks of bumps."""
+        """The library at every row, padded with zeros to whole blocks of test functions."""
         if self.held:
             raw = raw.clone()
             raw[:, self.states :, 1:] = (raw[:, self.states :, 1:] + raw[:, self.states :, :-1]) / 2
@@ -48,24 +48,26 @@ class WeakForm:
         return terms
 
     def integrals(self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch) -> torch.Tensor:
-        """[Θ y] under each bump: samples × (terms + equations) × bumps."""
+        """[Θ y] under each test function: samples × (terms + equations) × functions."""
         states = self.library.scaled(raw)[:, : self.states]
         states = torch.nn.functional.pad(states, (0, terms.shape[2] - states.shape[2]))
-        bump, slope = (tensor(matrix, raw) for matrix in _bump_blocks(self.width))
-        reach = _BUMPS_A_BLOCK * _spacing(self.width)
+        phi, slope = (tensor(matrix, raw) for matrix in _test_functions(self.width))
+        reach = _BLOCK * _spacing(self.width)
         sides = [
-            side.unfold(2, len(bump), reach).reshape(-1, len(bump)) @ weights
-            for side, weights in ((terms, bump), (states, slope))
+            side.unfold(2, len(phi), reach).reshape(-1, len(phi)) @ weights
+            for side, weights in ((terms, phi), (states, slope))
         ]
-        bumps = sides[1].numel() // (len(raw) * self.states)
-        both = torch.cat([side.reshape(len(raw), -1, bumps) for side in sides], 1)
-        return both.mul_(torch.arange(bumps, device=raw.device) < self.bumps(batch)[:, None, None])
+        count = sides[1].numel() // (len(raw) * self.states)
+        both = torch.cat([side.reshape(len(raw), -1, count) for side in sides], 1)
+        return both.mul_(
+            torch.arange(count, device=raw.device) < self.integral_count(batch)[:, None, None]
+        )
 
     def moments(self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch) -> Moments:
         both = self.integrals(terms, raw, batch)
-        return Moments(both @ both.mT, self.bumps(batch))
+        return Moments(both @ both.mT, self.integral_count(batch))
 
-    def bumps(self, batch: Batch) -> torch.Tensor:
+    def integral_count(self, batch: Batch) -> torch.Tensor:
         return (batch.lengths - self.width) // _spacing(self.width) + 1
 
     def noise_power(self, raw: torch.Tensor, batch: Batch) -> torch.Tensor:
@@ -74,8 +76,8 @@ class WeakForm:
         return power * tensor(self._colours(), raw) if self.filters else power
 
     def _colours(self) -> np.ndarray:
-        """How much more filtered noise weighs under a bump than its sixth differences say."""
-        slope = _bump_blocks(self.width)[1][:, 0]
+        """How much more filtered noise weighs in an integral than its sixth differences say."""
+        slope = _test_functions(self.width)[1][:, 0]
         sixth = np.diff(np.eye(7), 6)[:, 0]
 
         def gain(weights: np.ndarray, of: np.ndarray) -> float:
@@ -84,8 +86,8 @@ class WeakForm:
         return np.array([gain(weights, slope) / gain(weights, sixth) for weights in self.filters])
 
     def slope_gain(self) -> float:
-        """The variance of y under a bump, for noise of variance 1."""
-        return float(np.sum(_bump_blocks(self.width)[1][:, 0] ** 2))
+        """The variance of an integral of y, for noise of variance 1."""
+        return float(np.sum(_test_functions(self.width)[1][:, 0] ** 2))
 
     def published_theta(
         self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch, speed: float
@@ -108,13 +110,13 @@ class WeakForm:
         )
 
     def padded(self, values: torch.Tensor) -> torch.Tensor:
-        """With zeros to whole blocks of bumps."""
+        """With zeros to whole blocks of test functions."""
         return torch.nn.functional.pad(values, (0, self._padded(values.shape[2]) - values.shape[2]))
 
     def _padded(self, rows: int) -> int:
         spacing = _spacing(self.width)
-        blocks = -(-((rows - self.width) // spacing + 1) // _BUMPS_A_BLOCK)
-        return max(rows, (blocks * _BUMPS_A_BLOCK - 1) * spacing + self.width)
+        blocks = -(-((rows - self.width) // spacing + 1) // _BLOCK)
+        return max(rows, (blocks * _BLOCK - 1) * spacing + self.width)
 
 
 def _spacing(width: int) -> int:
@@ -122,15 +124,15 @@ def _spacing(width: int) -> int:
 
 
 @cache
-def _bump_blocks(width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Adjacent bumps (1 − s²)⁴ as the columns of one matrix, and minus their slopes as another."""
+def _test_functions(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """A block of shifted (1 − s²)⁴ as the columns of a matrix, and minus their slopes."""
     s = np.linspace(-1, 1, width)
-    bump, slope = (1 - s**2) ** 4, s * (1 - s**2) ** 3
-    bump, slope = bump / bump.sum(), slope / (slope @ np.arange(width))  # exact on a straight line
+    phi, slope = (1 - s**2) ** 4, s * (1 - s**2) ** 3
+    phi, slope = phi / phi.sum(), slope / (slope @ np.arange(width))  # exact on a straight line
     spacing = _spacing(width)
-    blocks = np.zeros((2, (_BUMPS_A_BLOCK - 1) * spacing + width, _BUMPS_A_BLOCK))
-    for column in range(_BUMPS_A_BLOCK):
-        blocks[:, column * spacing : column * spacing + width, column] = bump, slope
+    blocks = np.zeros((2, (_BLOCK - 1) * spacing + width, _BLOCK))
+    for column in range(_BLOCK):
+        blocks[:, column * spacing : column * spacing + width, column] = phi, slope
     return blocks[0], blocks[1]
 
 

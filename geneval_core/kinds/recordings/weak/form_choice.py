@@ -22,7 +22,7 @@ FEWEST_ROWS = 30
 SURELY_EXPLAINED = 0.98  # of a state's change
 _WIDTHS = (USUAL_WIDTH, 41, 81, 161, 11)
 _TOLERABLE_NOISE = 0.02
-_BUMPS_FOR_A_DENSE_FIT = 20  # for each term
+_INTEGRALS_FOR_A_DENSE_FIT = 20  # for each term
 _WINDOWS_FOR_A_DENSE_FIT = 32  # fewer may each lie at an operating point of their own
 
 
@@ -33,13 +33,13 @@ def choose_form(
     settings: Settings,
     filters: tuple[np.ndarray, ...] = (),
 ) -> WeakForm:
-    """The library, the width of the bumps, and whether inputs are held between rows."""
+    """The library, the test functions' width, and whether inputs are held between rows."""
     variables = states + inputs
     values = probe.values(variables)
     linear = polynomial_library(variables, values, 0, 1)
     width = _choose_width(probe, WeakForm(linear, len(states), filters=filters))
     library = polynomial_library(
-        variables, values, _bump_count(probe, width), settings.degree, settings.limits
+        variables, values, _integral_count(probe, width), settings.degree, settings.limits
     )
     library = with_expressions(library, settings.terms, values)
     form = WeakForm(library, len(states), width, filters=filters)
@@ -57,7 +57,7 @@ def form_and_shares(
     """Few rows get a low degree, unless the highest that they can hold predicts far better."""
     form = choose_form(probe, states, inputs, settings)
     shares = held_out_shares(probe, form)
-    degree = utmost_degree(len(states + inputs), _bump_count(probe, form.width))
+    degree = utmost_degree(len(states + inputs), _integral_count(probe, form.width))
     if settings.degree is None and degree > form.library.degree:
         richer = choose_form(probe, states, inputs, replace(settings, degree=degree))
         better = held_out_shares(probe, richer)
@@ -66,7 +66,7 @@ def form_and_shares(
     return form, shares
 
 
-def _bump_count(probe: Probe, width: int) -> int:
+def _integral_count(probe: Probe, width: int) -> int:
     return int(probe.windows.lengths.sum()) * 5 // (width - 1)
 
 
@@ -77,7 +77,7 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
     which allows for parameters that differ between recordings.
     """
     moments, size = probe.moments(form), len(form.library)
-    grams = selection.tamed(moments.gram.cpu().numpy())
+    grams = selection.winsorised(moments.gram.cpu().numpy())
     folds = [grams[0::2].sum(0), grams[1::2].sum(0)] if len(grams) > 1 else [grams[0]] * 2
     errors = np.zeros(form.states)
     for learn, test in (folds, folds[::-1]):
@@ -86,7 +86,10 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
         weights = np.vstack([-np.linalg.solve(ridged, learn[:size, size:]), np.eye(form.states)])
         errors += np.einsum("ie,ij,je->e", weights, test, weights, optimize=True)
     signal = np.diag(sum(folds))[size:] + 1e-300
-    if moments.count.sum() < _BUMPS_FOR_A_DENSE_FIT * size or len(grams) < _WINDOWS_FOR_A_DENSE_FIT:
+    if (
+        moments.count.sum() < _INTEGRALS_FOR_A_DENSE_FIT * size
+        or len(grams) < _WINDOWS_FOR_A_DENSE_FIT
+    ):
         for state in np.flatnonzero(errors > 0.01 * signal):
             errors[state] = min(errors[state], _sparse_error(folds, size, size + int(state)))
     shares = 1 - errors / signal
@@ -102,7 +105,7 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
         .numpy()
         for start in (windows.start, windows.start + half)
     )
-    total = selection.tamed(early).sum(0)
+    total = selection.winsorised(early).sum(0)
     for state in np.flatnonzero(shares <= 0.99):
         part = np.append(np.arange(size), size + state)
         terms = _main_terms(total[np.ix_(part, part)])
@@ -114,15 +117,15 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
 
 
 def noise_shares(probe: Probe, form: WeakForm) -> np.ndarray:
-    """Windows × states: the share of the change under a bump that is sensor noise."""
+    """Windows × states: the share of the integrated change that is sensor noise."""
     batch, raw = probe.batch(form, 32)
     slopes = form.integrals(form.terms(raw, batch.pace), raw, batch)[:, len(form.library) :]
-    signal = slopes.square().sum(2) / form.bumps(batch)[:, None]
+    signal = slopes.square().sum(2) / form.integral_count(batch)[:, None]
     return (form.noise_power(raw, batch) * form.slope_gain() / (signal + 1e-300)).cpu().numpy()
 
 
 def _sparse_error(folds: list[np.ndarray], size: int, target: int) -> float:
-    """Of the main terms alone: on a recording or two, the whole library fits only by heart."""
+    """Of the main terms alone: on a recording or two, the whole library overfits."""
     part = np.append(np.arange(size), target)
     chosen = [*_main_terms((folds[0] + folds[1])[np.ix_(part, part)]), target]
     both = np.stack([fold[np.ix_(chosen, chosen)] for fold in folds])
@@ -147,7 +150,7 @@ def _own_misfit(probe: Probe, form: WeakForm) -> np.ndarray:
     """Each equation's mean log residual when each sample is fitted alone, on its main terms."""
     moments = probe.moments(form, 32)
     grams, size = moments.gram.cpu().numpy(), len(form.library)
-    pooled = selection.tamed(grams).sum(0)
+    pooled = selection.winsorised(grams).sum(0)
     misfits = []
     for target in range(size, size + min(form.states, 8)):
         part = np.append(np.arange(size), target)

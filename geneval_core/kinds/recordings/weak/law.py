@@ -40,7 +40,7 @@ class Baseline:
     evidence_centre: np.ndarray  # equations × terms
     evidence_scale: np.ndarray
     evidence_peak: np.ndarray
-    bumps: float
+    integrals: float  # that a sample has
     speed: float
 
 
@@ -131,7 +131,7 @@ class WeakLaw(SeriesLaw):
         raw = batch.values[:, column_indices(recordings, form.library.variables)]
         both = form.integrals(form.terms(raw, batch.pace), raw, batch)
         law = self._with_new_terms(recordings, windows, "cpu") or self.pooled
-        own = law.refit(Moments(both @ both.mT, form.bumps(batch))).coefficients
+        own = law.refit(Moments(both @ both.mT, form.integral_count(batch))).coefficients
         both[:, size:] -= law.in_library(own - own.mean(0), size) @ both[:, :size]
         return Regression.of(form.library, self.step, both)
 
@@ -150,13 +150,13 @@ class WeakLaw(SeriesLaw):
         moments = self.form.moments(terms, raw, batch)
         refit = self.pooled.refit(moments)
         noise = self.form.noise_power(raw, batch) * tensor(np.array(hidden), raw)
-        # Sensor noise is not a law, and neither is a misfit that only grows with the signal.
+        # Expected is the usual residual, or more if the noise or the signal has grown.
         floor, from_noise = tensor(self.pooled.noise, raw), noise @ tensor(usual.noise_gain, raw).T
         from_misfit = tensor(usual.misfit, raw) * refit.signal
         expected = torch.maximum(torch.maximum(floor, from_misfit), from_noise)
         excess = torch.log(refit.residual / expected + 1e-3)
-        # A louder or shorter sample says less about what is left over.
-        shortness = (moments.count[:, None] / usual.bumps).clamp(max=1)
+        # A noisier or shorter sample's residual is less certain, so it is weighted down.
+        shortness = (moments.count[:, None] / usual.integrals).clamp(max=1)
         certainty = (shortness * (floor / from_noise).clamp(self.least_certainty, 1)).sqrt()
         peak = self._standard_evidence(refit).abs().amax(2)
         shown = refit if wider is None else wider.refit(moments)
@@ -177,8 +177,8 @@ class WeakLaw(SeriesLaw):
     ) -> torch.Tensor:
         """How far the worst stretch's residual stands above that of the sample's usual stretch.
 
-        Bumps of half the width see a brief or fast disturbance, which the others smooth away or
-        take for sensor noise. A sensor that is louder throughout leaves the ratio alone.
+        Test functions of half the width see a brief or fast disturbance, which the others smooth
+        away or take for noise. A sensor that is noisier throughout leaves the ratio alone.
         """
         narrow = replace(self.form, width=max(self.form.width // 2 + 1, 11))
         weights = self.pooled.in_library(refit.coefficients, terms.shape[1])
@@ -189,7 +189,9 @@ class WeakLaw(SeriesLaw):
             for side in (actual - predicted, actual)
         )
         first = torch.arange(residual.shape[2], device=raw.device) * (self.burst_span // 4)
-        whole = first <= (narrow.bumps(batch) - self.burst_span).clamp(min=0)[:, None, None]
+        whole = (
+            first <= (narrow.integral_count(batch) - self.burst_span).clamp(min=0)[:, None, None]
+        )
         usual = residual.where(whole, torch.nan).nanmedian(2, keepdim=True)[0]
         floor = self.pooled.noise * narrow.slope_gain() / self.form.slope_gain()
         expected = usual.clamp(min=tensor(floor, raw)[:, None])

@@ -13,13 +13,17 @@ from geneval_core.kinds.library import Library, highest_degree, monomial_count
 from geneval_core.systems.expressions import parse_expression
 
 _COMFORTABLE_TERMS = 300
-_BUMPS_A_TERM = 4
+_INTEGRALS_A_TERM = 4
 _LARGE_OFFSET, _HUGE_OFFSET = 10, 100  # in deviations
 _MOST_VARIABLES_FOR_SHAPES = 8
 
 
 def polynomial_library(
-    variables: Sequence[str], values: np.ndarray, bumps: int, degree: int | None, limits: int = 1
+    variables: Sequence[str],
+    values: np.ndarray,
+    integrals: int,
+    degree: int | None,
+    limits: int = 1,
 ) -> Library:
     """Degree 3, or less where the columns are many or the rows few."""
     count = len(variables)
@@ -34,15 +38,15 @@ def polynomial_library(
             problem = f"{count} columns at degree {degree} make {terms:,} terms, over {most:,}"
             raise over_limit(Option("degree"), problem, "Lower it", terms / TERMS, "degree")
         return Library(tuple(variables), offset, scale, degree)
-    room = min(_COMFORTABLE_TERMS, bumps / _BUMPS_A_TERM)
+    room = min(_COMFORTABLE_TERMS, integrals / _INTEGRALS_A_TERM)
     degree = highest_degree(count, room)
     powers = 3 if monomial_count(count, degree) + (3 - degree) * count <= room else 0
     return Library(tuple(variables), offset, scale, degree, powers)
 
 
-def utmost_degree(variables: int, bumps: int) -> int:
-    """With a bump for each term, which is enough only where the law is sparse and clear."""
-    return highest_degree(variables, min(_COMFORTABLE_TERMS, bumps))
+def utmost_degree(variables: int, integrals: int) -> int:
+    """With one integral for each term, which is enough only where the law is sparse and clear."""
+    return highest_degree(variables, min(_COMFORTABLE_TERMS, integrals))
 
 
 def without_small_offsets(library: Library) -> Library | None:

@@ -87,7 +87,7 @@ def held_out_residuals(learn: np.ndarray, test: np.ndarray) -> np.ndarray:
     return (weights * (test @ weights)).sum((1, 2))
 
 
-def tamed(grams: np.ndarray) -> np.ndarray:
+def winsorised(grams: np.ndarray) -> np.ndarray:
     """Scale down samples of wild size, such as a run that diverged."""
     size = np.einsum("nii->n", grams)
     return grams * np.minimum(1, 20 * np.median(size) / (size + 1e-300))[:, None, None]
@@ -119,9 +119,9 @@ def _eliminate(
     residual = max(gram[-1, -1] - coefficients @ gram[chosen, -1], 0) + floor
     while len(chosen):
         rise = coefficients**2 / np.maximum(np.diag(inverse), 1e-300)
-        worth = np.where(chosen == keep, np.inf, np.log1p(rise / residual) / price[chosen])
-        weakest = int(np.argmin(worth))
-        if worth[weakest] >= 1:
+        gain_per_price = np.where(chosen == keep, np.inf, np.log1p(rise / residual) / price[chosen])
+        weakest = int(np.argmin(gain_per_price))
+        if gain_per_price[weakest] >= 1:
             break
         residual += rise[weakest]
         column = inverse[:, weakest] / inverse[weakest, weakest]
