@@ -1,0 +1,1 @@
+"""How often a changed target passes, and a healthy one does not."""
