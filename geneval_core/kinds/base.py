@@ -33,6 +33,16 @@ class Description:
     predicts_range: bool = False
 
 
+@dataclass(frozen=True)
+class Coordinates:
+    """How a sample's point comes from its inputs: (input − centre) / scale."""
+
+    names: tuple[str, ...]  # of the inputs: "age", "[sex=male]", "[chol is empty]"
+    columns: tuple[str, ...]  # the user's column that each comes from
+    centre: np.ndarray
+    scale: np.ndarray
+
+
 class Extractor:
     """Turns a target into laws, using only what it learned from the source's reference side."""
 
@@ -45,6 +55,11 @@ class Extractor:
     @property
     def description(self) -> Description:
         raise NotImplementedError
+
+    @property
+    def coordinates(self) -> Coordinates | None:
+        """None unless it `gives_points`."""
+        return None
 
     @property
     def reading(self) -> object:
