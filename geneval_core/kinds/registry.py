@@ -28,7 +28,7 @@ _PARTICULAR = (
     *("time", "id", "states", "inputs", "rate", "window", "stride", "degree", "terms"),
     *("hidden", "categorical", "numeric", "missing", "labels", "features"),
 )
-_LEFT_OUT = (None, (), "none", "sindy")  # "sindy" was once the default, for every kind
+_LEFT_OUT = (), "none", "sindy"  # "sindy" was once the default, for every kind
 
 
 def form_of(description: Description) -> Form:
@@ -45,7 +45,8 @@ def fit_source(
     kind, place = KINDS[domains[0].kind], domains[0].place
     for domain in domains:
         require_kind(domain, kind.name)
-    given = [name for name, value in vars(settings).items() if value not in _LEFT_OUT]
+    usual = vars(Settings())
+    given = [n for n, value in vars(settings).items() if value not in (usual[n], *_LEFT_OUT)]
     for name in given:
         owners = [other for other in KINDS.values() if name in other.options]
         if owners and kind not in owners:
