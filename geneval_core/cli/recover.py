@@ -26,15 +26,20 @@ def recover(
     ] = None,
     sparsity: Annotated[float | None, typer.Option(metavar="S", help=_SPARSITY)] = None,
     export: Annotated[
-        str | None, typer.Option(metavar="latex|sympy", help="Print the equations alone, as code.")
+        str | None,
+        typer.Option(metavar="latex|sympy|template", help="Print the equations alone, as code."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the equations of one data set."""
-    if export not in (None, "latex", "sympy"):
-        raise InputError("--export", f"{export!r} is not offered", "Choose latex or sympy")
+    if export not in (None, "latex", "sympy", "template"):
+        raise InputError(
+            "--export", f"{export!r} is not offered", "Choose latex, sympy or template"
+        )
     if export and as_json:
         raise InputError("--export", "it takes the output that --json needs", "Give one of the two")
+    if export == "template" and options.get("template") is None and options.get("hidden") is None:
+        raise InputError("--export", "there is no template", "Give --template, or --hidden N")
     from geneval_core.cli.recovery_report import print_export, print_recovery
     from geneval_core.studies.recover import recover_with_options
 

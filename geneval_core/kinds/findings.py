@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from geneval_core.conformal.laws import AddedTerm
-    from geneval_core.systems.template import Template
+    from geneval_core.systems.declaration import Template
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from typing import Any
 import sympy
 
 from geneval_core.errors import InputError
+from geneval_core.kinds.findings import Parameter
+from geneval_core.systems.declaration import Template
 from geneval_core.systems.expressions import parse_expression
-from geneval_core.systems.symbolic import as_sympy
-from geneval_core.systems.template import Template
+from geneval_core.systems.symbolic import as_sympy, expanded_terms
 
 _DIGITS = 6
 _LATEX_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"}
-_DIFFERENTIALS = {"derivative": "t", "template": "t", "radial": "r"}
 
 
 def sums_of_terms(
@@ -38,20 +38,39 @@ def sums_of_terms(
     }
 
 
-def filled_template(template: Template, known: Mapping[str, float]) -> dict[str, Any]:
-    """The right sides, with a symbol left for each parameter that is not `known`."""
-    values = {sympy.Symbol(name, real=True): sympy.Float(v, _DIGITS) for name, v in known.items()}
-    return {state: as_sympy(side).xreplace(values) for state, side in template.equations.items()}
+def filled_template(
+    template: Template,
+    parameters: Mapping[str, Parameter],
+    coefficients: Mapping[str, Mapping[str, float | None]],
+) -> dict[str, Any]:
+    """The right sides, with a symbol left for each parameter that cannot be determined.
+
+    A coefficient is the median of the samples' own, which the parameters' medians do not give.
+    """
+    known = {
+        sympy.Symbol(name, real=True): sympy.Float(found.value, _DIGITS)
+        for name, found in parameters.items()
+        if found.identifiable
+    }
+    sides = dict.fromkeys(template.states, sympy.Integer(0))
+    for term in expanded_terms(template):
+        coefficient, shown = (
+            term.coefficient.xreplace(known),
+            coefficients[term.equation][term.name],
+        )
+        if term.parameters and shown is not None and not coefficient.free_symbols:
+            coefficient = sympy.Float(shown, _DIGITS)
+        sides[term.equation] += coefficient * term.factor.xreplace(known)
+    return sides
 
 
-def latex(form: str, sides: Mapping[str, Any]) -> str:
+def latex(variable: str | None, sides: Mapping[str, Any]) -> str:
+    """`variable` is that of the derivative on the left, if there is one."""
     lines = []
     for state, side in sides.items():
         names = {symbol: _latex_name(symbol.name) for symbol in side.free_symbols}
-        left = _latex_name(state)
-        if form in _DIFFERENTIALS:
-            left = rf"\frac{{d{left}}}{{d{_DIFFERENTIALS[form]}}}"
-        lines.append(f"{left} &= {sympy.latex(side, symbol_names=names)}")
+        left = rf"\frac{{d{_latex_name(state)}}}{{d{variable}}}" if variable else _latex_name(state)
+        lines.append(f"{left} &= {sympy.latex(side, symbol_names=names, mul_symbol='dot')}")
     return "\n".join([r"\begin{aligned}", " \\\\\n".join(lines), r"\end{aligned}"])
 
 

@@ -1,56 +1,29 @@
-"""What a template's fit found in one domain."""
+"""A template's parameters and added terms, in words."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
-from geneval_core.conformal.laws import Terms
+from geneval_core.conformal.laws import AddedTerm
 from geneval_core.errors import listed
 from geneval_core.kinds.base import Extractor
-from geneval_core.studies.equations import number
+from geneval_core.kinds.findings import DroppedTerm, Parameter
+from geneval_core.numerals import number
 
 if TYPE_CHECKING:
-    from geneval_core.kinds.recordings.template.estimates import Parameter
     from geneval_core.kinds.recordings.template.law import TemplateLaw
-    from geneval_core.systems.template import Template
 
 
-@dataclass(frozen=True)
-class Findings:
-    parameters: dict[str, Parameter]
-    coefficients: dict[str, dict[str, Parameter]]
-    hidden_states: tuple[str, ...]
-    template: Template
-
-    @property
-    def equations(self) -> dict[str, dict[str, float | None]]:
-        """None for a coefficient that the data cannot determine."""
-        return {
-            state: {term: c.value if c.identifiable else None for term, c in terms.items()}
-            for state, terms in self.coefficients.items()
-        }
+def added_text(added: AddedTerm) -> str:
+    term = number(added.coefficient) + f" {added.term}" * (added.term != "1")
+    others = f", which the data cannot tell from {' or '.join(added.alternatives)}"
+    return f"d({added.equation})/dt gains {term}{others * bool(added.alternatives)}"
 
 
-def template_findings(extractor: Extractor, terms: Terms) -> Findings | None:
-    """None for a law that is no template."""
-    if (law := _template_law(extractor)) is None:
-        return None
-    from geneval_core.kinds.recordings.template.estimates import (
-        estimate_coefficients,
-        estimate_parameters,
-    )
-
-    model = law.model
-    q = model.coordinates(terms.values[:, : len(model.guess)])
-    covariance = law.identifiability.of_median(q)
-    return Findings(
-        estimate_parameters(model, q, covariance),
-        estimate_coefficients(model, q, covariance),
-        law.hidden_states,
-        model.template,
-    )
+def dropped_text(dropped: DroppedTerm) -> str:
+    term = "its constant" if dropped.term == "1" else dropped.term
+    return f"d({dropped.equation})/dt does not need {term}"
 
 
 def terms_with_parameters(extractor: Extractor, names: list[str]) -> list[tuple[str, str]]:

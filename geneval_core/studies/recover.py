@@ -2,33 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from geneval_core.compute.device import pick_device
-from geneval_core.conformal.laws import ROWS, Terms
+from geneval_core.conformal.changes import typical
+from geneval_core.conformal.laws import AddedTerm, Terms
 from geneval_core.data.domain import Skipped
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.kinds.base import Extractor
-from geneval_core.kinds.registry import fit_source
+from geneval_core.kinds.findings import DroppedTerm, Parameter
+from geneval_core.kinds.registry import FORMS, fit_source, form_of
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.equations import equations_of
 from geneval_core.studies.json_format import JSON_FORMAT, plain
-from geneval_core.studies.parameters import template_findings
 
 if TYPE_CHECKING:
-    from geneval_core.kinds.recordings.template.estimates import Parameter
     from geneval_core.studies.sparsity import CurvePoint
-    from geneval_core.systems.template import Template
+    from geneval_core.systems.declaration import Template
 
 
-@dataclass(frozen=True)
-class Recovery:
+@dataclass(frozen=True, repr=False)
+class Recovery(Displayed):
     """`equations` is {state: {term: coefficient}}, with None for one that cannot be determined.
 
-    The fields without an underscore are the keys of its JSON.
+    The fields without an underscore, and `template_text`, are the keys of its JSON.
     """
 
     kind: str
@@ -42,49 +43,74 @@ class Recovery:
     hidden_states: tuple[str, ...] = ()
     sparsity: float | None = None
     curve: tuple[CurvePoint, ...] | None = None
-    _variables: tuple[str, ...] = field(default=(), repr=False)
-    _template: Template | None = field(default=None, repr=False)
+    added: tuple[AddedTerm, ...] | None = None  # None if no terms were looked for
+    dropped: tuple[DroppedTerm, ...] | None = None
+    # Of a law that is no equation, such as a spectrum: {column: {term: its typical value}}.
+    typical: Mapping[str, Mapping[str, float]] | None = None
+    _variables: tuple[str, ...] = ()
+    _template: Template | None = None
+
+    def __repr__(self) -> str:
+        columns = ", ".join(self.equations or self.typical or ["no column"])
+        return f"<Recovery of {columns} from {self.samples} samples>"
+
+    @property
+    def template_text(self) -> str | None:
+        """The template that was fitted, with the terms that were added and dropped."""
+        return self._template.text if self._template else None
 
     def to_dict(self) -> dict[str, Any]:
-        keys = asdict(replace(self, _template=None))
-        return plain({"format": JSON_FORMAT, **{k: v for k, v in keys.items() if k[0] != "_"}})
+        keys = {k: v for k, v in asdict(replace(self, _template=None)).items() if k[0] != "_"}
+        return plain({"format": JSON_FORMAT, **keys, "template_text": self.template_text})
 
     def to_sympy(self) -> dict[str, Any]:
         """{state: its right side}. A parameter that cannot be determined stays a symbol."""
         from geneval_core.studies import export
 
-        if self._template is None or self.parameters is None:
-            return export.sums_of_terms(self.equations, self._variables)
-        known = {name: found.value for name, found in self.parameters.items() if found.identifiable}
-        return export.filled_template(self._template, known)
+        if self._template and self.parameters:
+            return export.filled_template(self._template, self.parameters, self.equations)
+        return export.sums_of_terms(self.equations, self._variables)
 
     def to_latex(self) -> str:
         from geneval_core.studies import export
 
-        return export.latex(self.form, self.to_sympy())
+        return export.latex(FORMS[self.form].variable, self.to_sympy())
+
+    def terms_with(self, names: Collection[str]) -> list[tuple[str, str]]:
+        """The equation and term of each coefficient that holds one of these parameters."""
+        if not self._template:
+            return []
+        from geneval_core.systems.symbolic import expanded_terms
+
+        terms = expanded_terms(self._template)
+        return [(t.equation, t.name) for t in terms if {*t.parameters, t.formula} & {*names}]
 
 
 def recovery_of(kind: str, extractor: Extractor, terms: Terms, samples: int) -> Recovery:
     """The equations of the samples that have these terms."""
-    description = extractor.description
-    variables = (
-        name for role in ("states", "inputs") for name in description.choices.get(role, ())
+    description, found = extractor.description, extractor.findings(terms)
+    has_coefficients = form_of(description).has_coefficients
+    equations = found.equations or (
+        equations_of(terms) if has_coefficients else description.equations
     )
-    recovery = Recovery(
-        kind, description.form, samples, {}, description.notes, _variables=(*variables,)
-    )
-    if (found := template_findings(extractor, terms)) is None:
-        is_rows = description.form == ROWS
-        return replace(
-            recovery, equations=description.equations if is_rows else equations_of(terms)
-        )
-    return replace(
-        recovery,
-        equations=found.equations,
+    choices = description.choices
+    return Recovery(
+        *(kind, description.form, samples, equations, description.notes),
         parameters=found.parameters,
         hidden_states=found.hidden_states,
+        added=found.added,
+        dropped=found.dropped,
+        typical=_typical(terms) if has_coefficients and not equations else None,
+        _variables=(*choices.get("states", ()), *choices.get("inputs", ())),
         _template=found.template,
     )
+
+
+def _typical(terms: Terms) -> dict[str, dict[str, float]]:
+    values: dict[str, dict[str, float]] = {term.equation: {} for term in terms.terms}
+    for term, value in zip(terms.terms, typical(terms.values), strict=True):
+        values[term.equation][term.name] = float(value)
+    return values
 
 
 def recover_with_options(
@@ -97,6 +123,8 @@ def recover_with_options(
     optimizer, sparsity = options.pop("optimizer", None), options.pop("sparsity", None)
     check_sparsity_options(optimizer, sparsity)
     settings = Settings.of(**options)
+    if not (settings.method or settings.template or settings.discover) and settings.hidden is None:
+        settings = replace(settings, method="sindy")  # left open, the law may be a spectrum
     progress("Reading", 0, 1)
     domains = list(load_domains(data, "data", settings))
     source = fit_source(

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import sympy
 
+from geneval_core.systems.declaration import Template
 from geneval_core.systems.expressions import Expression
-from geneval_core.systems.template import Template
 from geneval_core.systems.template_file import parse_template
 
 _MOST_TERMS = 200
@@ -24,11 +24,17 @@ class ExpandedTerm:
     equation: str
     name: str
     coefficient: Any
+    factor: Any  # what it multiplies, which `name` names
     symbols: tuple[Any, ...]  # all of the template's parameters
 
     @property
     def parameters(self) -> set[str]:
         return {symbol.name for symbol in self.coefficient.free_symbols}
+
+    @property
+    def nonlinear_parameters(self) -> set[str]:
+        """Those inside the factor, such as k in x/(k + x)."""
+        return {symbol.name for symbol in self.factor.free_symbols & set(self.symbols)}
 
     @property
     def formula(self) -> str:
@@ -62,6 +68,19 @@ def expanded_terms(template: Template) -> tuple[ExpandedTerm, ...]:
     return _expanded_terms(template.text)
 
 
+def removable_parameters(template: Template) -> list[str]:
+    """Those whose zero removes terms and no other parameter, and leaves the rest finite."""
+    terms, names = expanded_terms(template), []
+    for name in template.parameters:
+        zero = {sympy.Symbol(name, real=True): sympy.Integer(0)}
+        left = [(term.coefficient * term.factor).xreplace(zero) for term in terms]
+        kept = {symbol.name for part in left for symbol in part.free_symbols}
+        finite = not any(part.has(sympy.zoo, sympy.nan) for part in left)
+        if finite and 0 in left and kept >= template.parameters.keys() - {name}:
+            names.append(name)
+    return names
+
+
 @lru_cache(maxsize=16)
 def _expanded_terms(text: str) -> tuple[ExpandedTerm, ...]:
     template = parse_template(text, "the template")
@@ -70,12 +89,15 @@ def _expanded_terms(text: str) -> tuple[ExpandedTerm, ...]:
     variables = [sympy.Symbol(name, real=True) for name in order]
     terms = []
     for state, equation in template.equations.items():
-        coefficients: dict[str, Any] = {}
+        coefficients: dict[Any, Any] = {}
         for term in _addends(as_sympy(equation), variables):
             coefficient, rest = term.as_independent(*variables, as_Add=False)
-            name = _term_name(rest, order)
-            coefficients[name] = coefficients.get(name, 0) + coefficient
-        terms += [ExpandedTerm(state, n, c, symbols) for n, c in coefficients.items() if c != 0]
+            coefficients[rest] = coefficients.get(rest, 0) + coefficient
+        terms += [
+            ExpandedTerm(state, _term_name(factor, order), coefficient, factor, symbols)
+            for factor, coefficient in coefficients.items()
+            if coefficient != 0
+        ]
     return tuple(terms)
 
 

@@ -1,45 +1,34 @@
-"""A system declared once: its states, inputs, parameters and equations."""
+"""A template by its name or its file."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import codecs
 from functools import cache
 from importlib import resources
+from pathlib import Path
 
-import numpy as np
+from geneval_core.errors import InputError
+from geneval_core.systems.declaration import Template
+from geneval_core.systems.template_file import MAX_BYTES, parse_template
 
-from geneval_core.systems.expressions import Expression
-
-SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "day": 86400.0}
 _BUILTIN = "geneval_core.systems.builtin"
 
 
-@dataclass(frozen=True)
-class Template:
-    text: str  # as it was written
-    inputs: tuple[str, ...]
-    equations: Mapping[str, Expression]
-    parameters: Mapping[str, float]  # first guesses
-    constants: Mapping[str, float]
-    bounds: Mapping[str, tuple[float, float]]
-    start: Mapping[str, float]  # guesses of hidden states at a recording's first row
-    positive: tuple[str, ...]
-    hold: bool | None  # whether an input keeps its value until the next row; None: detect it
-    time_unit: str  # what the equations count in, when the data has dates
-
-    @property
-    def states(self) -> tuple[str, ...]:
-        return tuple(self.equations)
-
-    def slopes(
-        self, states: np.ndarray, inputs: np.ndarray, parameters: Mapping[str, np.ndarray]
-    ) -> np.ndarray:
-        """The derivatives, for states and inputs of the shape variables × samples."""
-        values = dict(zip(self.states + self.inputs, [*states, *inputs], strict=True))
-        values.update(parameters)
-        slopes = (equation.evaluate(values, np) for equation in self.equations.values())
-        return np.stack(np.broadcast_arrays(*slopes))
+def load_template(name_or_file: str) -> Template:
+    """A file of that name wins over a built-in system."""
+    path = Path(name_or_file).expanduser()
+    try:
+        if not path.is_file() and name_or_file in builtin_names():
+            return builtin_template(name_or_file)
+        with path.open("rb") as file:
+            content = file.read(4 * MAX_BYTES + 4)
+    except (OSError, ValueError) as error:
+        remedy = f"Give a TOML file, or one of {', '.join(builtin_names())}"
+        problem = "it is neither a readable file nor a built-in system"
+        raise InputError(name_or_file, problem, remedy, "template") from error
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return parse_template(text, name_or_file)
 
 
 def builtin_names() -> list[str]:
@@ -49,7 +38,5 @@ def builtin_names() -> list[str]:
 
 @cache
 def builtin_template(name: str) -> Template:
-    from geneval_core.systems.template_file import parse_template
-
     file = resources.files(_BUILTIN) / f"{name}.toml"
     return parse_template(file.read_text(encoding="utf-8"), name)

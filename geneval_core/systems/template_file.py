@@ -2,40 +2,21 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
 import math
 import re
 import tomllib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from geneval_core.errors import InputError, listed
+from geneval_core.systems.declaration import SECONDS, Template
 from geneval_core.systems.expressions import FUNCTIONS, Expression, parse_expression
-from geneval_core.systems.template import SECONDS, Template, builtin_names, builtin_template
 
 MAX_BYTES = 100_000
 MAX_STATES, MAX_PARAMETERS = 20, 100
 _SECTIONS = ("equations", "parameters", "constants", "bounds", "start")
 _OPTIONS = ("inputs", "positive", "hold", "time_unit")
-
-
-def load_template(name_or_file: str) -> Template:
-    """A file of that name wins over a built-in system."""
-    path = Path(name_or_file).expanduser()
-    try:
-        if not path.is_file() and name_or_file in builtin_names():
-            return builtin_template(name_or_file)
-        with path.open("rb") as file:
-            content = file.read(4 * MAX_BYTES + 4)
-    except (OSError, ValueError) as error:
-        remedy = f"Give a TOML file, or one of {', '.join(builtin_names())}"
-        problem = "it is neither a readable file nor a built-in system"
-        raise InputError(name_or_file, problem, remedy, "template") from error
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    return parse_template(text, name_or_file)
 
 
 def parse_template(text: str, place: str) -> Template:

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from geneval_core.errors import InputError
 from geneval_core.systems.symbolic import expanded_terms
-from geneval_core.systems.template import builtin_names, builtin_template
-from geneval_core.systems.template_file import load_template, parse_template
+from geneval_core.systems.template import builtin_names, builtin_template, load_template
+from geneval_core.systems.template_file import parse_template
 from tests.support.templates import TANK
 
 GOOD = TANK.format(leak=0.5, gain=1.0, lag=2.0)

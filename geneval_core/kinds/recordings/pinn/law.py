@@ -9,10 +9,10 @@ import torch
 
 from geneval_core.compute.device import Device, tensor
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.library import Library
-from geneval_core.kinds.recordings.choice import Choice, settled
-from geneval_core.kinds.recordings.law import Described, Tick, coefficient_views
+from geneval_core.kinds.recordings.chooser import Choice, settled
+from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick, coefficient_views
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.named_terms import named_terms
 from geneval_core.kinds.recordings.probe import Probe
@@ -25,30 +25,24 @@ from geneval_core.kinds.recordings.windows import Batch, column_indices, one_bat
 from geneval_core.settings import Settings
 
 _SPACINGS = (3, 4, 6, 8, 12, 16)  # rows a unit
-_EDGE = 2  # units at either end, where the network's slope is loose
 _SHORTEST, _LONGEST = 40, 4000
 
 
 @dataclass(frozen=True)
-class PinnLaw:
+class PinnLaw(SeriesLaw):
+    allows_for_noise = has_regression = True
+
     library: Library
     count: int  # of the library's first variables, which are the states
     rows_a_unit: int
     step: float
     pooled: PooledLaw | None = None  # both None only while it is being fitted
     scatter: Scatter | None = None
-
-    @property
-    def form_name(self) -> str:
-        return "derivative"
+    edge: int = 2  # units at either end that are left out, as the network's slope is loose there
 
     @property
     def states(self) -> tuple[str, ...]:
         return self.library.variables[: self.count]
-
-    @property
-    def hidden_states(self) -> tuple[str, ...]:
-        return ()
 
     @property
     def predicts_range(self) -> bool:
@@ -56,7 +50,7 @@ class PinnLaw:
 
     @property
     def shortest(self) -> int:
-        return max(_SHORTEST, 4 * _EDGE * self.rows_a_unit)
+        return max(_SHORTEST, 4 * self.edge * self.rows_a_unit)
 
     def note(self) -> str:
         return (
@@ -111,7 +105,7 @@ class PinnLaw:
         """[Θ y] at every unit, as samples × (terms + equations) × rows."""
         raw = batch.values[:, columns]
         raw[:, : self.count], slopes = self.smoothed(raw[:, : self.count])
-        edge, every = _EDGE * self.rows_a_unit, self.rows_a_unit
+        edge, every = self.edge * self.rows_a_unit, self.rows_a_unit
         row = torch.arange(edge, raw.shape[2] - edge, every, device=raw.device)
         terms = raw.new_empty(len(raw), len(self.library), len(row))
         self.library.fill(terms, raw[:, :, row], batch.pace[:, row])
@@ -126,7 +120,9 @@ def with_pinn_law(
     """The same columns and samples, under this baseline's law."""
     if not _SHORTEST <= choice.cutting.window <= _LONGEST:
         problem = f"samples of {choice.cutting.window} rows do not suit a network of time"
-        remedy = f"Give a --window of {_SHORTEST} to {_LONGEST} rows, or leave --method out"
+        remedy = phrase(
+            "Give a {--window} of {} to {} rows, or leave {--method} out", _SHORTEST, _LONGEST
+        )
         raise InputError(recordings.place, problem, remedy, "window")
     probe = samples_probe(Probe(recordings, reference, device), reference, choice.cutting)
     states = tuple(name for name in choice.law.states if name in choice.columns.states)

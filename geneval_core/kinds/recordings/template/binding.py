@@ -8,11 +8,11 @@ import numpy as np
 
 from geneval_core.data.columns import Columns, detect_columns, match_column
 from geneval_core.data.domain import Table
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.settings import Settings
-from geneval_core.systems.template import SECONDS, Template
+from geneval_core.systems.declaration import SECONDS, Template
 
 
 def template_columns(template: Template, table: Table, settings: Settings) -> Columns:
@@ -22,7 +22,7 @@ def template_columns(template: Template, table: Table, settings: Settings) -> Co
     for role, names in (("states", template.states), ("inputs", template.inputs)):
         if unknown := [n for n in getattr(settings, role) or () if not match_column(n, names)]:
             problem = f"{listed(unknown)} is not among the template's {role}"
-            raise InputError(f"--{role}", problem, f"It has {listed(names) or 'none'}", role)
+            raise InputError(Option(role), problem, f"It has {listed(names) or 'none'}", role)
     wanted = [n for n in template.states if not settings.states or match_column(n, settings.states)]
     states = _matches(wanted, present, template.states + template.inputs)
     inputs = _matches(list(template.inputs), present, template.states + template.inputs)
@@ -47,7 +47,7 @@ def bind_model(template: Template, columns: Columns, probe: Probe) -> Model:
     values = probe.values(tuple(found.values()))
     if not (values.std(0) > 0).all():
         constant = [name for name, v in zip(found.values(), values.T, strict=True) if not v.std()]
-        remedy = "Leave it out with --ignore, and it is taken as hidden"
+        remedy = phrase("Leave it out with {--ignore}, and it is taken as hidden")
         raise InputError(probe.recordings.place, f"{listed(constant)} never changes", remedy)
     level = np.array(
         [template.start.get(name, float(name in template.positive)) for name in template.states]

@@ -1,43 +1,57 @@
-"""The choices made on the reference side when the user gives a template."""
+"""The choices made on the reference side for a template, given or to be found."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from geneval_core.data.columns import Columns
+from geneval_core.data.columns import Columns, detect_columns
 from geneval_core.data.domain import Recordings, Stretches, Table
-from geneval_core.errors import InputError, listed
-from geneval_core.kinds.recordings.choice import Choice, settled
+from geneval_core.errors import InputError, Option, listed, phrase
+from geneval_core.kinds.recordings.chooser import Choice, settled, unused_terms
+from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template import time_network
 from geneval_core.kinds.recordings.template.binding import bind_model, template_columns
+from geneval_core.kinds.recordings.template.discovery.chains import MOST_HIDDEN, discover_equations
+from geneval_core.kinds.recordings.template.discovery.complete import (
+    Completed,
+    complete,
+    disjoint_samples,
+)
 from geneval_core.kinds.recordings.template.estimates import tested_quantities
 from geneval_core.kinds.recordings.template.fit import fit_template_law
-from geneval_core.kinds.recordings.template.law import FEWEST_ROWS, TemplateLaw
+from geneval_core.kinds.recordings.template.law import TemplateLaw
+from geneval_core.kinds.recordings.template.observed import FEWEST_ROWS, LONGEST_FIT
 from geneval_core.kinds.recordings.window_choice import choose_cutting, smooth_window
 from geneval_core.kinds.recordings.windows import Cutting, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
-from geneval_core.systems.template import Template
-from geneval_core.systems.template_file import load_template
+from geneval_core.systems.template import Template, load_template
 
-_LONGEST_FIT = 1000  # rows; a recording of up to twice as many stays whole
 _WRONG_TEMPLATE = 1.5  # times the power of the sensor noise
 
 
 def chooser(settings: Settings, hold_out: bool) -> TemplateChooser:
-    template = load_template(str(settings.template))
+    if settings.template is not None and settings.hidden is not None:
+        problem, remedy = "the template says which states are hidden", "Give one of the two"
+        raise InputError(Option("hidden"), problem, remedy, "hidden")
+    if (settings.hidden or 0) > MOST_HIDDEN:
+        remedy = phrase("Give at most {}, or a {--template}", MOST_HIDDEN)
+        raise InputError(Option("hidden"), "so many states cannot be found", remedy, "hidden")
+    template = None if settings.template is None else load_template(settings.template)
     return TemplateChooser(template, settings.method or "template", settings, hold_out)
 
 
 @dataclass(frozen=True)
 class TemplateChooser:
-    template: Template
+    template: Template | None  # None: the equations are to be found
     method: str
     settings: Settings
     hold_out: bool
 
     def columns(self, table: Table) -> Columns:
+        if self.template is None:
+            return detect_columns(table, self.settings)
         return template_columns(self.template, table, self.settings)
 
     def choose(
@@ -48,43 +62,64 @@ class TemplateChooser:
         device: str,
         progress: Progress,
     ) -> Choice:
-        cutting = replace(self._cutting(recordings, reference), shortest=FEWEST_ROWS)
-        windows = cutting.cut(reference)
+        cutting = replace(self._cutting(recordings, reference, columns), shortest=FEWEST_ROWS)
+        windows, settings = cutting.cut(reference), self.settings
         if len(windows) == 0 or cutting.window < FEWEST_ROWS:
             problem = f"no sample has the {max(FEWEST_ROWS, cutting.window)} rows that a fit needs"
-            remedy = "Give longer recordings, and check --window, --id and --time"
+            remedy = phrase("Give longer recordings, and check {--window}, {--id} and {--time}")
             raise InputError(recordings.place, problem, remedy, "window")
         probe = Probe(recordings, spread_out(windows, 256), device)
-        model = bind_model(self.template, columns, probe)
+        if self.template is None:
+            samples = disjoint_samples(recordings, reference, device)
+            found = discover_equations(columns, samples, settings, progress)
+        elif settings.discover:
+            samples = disjoint_samples(recordings, reference, device)
+            found = complete(bind_model(self.template, columns, probe), samples, settings, progress)
+        else:
+            found = Completed(bind_model(self.template, columns, probe))
         # A network does not extrapolate to a law that it never saw, so a check refines its answer.
-        law = fit_template_law(probe, model, self.method, self.settings, self.hold_out, progress)
+        law = fit_template_law(probe, found.model, self.method, settings, self.hold_out, progress)
+        law = replace(law, added=found.added, dropped=found.dropped)
         return settled(recordings, Choice(columns, law, cutting, self._warnings(law, columns)))
 
-    def _cutting(self, recordings: Recordings, reference: Stretches) -> Cutting:
+    def _cutting(self, recordings: Recordings, reference: Stretches, columns: Columns) -> Cutting:
         settings = self.settings
-        longest = time_network.MOST_ROWS if self.method == "pinn" else _LONGEST_FIT
+        longest = time_network.MOST_ROWS if self.method == "pinn" else LONGEST_FIT
         if not self.hold_out and settings.window is None and settings.stride is None:
             rows = min(int(reference.lengths.max()), longest)
             return Cutting(rows, rows, whole=True)
-        cutting = choose_cutting(recordings, reference, settings, smooth_window(recordings), True)
+        excited = min(excited_window(recordings, reference, columns.inputs), longest)
+        natural = max(smooth_window(recordings), excited)
+        cutting = choose_cutting(recordings, reference, settings, natural, True)
         if self.method == "pinn" and cutting.window > 2 * longest:
             problem = f"samples of {cutting.window} rows are too long for a network of time"
-            raise InputError("--method", problem, f"Give --window {longest}", "window")
+            raise InputError(
+                Option("method"), problem, phrase("Give {--window} {}", longest), "window"
+            )
         return cutting
 
     def _warnings(self, law: TemplateLaw, columns: Columns) -> tuple[str, ...]:
         warnings = []
         if columns.time is None:
             warnings.append("There is no time column, so the template's unit of time is one row.")
-        if self.settings.terms or self.settings.degree:
-            warnings.append("--terms and --degree were not used: the template gives the terms.")
+        if law.added is None:
+            warnings += unused_terms(self.settings, "a template")
+        if self.template is None and law.hidden_states:
+            warnings.append(
+                "Hidden states are known only up to a change of coordinates. Here each drives the "
+                "state before it with the coefficient 1, and need not be a physical quantity."
+            )
         if law.misfit > _WRONG_TEMPLATE and law.refines:
             warnings.append(
                 f"The fit leaves {law.misfit**0.5:.1f} times the sensor noise. The template may "
                 "lack a term, or its guesses may be too far off, so doubt the parameters' values. "
                 "A check under it can miss changes."
             )
-        pinned = zip(self.template.parameters, law.model.at_bound(law.centre), strict=True)
+            if law.added:
+                warnings.append(
+                    "The added terms explain only a part of it, and may stand in for others."
+                )
+        pinned = zip(law.model.template.parameters, law.model.at_bound(law.centre), strict=True)
         if stopped := [name for name, is_pinned in pinned if is_pinned]:
             warnings.append(
                 f"{listed(stopped)} stopped at its bound, which also biases the other parameters."

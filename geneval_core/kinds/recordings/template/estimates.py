@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from geneval_core.kinds.findings import Parameter
 from geneval_core.kinds.recordings.template.identifiability import Identifiability
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.systems.symbolic import expanded_terms
@@ -15,16 +16,6 @@ DETERMINED = 0.1  # the largest relative deviation of a finding
 _NAMEABLE = 0.2  # the largest relative deviation, in one sample, of one that may be named
 _NEGLIGIBLE = 0.05  # of the guess: a parameter that is surely smaller has been found to be zero
 _FD_STEP = 1e-6
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """When it is not `identifiable`, `value` is only one of many that fit, and is no finding."""
-
-    value: float
-    identifiable: bool
-    deviation: float | None
-    interval: tuple[float, float] | None  # 95%
 
 
 @dataclass(frozen=True)
@@ -47,11 +38,12 @@ def estimate_parameters(
 
 def estimate_coefficients(
     model: Model, q: np.ndarray, covariance: np.ndarray
-) -> dict[str, dict[str, Parameter]]:
+) -> dict[str, dict[str, float | None]]:
     """Of the equations multiplied out. That of a·b·x may be known where a and b are not."""
-    found: dict[str, dict[str, Parameter]] = {state: {} for state in model.template.states}
+    found: dict[str, dict[str, float | None]] = {state: {} for state in model.template.states}
     for term in expanded_terms(model.template):
-        found[term.equation][term.name] = _estimate(term.evaluate, model, q, covariance)
+        coefficient = _estimate(term.evaluate, model, q, covariance)
+        found[term.equation][term.name] = coefficient.value if coefficient.identifiable else None
     return found
 
 

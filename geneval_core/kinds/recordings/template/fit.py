@@ -10,6 +10,7 @@ from geneval_core.errors import InputError
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.refit import RESOLUTION
 from geneval_core.kinds.recordings.template import fitting
+from geneval_core.kinds.recordings.template.advance import of_stage
 from geneval_core.kinds.recordings.template.identifiability import Identifiability, posterior
 from geneval_core.kinds.recordings.template.law import TemplateLaw
 from geneval_core.kinds.recordings.template.ltc import train_network
@@ -24,7 +25,6 @@ from geneval_core.kinds.recordings.template.solver_choices import (
     refined,
     with_order_of_starts,
 )
-from geneval_core.kinds.recordings.windows import column_indices, one_batch, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -36,37 +36,35 @@ _OWN_PRIOR = 8  # samples, whose median is a better guess than the template's
 def fit_template_law(
     probe: Probe, model: Model, method: str, settings: Settings, refines: bool, progress: Progress
 ) -> TemplateLaw:
-    def observed(most: int) -> Observed:
-        batch = one_batch(probe.recordings, spread_out(probe.windows, most), probe.device)
-        raw = batch.values[:, column_indices(probe.recordings, model.columns)]
-        return Observed.of(model, batch, raw)
-
-    progress("Searching for the parameters", 0, 1)
-    kind, few = fitting.PROBLEMS[method], observed(_SEARCHED)
-    model = first_choices(model, few)
-    many, network = observed(_LEARNED_FROM[method]), None
-    between_optima = np.zeros((len(model.guess),) * 2)
+    kind, few = fitting.PROBLEMS[method], Observed.of_windows(model, probe, _SEARCHED)
+    many, network = Observed.of_windows(model, probe, _LEARNED_FROM[method]), None
+    problem = kind(first_choices(model, few), few)
+    model, fit, between_optima = _searched(problem, many, settings.seed, progress)
     if method == "ltc":
-        model, network = train_network(model, many, settings.seed, progress, refined)
-        start, prior = network.parameters(model, many), tensor(model.guess, few.durations)
-        fit = fitting.fit_near(kind(model, many), start, prior if refines else None, 0)
-    else:
-        model, fit, between_optima = _searched(kind(model, few), many, settings.seed, progress)
+        training = of_stage(progress, "Training the network")
+        network = train_network(kind(model, many), fit, settings.seed, training)
+        if not refines:
+            advance, answers = (
+                of_stage(progress, "Fitting the states"),
+                network.parameters(model, many),
+            )
+            fit = fitting.fit_near(kind(model, many), answers, None, 0, advance)
 
     quality = Quality.of(kind(model, many), fit)
     fitted = torch.nonzero(~quality.failed).flatten()
     if 2 * len(fitted) < len(many):
-        problem = f"the template fits only {len(fitted)} of {len(many)} samples that were tried"
+        fault = f"the template fits only {len(fitted)} of {len(many)} samples that were tried"
         step = probe.recordings.step / model.time_unit
         remedy = (
             f"Check its equations, and that rows are {step:.4g} apart in its unit of time. Give "
             "closer guesses or a [start]"
         )
-        raise InputError(probe.recordings.place, problem, remedy, "template")
+        raise InputError(probe.recordings.place, fault, remedy, "template")
     fit, quality = fit[fitted], quality[fitted]
     q, alone = fit.q.cpu().numpy(), network is not None and not refines
     centre = np.median(q, axis=0)
-    known = Identifiability.of(fit, quality.effective_variance, between_optima, alone)
+    deviation = model.tuning.prior_deviation
+    known = Identifiability.of(fit, quality.effective_variance, deviation, between_optima, alone)
     return TemplateLaw(
         model=model,
         method=method,
@@ -74,7 +72,7 @@ def fit_template_law(
         centre=centre,
         prior=centre if len(q) >= _OWN_PRIOR else model.guess,
         scatter=_scatter(
-            q - centre, centre, posterior(fit, quality.variance).mean(0).cpu().numpy()
+            q - centre, centre, posterior(fit, quality.variance, deviation).mean(0).cpu().numpy()
         ),
         unexplained=quality.unexplained(),
         misfit=float(quality.misfit.median()),
@@ -89,17 +87,21 @@ def _searched(
 ) -> tuple[Model, Fit, np.ndarray]:
     """Search the problem's few samples, and fit the `many` from the best that was found."""
     kind, few = type(problem), problem.observed
-    found = search(problem, np.random.default_rng(seed))
+    found = search(
+        problem, np.random.default_rng(seed), of_stage(progress, "Searching for the parameters")
+    )
     misfit = Quality.of(kind(found.model, few), found.fit).misfit.nan_to_num(1e300)
     good = torch.nonzero(misfit <= 1.5 * misfit.min()).flatten()
     model, fit = refined(kind(found.model, few[good]), found.fit[good])
-    progress("Fitting the reference", 0, 1)
     best = kind(model, few[good])
     usual = Quality.of(best, fit).unexplained()
     start = fit.q.median(0)[0].repeat(len(many), 1)
     prior = tensor(model.guess, start)
     model = with_order_of_starts(best, fit, prior)
-    return model, fitting.fit_near(kind(model, many), start, prior, usual), found.between_optima
+    fit = fitting.fit_near(
+        kind(model, many), start, prior, usual, of_stage(progress, "Fitting the reference")
+    )
+    return model, fit, found.between_optima
 
 
 def _scatter(deviations: np.ndarray, centre: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import torch
 
+from geneval_core.kinds.recordings.template.advance import Advance, unreported, within
 from geneval_core.kinds.recordings.template.marquardt import Fit, fit_parameters
 from geneval_core.kinds.recordings.template.physics import Physics
 from geneval_core.kinds.recordings.template.problem import Problem, part_of
@@ -14,24 +16,30 @@ from geneval_core.kinds.recordings.template.quality import Quality
 from geneval_core.kinds.recordings.template.shooting import Shooting
 from geneval_core.kinds.recordings.template.starts import start_paths
 
-Fitter = Callable[[Problem, torch.Tensor, torch.Tensor | None, tuple[str, ...]], Fit]
+Fitter = Callable[..., Fit]  # `best_of_starts` or `states_first`
 PROBLEMS: dict[str, type[Problem]] = {"template": Shooting, "ltc": Shooting, "pinn": Physics}
 
 
 def fit_near(
-    problem: Problem, q: torch.Tensor, prior: torch.Tensor | None, unexplained: float
+    problem: Problem,
+    q: torch.Tensor,
+    prior: torch.Tensor | None,
+    unexplained: float,
+    advance: Advance = unreported,
 ) -> Fit:
     """From the likeliest start of the hidden states, then from the others for the poor fits."""
     first, others = problem.model.starts[:1], problem.model.starts[1:]
-
-    fit = best_of_starts(problem, q, prior, first)
     is_hard = first != ("constant",) and prior is not None
     retries: list[tuple[Fitter, tuple[str, ...]]] = [(best_of_starts, others)] * bool(others)
-    for retry, starts in retries + [(states_first, first + others)] * is_hard:
-        poor = torch.nonzero(Quality.of(problem, fit).is_poor(unexplained)).flatten()
-        if len(poor) == 0:
+    retries += [(states_first, first + others)] * is_hard
+    shares = np.linspace(0, 1, len(retries) + 2)
+    fit = best_of_starts(problem, q, prior, first, advance=within(advance, *shares[:2]))
+    for number, (retry, starts) in enumerate(retries, 1):
+        is_poor = Quality.of(problem, fit).is_poor(problem.model.tuning.poor_fit, unexplained)
+        if len(poor := torch.nonzero(is_poor).flatten()) == 0:
             break
-        again = retry(part_of(problem, poor), q[poor], prior, starts)
+        part = within(advance, *shares[number : number + 2])
+        again = retry(part_of(problem, poor), q[poor], prior, starts, advance=part)
         fit.put(poor, again.where(again.variance < fit.variance[poor], fit[poor]))
     return fit
 
@@ -41,15 +49,13 @@ def best_of_starts(
     q: torch.Tensor,
     prior: torch.Tensor | None,
     starts: tuple[str, ...],
-    weak_prior: bool = False,
-    hopeless: float = math.inf,
+    **options: Any,
 ) -> Fit:
+    """The options are those of `fit_parameters`."""
     model, observed = problem.model, problem.observed
     nodes = torch.cat([problem.nodes(path) for path in start_paths(model, observed, q, starts)])
     owner = torch.arange(len(q), device=q.device).repeat(len(starts))
-    repeated = part_of(problem, owner)
-    fits = fit_parameters(repeated, nodes, q[owner], prior, None, weak_prior, hopeless)
-    return _best(fits, len(q))
+    return _best(fit_parameters(part_of(problem, owner), nodes, q[owner], prior, **options), len(q))
 
 
 def states_first(
@@ -57,11 +63,14 @@ def states_first(
     q: torch.Tensor,
     prior: torch.Tensor | None,
     starts: tuple[str, ...],
-    hopeless: float = math.inf,
+    advance: Advance = unreported,
+    **options: Any,
 ) -> Fit:
     """Poor hidden states would drag good parameters away, so those wait for them."""
-    nodes = best_of_starts(problem, q, None, starts, hopeless=hopeless).nodes
-    return fit_parameters(problem, nodes, q, prior, problem.weights[-1:], hopeless=hopeless)
+    first, second = within(advance, 0, 0.5), within(advance, 0.5, 1)
+    nodes = best_of_starts(problem, q, None, starts, advance=first, **options).nodes
+    weights = problem.model.tuning.gap_weights[-1:]
+    return fit_parameters(problem, nodes, q, prior, weights, advance=second, **options)
 
 
 def _best(fits: Fit, samples: int) -> Fit:

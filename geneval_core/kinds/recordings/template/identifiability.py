@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from scipy import special
 
-from geneval_core.kinds.recordings.template.marquardt import PRIOR_DEVIATION, Fit
+from geneval_core.kinds.recordings.template.marquardt import Fit
 
 _GUESS_DEVIATION = 1.0  # of a logarithm: wider than the prior, since guesses can be worse
 _MEDIAN_VARIANCE = np.pi / 2  # the variance of a median over that of a mean
@@ -24,15 +24,19 @@ class Identifiability:
 
     @staticmethod
     def of(
-        fit: Fit, variance: torch.Tensor, between_optima: np.ndarray, unfinished: bool
+        fit: Fit,
+        variance: torch.Tensor,
+        prior_deviation: float,
+        between_optima: np.ndarray,
+        unfinished: bool,
     ) -> Identifiability:
         """`between_optima` is the covariance of q over the optima that fit about as well.
 
         With `unfinished`, the step that would still improve the fit counts as an error too.
         """
-        covariance = posterior(fit, variance)
-        from_guess = (covariance / PRIOR_DEVIATION**2).mean(0)
-        noise = (covariance - covariance @ covariance / PRIOR_DEVIATION**2).mean(0)
+        covariance = posterior(fit, variance, prior_deviation)
+        from_guess = (covariance / prior_deviation**2).mean(0)
+        noise = (covariance - covariance @ covariance / prior_deviation**2).mean(0)
         bias = _GUESS_DEVIATION**2 * from_guess @ from_guess.T
         if unfinished:
             step = (covariance @ fit.local[:, :-1, -1:] / variance[:, None, None]).median(0)[0]
@@ -57,8 +61,8 @@ class Identifiability:
         return self.bias + scatter * (_MEDIAN_VARIANCE if count > 2 else 1) / count
 
 
-def posterior(fit: Fit, variance: torch.Tensor) -> torch.Tensor:
+def posterior(fit: Fit, variance: torch.Tensor, prior_deviation: float) -> torch.Tensor:
     """Each sample's covariance of q. Where the data say nothing, it is the prior's."""
     information = (fit.local[:, :-1, :-1] / variance[:, None, None]).nan_to_num(0.0, 0.0, 0.0)
     values, vectors = torch.linalg.eigh((information + information.mT) / 2)
-    return (vectors / (values.clamp(min=0) + PRIOR_DEVIATION**-2)[:, None]) @ vectors.mT
+    return (vectors / (values.clamp(min=0) + prior_deviation**-2)[:, None]) @ vectors.mT

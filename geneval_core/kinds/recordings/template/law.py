@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from geneval_core.compute.device import Device, tensor
-from geneval_core.conformal.laws import RESIDUAL, Term, Terms
+from geneval_core.compute.device import Device, local, tensor
+from geneval_core.conformal.laws import RESIDUAL, AddedTerm, Term, Terms
 from geneval_core.data.domain import Recordings, Stretches
-from geneval_core.kinds.recordings.law import Described, Tick, coefficient_views
+from geneval_core.kinds.findings import DroppedTerm, Findings
+from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick, coefficient_views
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.named_terms import RESIDUAL_RESOLUTION
 from geneval_core.kinds.recordings.refit import RESOLUTION
-from geneval_core.kinds.recordings.template.estimates import tested_quantities
+from geneval_core.kinds.recordings.template.advance import Advance, Ticker, unreported
+from geneval_core.kinds.recordings.template.discovery.complete import disjoint_samples, new_terms
+from geneval_core.kinds.recordings.template.estimates import (
+    estimate_coefficients,
+    estimate_parameters,
+    tested_quantities,
+)
 from geneval_core.kinds.recordings.template.fitting import PROBLEMS, fit_near
 from geneval_core.kinds.recordings.template.identifiability import Identifiability, posterior
-from geneval_core.kinds.recordings.template.ltc import Network
+from geneval_core.kinds.recordings.template.ltc import LtcNetwork
 from geneval_core.kinds.recordings.template.marquardt import Fit
 from geneval_core.kinds.recordings.template.model import Model
-from geneval_core.kinds.recordings.template.observed import Observed
+from geneval_core.kinds.recordings.template.observed import FEWEST_ROWS, Observed
 from geneval_core.kinds.recordings.template.problem import Problem
 from geneval_core.kinds.recordings.template.quality import Quality
 from geneval_core.kinds.recordings.windows import Batch, column_indices, one_batch
+from geneval_core.progress import Progress
+from geneval_core.settings import Settings
 
-FEWEST_ROWS = 20
-_CHANCE = 2  # deviations
-_USUAL_WORST = 3.0  # deviations: what noise alone gives; less is no change
 _WORSE_FIT = (
     "the template fits it worse than it fits the source, whatever the parameters. Something acts "
     "that the template lacks, and a parameter that moved may only be standing in for it."
@@ -40,7 +46,11 @@ _METHODS = {
 
 
 @dataclass(frozen=True)
-class TemplateLaw:
+class TemplateLaw(SeriesLaw):
+    form_name = "template"
+    allows_for_noise = True
+    most_planted = 16
+
     model: Model
     method: str
     step: float
@@ -50,12 +60,10 @@ class TemplateLaw:
     unexplained: float  # the variance that a reference sample's fit leaves beyond its noise
     misfit: float  # all that it leaves, over its noise
     identifiability: Identifiability
-    network: Network | None = None
+    network: LtcNetwork | None = None
     refines: bool = True  # False: the network's answer is the law
-
-    @property
-    def form_name(self) -> str:
-        return "template"
+    added: tuple[AddedTerm, ...] | None = None  # by discovery; they own the last parameters
+    dropped: tuple[DroppedTerm, ...] | None = None
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -92,8 +100,14 @@ class TemplateLaw:
         is_target: bool,
     ) -> Described:
         columns = column_indices(recordings, self.model.columns)
+        # A cluster's workers get `measure`, and cannot report to this process.
+        watch = Ticker(tick if local(device) == device else lambda _: None)
+
+        def measure(batch: Batch) -> dict[str, torch.Tensor]:
+            return self._measure(*self._fit(columns, batch, watch.of_batch(len(batch.lengths))))
+
         found = map_windows(
-            lambda batch: self._measure(*self._fit(columns, batch)),
+            measure,
             *(recordings, windows, self.step, device),
             *(PROBLEMS[self.method].floats_per_row(self.model), tick),
         )
@@ -123,7 +137,29 @@ class TemplateLaw:
         rebuilt = torch.cat([states[i] for i in (*self.model.measured, *self.model.hidden)]).T
         return rebuilt.where(~Quality.of(problem, fit).failed, torch.nan).numpy()
 
-    def _fit(self, columns: list[int], batch: Batch) -> tuple[Problem, Fit]:
+    def findings(self, terms: Terms) -> Findings:
+        model = self.model
+        q = model.coordinates(terms.values[:, : len(model.guess)])
+        covariance = self.identifiability.of_median(q)
+        parameters, added = estimate_parameters(model, q, covariance), self.added
+        if added:
+            own = zip(added, list(parameters.values())[-len(added) :], strict=True)
+            added = tuple(replace(term, coefficient=found.value) for term, found in own)
+        equations = estimate_coefficients(model, q, covariance)
+        return Findings(
+            equations, parameters, self.hidden_states, model.template, added, self.dropped
+        )
+
+    def added_terms(
+        self, recordings: Recordings, settings: Settings, device: Device, progress: Progress
+    ) -> tuple[AddedTerm, ...]:
+        samples = disjoint_samples(recordings, recordings.stretches, local(device))
+        model = replace(self.model, better_guess=self.centre)
+        return new_terms(model, samples, self.unexplained, settings, progress)
+
+    def _fit(
+        self, columns: list[int], batch: Batch, advance: Advance = unreported
+    ) -> tuple[Problem, Fit]:
         raw = batch.values[:, columns]
         observed = Observed.of(self.model, batch, raw)
         problem = PROBLEMS[self.method](self.model, observed)
@@ -131,24 +167,30 @@ class TemplateLaw:
         if self.network is not None:
             q = self.network.parameters(self.model, observed)
         prior = tensor(self.prior, raw) if self.refines else None
-        return problem, fit_near(problem, q, prior, self.unexplained)
+        return problem, fit_near(problem, q, prior, self.unexplained, advance)
 
     def _measure(self, problem: Problem, fit: Fit) -> dict[str, torch.Tensor]:
-        observed, quality = problem.observed, Quality.of(problem, fit)
+        observed, quality, tuning = problem.observed, Quality.of(problem, fit), self.model.tuning
         # Whiten by the reference's scatter plus the sample's own posterior covariance, so that an
         # unidentifiable direction, such as a in a·b, counts for nothing.
-        total = tensor(self.scatter, fit.q) + posterior(fit, quality.variance)
+        total = tensor(self.scatter, fit.q) + posterior(
+            fit, quality.variance, tuning.prior_deviation
+        )
         deviation = (fit.q - tensor(self.centre, fit.q))[..., None]
         factor = torch.linalg.cholesky_ex(total)[0]
         errors, failed = quality.errors / observed.weights[:, :, :1], quality.failed
-        chance = _CHANCE / quality.count.sqrt()  # what noise alone may add, more so in few rows
+        chance = (
+            tuning.residual_chance / quality.count.sqrt()
+        )  # what noise alone may add, more so in few rows
         swing = observed.variance.sqrt()[:, None] / observed.weights[:, :, 0]
         rms = (errors.square().sum(2) / observed.lengths[:, None]).sqrt()
         return {
             "q": fit.q,
             "whitened": torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0],
             "excess": (quality.excess(self.unexplained).log() - chance).clamp(0, 30)[:, None],
-            "worst": quality.worst_stretch().clamp(min=_USUAL_WORST).log()[:, None],
+            "worst": quality.worst_stretch(tuning.worst_rows)
+            .clamp(min=tuning.usual_worst)
+            .log()[:, None],
             "rms": torch.where(failed[:, None], swing, rms),
             "failed": failed,
         }

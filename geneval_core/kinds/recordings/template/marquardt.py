@@ -9,18 +9,12 @@ from dataclasses import dataclass, replace
 import torch
 
 from geneval_core.compute.device import tensor
+from geneval_core.kinds.recordings.template.advance import Advance, unreported
 from geneval_core.kinds.recordings.template.per_sample import PerSample, partition
 from geneval_core.kinds.recordings.template.problem import Problem, part_of
 
-PRIOR_DEVIATION = 0.5  # of a parameter's logarithm
 _LEAST_VARIANCE, _LEAST_DAMPING = 1e-12, 1e-10
-_MOST_ROUNDS, _ROUNDS_A_WEIGHT = 50, 15
-_SLOW = 0.05  # when the cost falls by a smaller share, the next gap weight is used
-_SETTLED = 0.3  # converged when a step's predicted fall of χ² is below this
-_LONGEST_STEP = 1.0
-_PATIENCE = 8  # rounds
-_CORRELATED = 20  # errors beyond the noise are autocorrelated: this many rows count as one
-_FEWEST_ERRORS = 20  # the least effective number of errors in a sample
+_PATIENCE = 8  # rounds, before a hopeless fit is given up
 
 
 @dataclass(frozen=True)
@@ -61,33 +55,39 @@ def fit_parameters(
     weights: Sequence[float] | None = None,
     weak_prior: bool = False,
     hopeless: float = math.inf,
+    advance: Advance = unreported,
 ) -> Fit:
     """With no `prior`, only the nodes are fitted. A `weak_prior` weighs a hundredth.
 
     A sample whose variance is still above `hopeless` after a few rounds is given up.
     """
-    schedule, size = q.new_tensor(weights or problem.weights), q.shape[1] + 1
+    tuning = problem.model.tuning
+    schedule, size = q.new_tensor(weights or tuning.gap_weights), q.shape[1] + 1
     point = _Point(q, nodes, *problem.linearise(nodes, q))
     zeros, samples = q.new_zeros(len(q)), torch.arange(len(q), device=q.device)
     done = Fit(q.clone(), nodes.clone(), zeros.clone(), q.new_empty(len(q), size, size))
     state = _Iteration(samples, 0 * samples, 0 * samples, zeros + 1e-2, zeros, zeros)
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
+    for rounds in range(1, tuning.most_rounds + 1):
+        rounds_left = tuning.most_rounds - rounds
+        # Most fits take a few rounds, so each round counts for a share of what is left.
+        advance(1 - len(point.q) / len(samples) * 0.85 ** (rounds - 1))
         stage = state.stage if rounds_left else torch.full_like(state.stage, len(schedule) - 1)
         cost = problem.cost(point.errors, point.gaps, schedule[stage])
         variance = (cost / problem.observed.count).clamp(min=_LEAST_VARIANCE)
         prior_weight = (
             variance / 100 if weak_prior else inflated_variance(variance, problem)
-        ) / PRIOR_DEVIATION**2
+        ) / tuning.prior_deviation**2
         state = replace(state, weight=schedule[stage], prior_weight=prior_weight)
         q, nodes, predicted = _propose(problem, point, state, prior)
         before = _objective(problem, point, state, prior)
-        settled = ((before - predicted).abs() < _SETTLED * variance) & (state.damping < 1e-2)
+        settled = ((before - predicted).abs() < tuning.converged * variance) & (
+            state.damping < 1e-2
+        )
         stop = (stage == len(schedule) - 1) & (settled | (state.damping > 1e6) | (not rounds_left))
-        if _MOST_ROUNDS - rounds_left > _PATIENCE:
+        if rounds > _PATIENCE:
             stop |= variance > hopeless
         # A stage takes at least a round, so the first rounds need not look.
-        may_stop = _MOST_ROUNDS - rounds_left >= len(schedule)
-        stopped, going = partition(stop) if may_stop else (samples[:0], samples)
+        stopped, going = partition(stop) if rounds >= len(schedule) else (samples[:0], samples)
         if len(stopped):
             last, weight = point[stopped], state.weight[stopped]
             local = local_cost(part_of(problem, stopped), last.errors, last.gaps, weight)
@@ -102,8 +102,11 @@ def fit_parameters(
         trial = _Point(q, nodes, *problem.linearise(nodes, q))
         after = _corrected(problem, trial, state, prior, before)
         worse = ~(after <= before)
-        slow = ~worse & (after > (1 - _SLOW) * before)
-        point, state = point.where(worse, trial), _next_iteration(state, worse, slow, len(schedule))
+        slow = ~worse & (after > (1 - tuning.slow_fall) * before)
+        point, state = (
+            point.where(worse, trial),
+            _next_iteration(state, worse, slow, len(schedule), tuning.rounds_a_weight),
+        )
     return done
 
 
@@ -116,8 +119,8 @@ def local_cost(
 
 def inflated_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:
     """The variance, inflated for autocorrelation. It keeps q near its prior while a fit is poor."""
-    observed = problem.observed
-    alike = (observed.count / _FEWEST_ERRORS).clamp(max=_CORRELATED)
+    observed, tuning = problem.observed, problem.model.tuning
+    alike = (observed.count / tuning.fewest_errors).clamp(max=tuning.correlated_rows)
     return variance + alike * (variance - 1.5 * observed.noise_variance).clamp(min=0)
 
 
@@ -145,9 +148,11 @@ def _propose(
         pinned = ((q <= low) & (gradient > 0)) | ((q >= high) & (gradient < 0))
         diagonal = (state.prior_weight + state.damping)[:, None] + 1e15 * pinned
         step = torch.linalg.solve_ex(local[:, :-1, :-1] + torch.diag_embed(diagonal), gradient)[0]
-        q = (q - step / (step.abs().amax(1, keepdim=True) / _LONGEST_STEP).clamp(min=1)).clamp(
-            low, high
-        )
+        q = (
+            q
+            - step
+            / (step.abs().amax(1, keepdim=True) / problem.model.tuning.longest_step).clamp(min=1)
+        ).clamp(low, high)
     move = torch.nn.functional.pad(q - point.q, (0, 1), value=1.0)
     predicted = (move[:, None] @ local @ move[..., None]).flatten() + _penalty(q, state, prior)
     return q, point.nodes - (response @ move[:, None, :, None])[..., 0], predicted
@@ -175,10 +180,10 @@ def _corrected(
 
 
 def _next_iteration(
-    state: _Iteration, worse: torch.Tensor, slow: torch.Tensor, stages: int
+    state: _Iteration, worse: torch.Tensor, slow: torch.Tensor, stages: int, patience: int
 ) -> _Iteration:
     damping = torch.where(worse, (state.damping * 10).clamp(min=1e-6), state.damping / 5)
-    moves = (state.stage < stages - 1) & (slow | (state.waited + 1 >= _ROUNDS_A_WEIGHT))
+    moves = (state.stage < stages - 1) & (slow | (state.waited + 1 >= patience))
     return replace(
         state,
         stage=state.stage + moves,

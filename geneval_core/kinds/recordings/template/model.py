@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,10 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import tensor
-from geneval_core.systems.template import Template
+from geneval_core.kinds.recordings.template.tuning import Tuning
+from geneval_core.systems.declaration import Template
 from geneval_core.systems.template_file import parse_template
 
-# A parameter is unit·sinh(q), and its guess is at q = 3. Down to a tenth of the guess, q is as
-# good as a logarithm, so steps are relative; below that it passes through zero to the other sign.
-_GUESS_AT = 3.0
 _TINY = 1e-30
 Array = Any  # a tensor or a NumPy array; all of one call are alike
 
@@ -37,6 +35,7 @@ class Model:
     starts: tuple[str, ...] = ("constant", "driven", "free")  # in the order in which to try them
     time_unit: float = 1.0  # the template's, in the data's
     better_guess: np.ndarray | None = None  # for guesses that proved to be far off
+    tuning: Tuning = field(default_factory=Tuning)
 
     @cached_property
     def template(self) -> Template:
@@ -55,12 +54,12 @@ class Model:
     def guess(self) -> np.ndarray:
         if self.better_guess is not None:
             return self.better_guess
-        return _GUESS_AT * np.sign(list(self.template.parameters.values()))
+        return self.tuning.guess_at * np.sign(list(self.template.parameters.values()))
 
     @cached_property
     def unit(self) -> np.ndarray:
         guesses = np.abs(list(self.template.parameters.values()))
-        return np.where(guesses > 0, guesses / math.sinh(_GUESS_AT), 1.0)
+        return np.where(guesses > 0, guesses / math.sinh(self.tuning.guess_at), 1.0)
 
     @cached_property
     def limits(self) -> np.ndarray:

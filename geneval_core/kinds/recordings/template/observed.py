@@ -7,11 +7,19 @@ from dataclasses import dataclass
 import torch
 
 from geneval_core.compute.device import tensor
+from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.per_sample import PerSample
-from geneval_core.kinds.recordings.windows import Batch, noise_power
+from geneval_core.kinds.recordings.windows import (
+    Batch,
+    column_indices,
+    noise_power,
+    one_batch,
+    spread_out,
+)
 
-_MOST_TRUST = 5.0  # in one sensor over the average one
+FEWEST_ROWS = 20
+LONGEST_FIT = 1000  # rows; a recording of up to twice as many stays whole
 _QUIET = 1e-6  # of a state's variance
 
 
@@ -28,16 +36,22 @@ class Observed(PerSample):
 
     @staticmethod
     def of(model: Model, batch: Batch, raw: torch.Tensor) -> Observed:
-        count = len(model.measured)
+        count, most = len(model.measured), model.tuning.most_trust
         scale = tensor(model.scale[list(model.measured)], raw)
         noise = noise_power(raw[:, :count], batch.lengths) / scale**2
         trust = -0.5 * torch.log(noise + _QUIET)
-        trust = (trust - trust.mean(1, keepdim=True)).exp().clamp(1 / _MOST_TRUST, _MOST_TRUST)
+        trust = (trust - trust.mean(1, keepdim=True)).exp().clamp(1 / most, most)
         real = torch.arange(raw.shape[2], device=raw.device) < batch.lengths[:, None, None]
         durations = torch.diff(batch.time, append=batch.time[:, -1:]) / model.time_unit
         weights = (trust / scale)[:, :, None] * real
         left = (noise * trust**2).mean(1)
         return Observed(raw[:, :count], raw[:, count:], durations, weights, batch.lengths, left)
+
+    @staticmethod
+    def of_windows(model: Model, probe: Probe, most: int = 256) -> Observed:
+        batch = one_batch(probe.recordings, spread_out(probe.windows, most), probe.device)
+        raw = batch.values[:, column_indices(probe.recordings, model.columns)]
+        return Observed.of(model, batch, raw)
 
     def __len__(self) -> int:
         return len(self.lengths)

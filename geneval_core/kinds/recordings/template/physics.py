@@ -16,12 +16,13 @@ _UNITS_A_BLOCK = 12  # farther apart than this, two units do not overlap
 class Physics:
     """A `Problem` whose nodes are the output weights of a network of time."""
 
-    weights: tuple[float, ...] = (3.0, 10.0, 30.0)
     searches = 0
 
     def __init__(self, model: Model, observed: Observed) -> None:
         self.model, self.observed = model, observed
-        self.units, self.unit_slopes = hidden_layer(observed.measured.shape[2], observed.measured)
+        self.units, self.unit_slopes = hidden_layer(
+            observed.measured.shape[2], observed.measured, model.tuning.rows_a_unit
+        )
 
     @staticmethod
     def floats_per_row(model: Model) -> int:

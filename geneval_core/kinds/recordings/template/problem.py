@@ -22,7 +22,6 @@ class Problem(Protocol):
 
     model: Model
     observed: Observed
-    weights: tuple[float, ...]  # of the gaps, in the order in which they are used
     searches: int  # the most rounds of drawn starts that it can afford
 
     def __init__(self, model: Model, observed: Observed) -> None: ...

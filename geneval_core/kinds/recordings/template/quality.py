@@ -10,10 +10,6 @@ from geneval_core.kinds.recordings.template.marquardt import Fit
 from geneval_core.kinds.recordings.template.per_sample import PerSample
 from geneval_core.kinds.recordings.template.problem import Problem
 
-QUIET_VARIANCE = 1e-7  # of a state's own: below this, a misfit is numerical
-_STRETCH = 8  # rows
-_CHANCE = 4  # deviations of the correlation of white errors
-
 
 @dataclass(frozen=True)
 class Quality(PerSample):
@@ -23,18 +19,20 @@ class Quality(PerSample):
     variance: torch.Tensor
     noise: torch.Tensor  # the part of it that is white, which is the sensor's
     count: torch.Tensor
+    quiet: torch.Tensor  # the numerical floor, which `variance` and `noise` include
     failed: torch.Tensor  # diverged, or hardly better than a constant though there was a signal
 
     @staticmethod
     def of(problem: Problem, fit: Fit) -> Quality:
-        observed = problem.observed
+        observed, quiet = problem.observed, problem.model.tuning.quiet_variance
         states = problem.model.to_states(problem.path(fit.nodes, fit.q))
         rebuilt = torch.stack([states[state] for state in problem.model.measured], 1)
         errors = ((rebuilt - observed.measured) * observed.weights).nan_to_num(0.0, 0.0, 0.0)
         white = torch.diff(errors).square().sum((1, 2)) / observed.count / 2
-        noise = torch.minimum(white, 1.5 * observed.noise_variance) + QUIET_VARIANCE
+        noise = torch.minimum(white, 1.5 * observed.noise_variance) + quiet
         fitted = fit.variance < torch.maximum(observed.variance / 2, 3 * noise)
-        return Quality(errors, fit.variance + QUIET_VARIANCE, noise, observed.count, ~fitted)
+        floor = torch.full_like(noise, quiet)
+        return Quality(errors, fit.variance + quiet, noise, observed.count, floor, ~fitted)
 
     @property
     def misfit(self) -> torch.Tensor:
@@ -46,18 +44,18 @@ class Quality(PerSample):
         """Errors that follow each other, as a wrong template's do, say less than white ones."""
         return self.variance * (2 * self.misfit - 1).clamp(1, 100)
 
-    def excess(self, unexplained: float) -> torch.Tensor:
+    def excess(self, unexplained: float | torch.Tensor) -> torch.Tensor:
         """The variance over what the noise, and a usual misfit of this size, account for."""
         return self.variance / (self.noise + unexplained)
 
-    def worst_stretch(self) -> torch.Tensor:
+    def worst_stretch(self, rows: int) -> torch.Tensor:
         """Faults are often brief: the largest mean error over some rows, in its deviations."""
-        means = torch.nn.functional.avg_pool1d(self.errors, _STRETCH, 1)
-        return means.abs().amax((1, 2)) * (_STRETCH / self.noise).sqrt()
+        means = torch.nn.functional.avg_pool1d(self.errors, rows, 1)
+        return means.abs().amax((1, 2)) * (rows / self.noise).sqrt()
 
-    def is_poor(self, unexplained: float = 0.0) -> torch.Tensor:
+    def is_poor(self, standard_errors: float, unexplained: float = 0.0) -> torch.Tensor:
         return ~(
-            self.excess(3 * unexplained + 3 * QUIET_VARIANCE) < 1 + _CHANCE / self.count.sqrt()
+            self.excess(3 * unexplained + 3 * self.quiet) < 1 + standard_errors / self.count.sqrt()
         )
 
     def unexplained(self) -> float:

@@ -10,13 +10,14 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import tensor
+from geneval_core.kinds.recordings.template.advance import Advance, within
 from geneval_core.kinds.recordings.template.fitting import (
     Fitter,
     best_of_starts,
     fit_near,
     states_first,
 )
-from geneval_core.kinds.recordings.template.marquardt import PRIOR_DEVIATION, Fit
+from geneval_core.kinds.recordings.template.marquardt import Fit
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.problem import Problem, part_of
 from geneval_core.kinds.recordings.template.quality import Quality
@@ -36,10 +37,14 @@ class Found:
     between_optima: np.ndarray  # the covariance of q among other fits that are about as good
 
 
-def search(problem: Problem, random: np.random.Generator) -> Found:
+def search(problem: Problem, random: np.random.Generator, advance: Advance) -> Found:
     model, count = problem.model, len(problem.observed)
     guess = tensor(model.guess, problem.observed.durations)
-    fit = fit_near(problem, guess.repeat(count, 1), guess, 0.0)
+    parts = [
+        within(advance, *shares)
+        for shares in itertools.pairwise(np.linspace(0, 1, problem.searches + 4))
+    ]
+    fit = fit_near(problem, guess.repeat(count, 1), guess, 0.0, parts[0])
     # The most promising sample is searched: one good fit is a start for all the others.
     sample = Quality.of(problem, fit).misfit.nan_to_num(1e300).argmin().reshape(1)
     trials = _Multistart(part_of(problem, sample), fit[sample], guess)
@@ -49,8 +54,8 @@ def search(problem: Problem, random: np.random.Generator) -> Found:
 
     simulated = model.starts[1:] or model.starts
     # Several hidden states can swap roles, so a good fit may not be the best one.
-    for _ in range(problem.searches if len(model.hidden) > 2 or trials.is_poor() else 0):
-        trials.add(drawn(_NEAR), simulated)
+    for number in range(problem.searches if len(model.hidden) > 2 or trials.is_poor() else 0):
+        trials.add(drawn(_NEAR), simulated, partial(best_of_starts, advance=parts[1 + number]))
         if (trials.delta_chi2() < _TIE).sum() >= _ENOUGH_TIES:
             break
     if problem.searches and trials.is_poor():
@@ -58,11 +63,13 @@ def search(problem: Problem, random: np.random.Generator) -> Found:
         trials.add(
             np.vstack([model.guess, flips, drawn(_FAR)]),
             model.starts[:2],
-            partial(best_of_starts, weak_prior=True),
+            partial(best_of_starts, weak_prior=True, advance=parts[-2]),
         )
     if problem.searches and model.hidden:
         best = trials.best()
-        swapped = partial(states_first, hopeless=float(30 * best.variance) + _HOPELESS)
+        swapped = partial(
+            states_first, hopeless=float(30 * best.variance) + _HOPELESS, advance=parts[-1]
+        )
         trials.add(_swaps(model, best.q[0].cpu().numpy()), model.starts[:1], swapped)
 
     best, delta_chi2 = trials.best(), trials.delta_chi2()
@@ -85,7 +92,7 @@ class _Multistart:
     fits: Fit
     guess: torch.Tensor
 
-    def add(self, q: np.ndarray, starts: tuple[str, ...], fit: Fitter = best_of_starts) -> None:
+    def add(self, q: np.ndarray, starts: tuple[str, ...], fit: Fitter) -> None:
         if len(q):
             repeated = part_of(self.problem, tensor(np.zeros(len(q), int), self.guess))
             within = tensor(q.clip(*self.problem.model.limits), self.guess)
@@ -95,7 +102,12 @@ class _Multistart:
         """Each fit's χ², with its prior's, less that of the best."""
         closest = Quality.of(self.problem, self.fits[self.fits.variance.argmin().reshape(1)])
         cost = closest.count * self.fits.variance / closest.effective_variance
-        cost += ((self.fits.q - self.guess) / PRIOR_DEVIATION).square().clamp(max=_PLAUSIBLE).sum(1)
+        cost += (
+            ((self.fits.q - self.guess) / self.problem.model.tuning.prior_deviation)
+            .square()
+            .clamp(max=_PLAUSIBLE)
+            .sum(1)
+        )
         cost = cost.nan_to_num(1e300)
         return cost - cost.min()
 
@@ -103,7 +115,9 @@ class _Multistart:
         return self.fits[self.delta_chi2().argmin().reshape(1)]
 
     def is_poor(self) -> bool:
-        return bool(Quality.of(self.problem, self.best()).is_poor())
+        return bool(
+            Quality.of(self.problem, self.best()).is_poor(self.problem.model.tuning.poor_fit)
+        )
 
 
 def _swaps(model: Model, q: np.ndarray) -> np.ndarray:
@@ -115,6 +129,6 @@ def _swaps(model: Model, q: np.ndarray) -> np.ndarray:
     swapped = model.coordinates(values)
     extra = (
         ((swapped - model.guess) ** 2).sum(1) - np.sum((q - model.guess) ** 2)
-    ) / PRIOR_DEVIATION**2
+    ) / model.tuning.prior_deviation**2
     order = np.argsort(extra)
     return swapped[order[extra[order] < _PLAUSIBLE][:_MOST_SWAPS]]

@@ -12,14 +12,12 @@ from geneval_core.kinds.recordings.template.observed import Observed
 from geneval_core.kinds.recordings.template.problem import DIVERGED, perturbed, sensitivities
 from geneval_core.kinds.recordings.template.tridiagonal import solve_tridiagonal
 
-SEGMENT = 10  # rows
 _SMALL = 2**15  # values; from here on torch uses several threads
 
 
 class Shooting:
     """A `Problem` whose nodes are the states at the segments' first rows."""
 
-    weights: tuple[float, ...] = (3.0, 10.0, 30.0)
     searches = 3
 
     def __init__(self, model: Model, observed: Observed) -> None:
@@ -30,25 +28,31 @@ class Shooting:
         return 2 * (len(model.scale) + len(model.guess) + 1)
 
     def nodes(self, path: torch.Tensor) -> torch.Tensor:
-        return path[:, ::SEGMENT].contiguous()
+        return path[:, :: self.model.tuning.segment].contiguous()
 
     def path(self, nodes: torch.Tensor, q: torch.Tensor) -> torch.Tensor:
-        rows = [self.model.from_states(states) for states in self._shoot(nodes, q)[:-1]]
+        rows = [self.model.from_states(states) for states in self.shoot(nodes, q)[:-1]]
         return torch.stack(rows, 2).flatten(1, 2)[:, : self.observed.measured.shape[2]]
 
     def linearise(self, nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Each segment's Gram matrix of [∂/∂node, ∂/∂q, error], and its gap's same three."""
+        return self.gram(*self.jacobians(nodes, q))
+
+    def jacobians(self, nodes: torch.Tensor, q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each segment's [∂/∂node, ∂/∂q, value]: rows for its errors, and columns for its gap."""
         model, observed = self.model, self.observed
-        *rows, end = self._shoot(*perturbed(nodes, q))
+        *rows, end = self.shoot(*perturbed(nodes, q))
         shown = torch.stack([states[i] for states in rows for i in model.measured], 1)
         wanted, weights = (
-            _by_segment(values.transpose(0, 1)).flatten(0, 1)
+            by_segment(values.transpose(0, 1), model).flatten(0, 1)
             for values in (observed.measured, observed.weights)
         )
         columns = sensitivities(shown, wanted).mul_(weights).permute(2, 3, 0, 1).contiguous()
-        errors = columns @ columns.mT
         gaps = sensitivities(model.from_states(end), nodes.roll(-1, 1)).permute(1, 2, 3, 0)
-        gaps = (gaps * self._joined(nodes.shape[1])[:, :, None, None]).contiguous()
+        return columns, (gaps * self.joined(nodes.shape[1])[:, :, None, None]).contiguous()
+
+    def gram(self, columns: torch.Tensor, gaps: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The errors' Jacobian gives way to its Gram matrix."""
+        errors = columns @ columns.mT
         # A segment that diverges only costs, so that the others can still move the parameters.
         bounded = (errors[..., -1, -1] < DIVERGED) & (gaps.abs().sum((2, 3)) < DIVERGED**2)
         diverged = ~bounded[..., None, None]
@@ -66,37 +70,38 @@ class Shooting:
         pulls = gaps * squared[..., None, None]
         own = errors[:, :, :n] + gaps[..., :n].mT @ pulls
         diagonal = own[..., :n].contiguous()
-        reached = self._joined(gaps.shape[1]).roll(1, 1)
+        reached = self.joined(gaps.shape[1]).roll(1, 1)
         diagonal.diagonal(dim1=2, dim2=3).add_((squared * reached + damping[:, None])[..., None])
         right = own[..., n:] - pulls[..., n:].roll(1, 1)
         response = solve_tridiagonal(diagonal, -pulls[..., :n].mT, right)
         corner = errors.sum(1)[:, n:, n:] + _inner(gaps[..., n:], pulls[..., n:])
         return corner - _inner(right, response), response
 
-    def _joined(self, segments: int) -> torch.Tensor:
+    def joined(self, segments: int) -> torch.Tensor:
         """Whether another segment follows."""
-        lengths = self.observed.lengths
-        return SEGMENT * torch.arange(1, segments + 1, device=lengths.device) < lengths[:, None]
+        lengths, rows = self.observed.lengths, self.model.tuning.segment
+        return rows * torch.arange(1, segments + 1, device=lengths.device) < lengths[:, None]
 
-    def _shoot(self, nodes: torch.Tensor, q: torch.Tensor) -> list[list[torch.Tensor]]:
+    def shoot(self, nodes: torch.Tensor, q: torch.Tensor) -> list[list[torch.Tensor]]:
         """The states at each row of every segment, and at its end."""
         model = self.model
         # On small arrays the cost of a call dominates, and NumPy's is a fraction of torch's.
         is_small = nodes.is_cpu and nodes[..., 0].numel() < _SMALL
         unwrap: Callable[[torch.Tensor], Array] = torch.Tensor.numpy if is_small else lambda x: x
         parameters = {name: unwrap(value) for name, value in model.parameters(q).items()}
-        inputs = unwrap(_by_segment(self.observed.inputs_between(model)))
+        inputs = unwrap(by_segment(self.observed.inputs_between(model), model))
         rows = [[unwrap(values) for values in model.to_states(nodes)]]
-        for row, duration in enumerate(unwrap(_by_segment(self.observed.durations))):
+        for row, duration in enumerate(unwrap(by_segment(self.observed.durations, model))):
             rows.append(model.advance(rows[-1], parameters, inputs[row], duration))
         return [[torch.as_tensor(values) for values in states] for states in rows]
 
 
-def _by_segment(values: torch.Tensor) -> torch.Tensor:
+def by_segment(values: torch.Tensor, model: Model) -> torch.Tensor:
     """From … × rows to the row within a segment × … × segments."""
-    segments = -(-values.shape[-1] // SEGMENT)
-    filled = pad(values, (0, segments * SEGMENT - values.shape[-1]))
-    return filled.unflatten(-1, (segments, SEGMENT)).movedim(-1, 0).contiguous()
+    rows = model.tuning.segment
+    segments = -(-values.shape[-1] // rows)
+    filled = pad(values, (0, segments * rows - values.shape[-1]))
+    return filled.unflatten(-1, (segments, rows)).movedim(-1, 0).contiguous()
 
 
 def _inner(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:

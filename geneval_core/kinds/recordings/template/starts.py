@@ -11,8 +11,6 @@ from geneval_core.compute.device import tensor
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
 
-_FARTHEST = 1e4  # times a state's usual size
-
 
 def start_paths(
     model: Model, observed: Observed, q: torch.Tensor, names: Sequence[str]
@@ -53,7 +51,9 @@ def simulated_starts(
     both = [values.expand(2, -1, -1) for values in constant]
     for state in model.hidden:
         path = paths[state]
-        bounded = path.abs() < _FARTHEST * (abs(model.level[state]) + max(model.scale))
+        bounded = path.abs() < model.tuning.farthest_start * (
+            abs(model.level[state]) + max(model.scale)
+        )
         both[state] = torch.where(
             bounded & ((path > 0) | (state not in model.logged)), path, both[state]
         )

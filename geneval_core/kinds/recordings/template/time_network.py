@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import torch
 
-ROWS_A_UNIT = 4
 MOST_ROWS = 400  # its fit is dense, so the work grows with the cube of a sample's length
 _RIDGE = 1e-9
 
 
 def hidden_layer(
-    rows: int, like: torch.Tensor, rows_a_unit: int = ROWS_A_UNIT
+    rows: int, like: torch.Tensor, rows_a_unit: int
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The units' values (rows × units) and, by automatic differentiation, their slopes a row."""
     time = torch.arange(rows, dtype=like.dtype, device=like.device)

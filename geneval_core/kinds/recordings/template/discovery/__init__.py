@@ -1,0 +1,1 @@
+"""Finding the terms that a template lacks."""

@@ -1,0 +1,177 @@
+"""Equations from no template. Hidden states are known only up to a change of coordinates.
+
+The convention is a companion form: each hidden state drives the state before it with coefficient
+1, alone or times the measured state at the head of its chain.
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneval_core.conformal.laws import AddedTerm
+from geneval_core.data.columns import Columns
+from geneval_core.kinds.recordings.probe import Probe
+from geneval_core.kinds.recordings.template.binding import bind_model
+from geneval_core.kinds.recordings.template.discovery.complete import (
+    Completed,
+    offered,
+    with_alternatives,
+)
+from geneval_core.kinds.recordings.template.discovery.criterion import Criterion
+from geneval_core.kinds.recordings.template.discovery.library import Candidate
+from geneval_core.kinds.recordings.template.discovery.stepwise import Stepwise
+from geneval_core.kinds.recordings.template.discovery.variant import LOOSE, Variant
+from geneval_core.kinds.recordings.template.observed import Observed
+from geneval_core.kinds.recordings.template.solver_choices import is_held
+from geneval_core.progress import Progress, about
+from geneval_core.settings import Settings
+from geneval_core.systems.expressions import parse_expression
+from geneval_core.systems.template_file import parse_template
+
+MOST_HIDDEN = 6
+_MOST_FORMS, _TERMS_A_STATE = 4, 4
+_LAG = 4  # rows, over which a state's speed stands out from the noise
+_LINKED = 10  # more complexity for a term beside a link, where it could be absorbed
+
+
+@dataclass(frozen=True)
+class _Link:
+    """The hidden state `name` drives `parent`, whose chain starts at the measured state `head`."""
+
+    name: str
+    parent: str
+    head: str
+    is_product: bool
+
+    @property
+    def term(self) -> str:
+        return f"{self.head}*{self.name}" if self.is_product else self.name
+
+
+def discover_equations(
+    columns: Columns, samples: Probe, settings: Settings, progress: Progress
+) -> Completed:
+    results = []
+    forms = list(itertools.islice(_forms(columns, settings.hidden or 0), _MOST_FORMS))
+    for number, links in enumerate(forms, 1):
+        start = _bare(columns, links, samples)
+        terms = [
+            replace(term, complexity=term.complexity + _LINKED * _is_linked(term, links))
+            for term in offered(start, settings)
+            if _is_offered(term, links, columns)
+        ]
+        most, told = (
+            _TERMS_A_STATE * len(start.keys),
+            about(f"form {number} of {len(forms)}", progress),
+        )
+        stepwise = Stepwise(terms, Criterion(len(terms)), told, most)
+        results.append((stepwise.grow(start, LOOSE), stepwise, links))
+    found, stepwise, links = min(results, key=lambda result: _penalised(result[0]))
+    found = stepwise.grow(stepwise.tightened(found))
+    # Where one state's own decay can stand for the next one's, the earlier goes.
+    for key in [*found.keys]:
+        found = stepwise.prune(found, [key], always=isinstance(key, str))
+    return _written_out(*with_alternatives(stepwise, found), links, columns)
+
+
+def _forms(columns: Columns, hidden: int) -> Iterator[tuple[_Link, ...]]:
+    """Hidden states are dealt to the measured ones in turn. At most one link is a product."""
+    names = list(itertools.islice(_unused("h", columns), hidden))
+    measured = columns.states
+    for product in (None, *names):
+        for first in range(len(measured) if hidden % len(measured) else 1):
+            last, links = {name: name for name in measured}, []
+            for number, name in enumerate(names, first):
+                head = measured[number % len(measured)]
+                links.append(_Link(name, last[head], head, name == product))
+                last[head] = name
+            yield tuple(links)
+
+
+def _bare(columns: Columns, links: tuple[_Link, ...], samples: Probe) -> Variant:
+    """The links and each state's own decay, fitted."""
+    values = samples.values(columns.states)
+    rows = samples.windows.rows()
+    lagged = samples.recordings.values[
+        :, [samples.recordings.columns.index(s) for s in columns.states]
+    ]
+    speeds = np.quantile(np.abs(lagged[rows[_LAG:]] - lagged[rows[:-_LAG]]), 0.68, axis=0)
+    per_row = (speeds / _LAG / (values.std(0) + 1e-300)).clip(min=1e-3)
+    rates = dict(zip(columns.states, per_row / samples.recordings.step, strict=True))
+    rates |= {link.name: rates[link.head] for link in links}
+    text = _text(columns, links, {(state, state): rate for state, rate in rates.items()})
+    model = bind_model(parse_template(text, "the equations"), columns, samples)
+    scales = dict(zip(rates, model.scale, strict=True))
+    sizes = dict(zip(columns.states, np.sqrt(np.mean(values**2, 0)), strict=True))
+    for link in links:
+        factor = sizes[link.head] if link.is_product else 1
+        scales[link.name] = scales[link.parent] * rates[link.head] / factor
+    model = replace(model, scale=np.array([*scales.values()]))
+    observed = Observed.of_windows(model, samples)
+    start = Variant.started(
+        replace(model, held=is_held(observed)), observed, 0 * model.guess, "constant"
+    )
+    return start.fitted(linear=np.ones(len(rates), bool)).resized()
+
+
+def _is_linked(term: Candidate, links: tuple[_Link, ...]) -> bool:
+    return any(link.parent == term.equation for link in links)
+
+
+def _is_offered(term: Candidate, links: tuple[_Link, ...], columns: Columns) -> bool:
+    """Not a term that a hidden state would absorb by a change of coordinates."""
+    hidden = [link.name for link in links]
+    names = parse_expression(term.term, [*columns.variables, *hidden], "--terms").names
+    if term.term == "1" and any(link.is_product and link.name == term.equation for link in links):
+        return False
+    if not _is_linked(term, links):
+        return True
+    later = hidden[[link.parent for link in links].index(term.equation) :]
+    return not names & {*later} and (term.complexity <= 1 or bool(names & {*columns.inputs}))
+
+
+def _penalised(variant: Variant) -> float:
+    """A term must remove a twentieth of the variance."""
+    return float(np.log(max(variant.fit.misfit, 1))) + 0.05 * len(variant.keys)
+
+
+def _written_out(
+    found: Variant, added: tuple[AddedTerm, ...], links: tuple[_Link, ...], columns: Columns
+) -> Completed:
+    """As a template of its own, in which every coefficient is a parameter."""
+    bare = found.origin.template
+    decays = zip(bare.states, bare.parameters, strict=True)
+    own = [AddedTerm(s, s, found.values[name]) for s, name in decays if name in found.values]
+    terms = sorted([*own, *added], key=lambda term: bare.states.index(term.equation))
+    text = _text(columns, links, {(term.equation, term.term): term.coefficient for term in terms})
+    return Completed(replace(found.model, text=text, better_guess=None), tuple(terms), ())
+
+
+def _text(
+    columns: Columns, links: tuple[_Link, ...], terms: Mapping[tuple[str, str], float]
+) -> str:
+    sides: dict[str, list[str]] = {s: [] for s in (*columns.states, *(link.name for link in links))}
+    for link in links:
+        sides[link.parent].append(link.term)
+    guesses = []
+    for ((state, term), value), name in zip(terms.items(), _unused("c", columns), strict=False):
+        sides[state].append(name if term == "1" else f"{name}*{term}")
+        guesses.append(f"{name} = {float(f'{value:.6g}')}")
+    equations = (f"{_quoted(s)} = {_quoted(' + '.join(side) or '0')}" for s, side in sides.items())
+    inputs = f"inputs = [{', '.join(map(_quoted, columns.inputs))}]"
+    return "\n".join([inputs, "", "[equations]", *equations, "", "[parameters]", *guesses, ""])
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _unused(letter: str, columns: Columns) -> Iterator[str]:
+    """h1, h2, …, but for the names that a column has in any case."""
+    taken = {name.casefold() for name in (*columns.variables, *columns.ignored)}
+    return (name for n in itertools.count(1) if (name := f"{letter}{n}") not in taken)

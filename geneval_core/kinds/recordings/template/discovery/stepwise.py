@@ -1,0 +1,155 @@
+"""Stepwise selection: rank by the score test, refit the best, keep what is confirmed held out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geneval_core.kinds.recordings.template.discovery.criterion import (
+    SURE,
+    Criterion,
+    best_of,
+    gains,
+)
+from geneval_core.kinds.recordings.template.discovery.library import Candidate
+from geneval_core.kinds.recordings.template.discovery.score_test import Scored, score_terms
+from geneval_core.kinds.recordings.template.discovery.variant import LOOSE, TIGHT, Key, Variant
+from geneval_core.progress import Progress
+from geneval_core.systems.symbolic import removable_parameters
+
+_REFITS = 5  # of the best-ranked terms, a round
+# Of a term's score: another that reaches this may tie with it. A poor fit's scores are rough.
+_NEAR, _NEAR_IF_POOR = 0.99, 0.9
+_NOISE_APART = 1.1  # a loose fit that leaves more times a tight one's variance cannot tie with it
+_REFUTED = 4.0  # Δχ² by which zero must beat the user's guess
+
+
+@dataclass
+class Stepwise:
+    candidates: Sequence[Candidate]
+    criterion: Criterion
+    progress: Progress
+    most: int = 5  # terms to add
+    rounds: int = 0
+
+    def grow(self, current: Variant, last_weight: float = TIGHT) -> Variant:
+        seen = {frozenset(current.added)}
+        while True:
+            trials = self._round(current, seen) if len(current.added) < self.most else []
+            if trials and self.criterion.beats(best := self.criterion.ties(trials)[0], current):
+                seen.add(frozenset(best.added))
+                if best.may_be_stuck:
+                    again = best.restarted().fitted(best if best.is_poor else None)
+                    best = best_of([best, again]) if again.is_poor else again
+                best = self.stand_ins(best, [*best.added][-1])[0]
+                current = self.prune(best, [*best.added][:-1]).resized()
+                seen.add(frozenset(current.added))
+            elif current.fit.weight == last_weight:
+                return current
+            else:
+                current = self.tightened(current)
+
+    def tightened(self, current: Variant) -> Variant:
+        current = current.at_weight(TIGHT)
+        model = current.model
+        if model.template.inputs and model.template.hold is None:
+            # Half a row of delay in an input would pass for a term.
+            other = current.under(replace(model, held=not model.held), current)
+            current = other if gains(other, current).sum() > SURE else current
+        return current
+
+    def prune(self, current: Variant, keys: Sequence[Key], always: bool = False) -> Variant:
+        """Without those of the keys that it can do without. The Wald test spares most a refit."""
+        waiting = list(keys)
+        while waiting and len(current.keys) > 1:
+            wald = _chi2_from(current, np.zeros(len(current.keys)))
+            key = min(waiting, key=wald.__getitem__)
+            waiting.remove(key)
+            if always or wald[key] < 3 * self.criterion.threshold(current):
+                fewer = current.minus(key).fitted(current)
+                current = current if self.criterion.beats(current, fewer) else fewer
+        return current
+
+    def drop_refuted(self, current: Variant) -> Variant:
+        """A term of the template's goes when the data prefer zero to its guess, and do without it.
+
+        One that the data merely cannot see stays, since the user may know better.
+        """
+        at_zero = _chi2_from(current, np.zeros(len(current.keys)))
+        at_guess = _chi2_from(current, current.model.values(current.model.guess))
+        guesses = current.model.template.parameters
+        refuted = [
+            name
+            for name in removable_parameters(current.model.template)
+            if name in at_zero
+            and (guesses[name] == 0 or at_guess[name] > 4 * at_zero[name] + _REFUTED)
+        ]
+        return self.prune(current, refuted)
+
+    def stand_ins(self, current: Variant, term: Candidate) -> list[Variant]:
+        """The variants that tie for best with any term in this one's place, which is their last."""
+        fewer = current.minus(term)
+        others = [other for other in self.candidates if other not in fewer.added]
+        scored = score_terms(current.fit, others, (current.keys.index(term), fewer.fit))
+        own = next(found.statistic for found in scored if found.candidate == term)
+        least = (_NEAR_IF_POOR if current.is_poor else _NEAR) * own - self.criterion.threshold(
+            current
+        )
+        near = [found for found in scored if found.statistic > least and found.candidate != term]
+        options = [current.with_last(term)]
+        for number, found in enumerate(shortlist := _shortlist(near)):
+            self.progress(f"Looking for alternatives to {term.term}", number, len(shortlist))
+            trial = fewer.plus(found.candidate, found.estimate)
+            if current.fit.weight == LOOSE or own < current.fit.counts.sum():
+                options.append(trial.fitted(current))
+                continue
+            trial = trial.fitted(current, weight=LOOSE)  # it starts far off, without the term
+            if trial.fit.misfit < _NOISE_APART * current.fit.misfit:
+                options.append(trial.at_weight(TIGHT, current))
+        return self.criterion.ties(options)
+
+    def _round(self, current: Variant, seen: set[frozenset[Candidate]]) -> list[Variant]:
+        self.rounds += 1
+        fresh = [
+            term
+            for term in self.candidates
+            if term not in current.added and frozenset([*current.added, term]) not in seen
+        ]
+        trials = self._refits(current, fresh, [])
+        if self.rounds == 1 and best_of([current, *trials]).may_be_stuck:
+            # A missing term can drive the others so far off that it no longer shows from there.
+            trials = self._refits(current.restarted(), fresh, trials)
+        # Open gaps can hide a misfit when the parameters amplify a hidden state that hardly moves.
+        return [trial for trial in trials if not trial.may_be_stuck] or trials
+
+    def _refits(self, start: Variant, terms: list[Candidate], done: list[Variant]) -> list[Variant]:
+        stage, trials = f"Looking for terms, round {self.rounds}", list(done)
+        self.progress(stage, len(done), 2 * _REFITS)
+        # The score is a linear prediction, and can fall well short of the refit's gain.
+        least = self.criterion.threshold(start) / (2 if start.fit.weight == TIGHT else 4)
+        for found in _shortlist([s for s in score_terms(start.fit, terms) if s.statistic > least]):
+            self.progress(stage, len(trials) + 1, 2 * _REFITS + 1)
+            best = best_of(trials) if trials else None
+            trials.append(start.plus(found.candidate, found.estimate).fitted(best))
+            if not (trials[-1].is_poor or trials[-1].may_be_stuck) and self.criterion.beats(
+                trials[-1], start
+            ):
+                break  # `stand_ins` finds those that are as good
+        return trials
+
+
+def _chi2_from(variant: Variant, values: np.ndarray) -> dict[Key, float]:
+    """Wald's statistic of each parameter against its entry of `values`."""
+    fit = variant.fit
+    variances = np.diag(np.linalg.inv(fit.optimum.curvature))
+    variances = variances * (variant.model.unit * np.cosh(fit.centre)) ** 2
+    return dict(zip(variant.keys, (fit.values - values) ** 2 / variances, strict=True))
+
+
+def _shortlist(scored: list[Scored]) -> list[Scored]:
+    """The best, with room kept for plain terms: look-alike shapes would crowd them out."""
+    plain = sorted(scored, key=lambda s: -s.statistic / (1 + 0.1 * s.candidate.complexity))
+    chosen = [*plain[:1], *scored[: _REFITS // 2], *plain]
+    return list({found.candidate: found for found in chosen}.values())[:_REFITS]
