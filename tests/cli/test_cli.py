@@ -117,3 +117,65 @@ def test_idle_threads_spin_only_if_the_user_asks(files, own, spins):
     report = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
     counts = re.findall(r"GOMP_SPINCOUNT = '(\d+)'", report.stderr)
     assert {int(count) > 0 for count in counts} == {spins}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("check --source logs --target logs --samples logs/a.csv", "also an input"),
+        ("check --source logs --target fresh.csv --report ./logs/../logs/a.csv", "also an input"),
+        ("check --source logs --target fresh.csv --samples twin.csv", "also an input"),
+        ("check --source logs --target logs --samples x.csv --report x.csv", "also an input"),
+        ("fit --source logs --out logs/a.csv", "also an input"),
+        ("fit --source logs --labels worn.csv --out worn.csv", "also an input"),
+        ("monitor --bound saved --target logs --state logs/a.csv", "also an input"),
+        ("fit --source logs --out .", "it is a folder"),
+        ("check --source logs --target logs --samples logs", "it is a folder"),
+        ("simulate lotka --n 2 --out folder.csv", "it is a folder"),
+        ("simulate lotka --n 2 --out fresh.csv/inner.csv", "cannot be written"),
+    ],
+)
+def test_no_input_or_folder_is_written_over(geneval, line, words):
+    Path("logs").mkdir()
+    Path("folder.csv").mkdir()
+    shutil.copy("healthy.csv", "logs/a.csv")
+    os.link("logs/a.csv", "twin.csv")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    code, _, err = geneval(line)
+    assert code == 2 and words in err
+    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+
+
+def test_a_bound_may_lie_among_its_data_and_be_written_again(geneval, duffing_bound):
+    Path("logs").mkdir()
+    shutil.copy("healthy.csv", "logs")
+    duffing_bound.save("logs/own.bound")
+    assert geneval("fit --source logs --out logs/own.bound")[0] == 0
+
+
+def test_the_tilde_and_patterns_work_without_a_shell(geneval, duffing_bound, monkeypatch, tmp_path):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    duffing_bound.save("~/saved")
+    for name in ("day10.csv", "day9.csv", "day[9].csv"):
+        shutil.copy("fresh.csv", name)
+    line = "check --bound=~/saved --target ~/here/day?*.csv day[9].csv --samples=~/rows.csv --json"
+    names = [target["name"] for target in json.loads(geneval(line)[1])["targets"]]
+    assert names[:2] == ["day9", "day10"] and len(names) == 4 and "day[9]" in names[3]
+    assert (tmp_path / "rows.csv").exists() and not Path("~").exists()
+    assert "none*.csv: there is no such file" in geneval("check --bound ~/saved --target none*.csv")[2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("line", ["simulate --list --json", "simulate --list", "--version"])
+def test_a_full_disk_gets_a_message(line):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "geneval_core", *line.split()]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2 and done.stderr.count("\n") == 1 and "No space" in done.stderr
+
+
+def test_torch_out_of_memory_gets_a_message(geneval, monkeypatch):
+    monkeypatch.setattr(torch, "from_numpy", lambda _: torch.empty(2**60, dtype=torch.uint8))
+    code, _, err = geneval("recover fresh.csv")
+    assert code == 2 and "Out of memory" in err and "--stride" in err
