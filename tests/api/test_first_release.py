@@ -17,7 +17,7 @@ PINNED = json.loads(Path(__file__).with_name("first_release.json").read_text("ut
 STUDIES = ["fit", "check", "recover", "matrix", "select", "accuracy", "backtest", "category_shift"]
 # A value for each option that is not its default.
 VALUES = {name: f"some {name}" for name in PINNED["options"]} | {
-    **{name: ("a", "b") for name in ("states", "inputs", "ignore", "terms")},
+    **dict.fromkeys(("states", "inputs", "ignore", "terms"), ("a", "b")),
     **{"categorical": ("c",), "numeric": ("d",), "kind": "table", "features": "maps"},
     **{"degree": 2, "window": 30, "stride": 10, "seed": 7, "limits": 3, "alpha": 0.1},
     **{"device": "cpu", "score": "rho", "rule": "paper", "method": "ltc"},
@@ -138,5 +138,7 @@ def test_the_flags_of_single_commands_work(command_line, tmp_path, monkeypatch):
     assert [dropped["name"] for dropped in answer(line)["classes"]] == ["1"]
 
     shared = {(command, f"--{name}") for command in ARGUMENTS for name in PINNED["options"]}
-    pinned = {(command, flag) for command, own in PINNED["flags"].items() for flag in own if command}
+    pinned = {
+        (command, flag) for command, own in PINNED["flags"].items() for flag in own if command
+    }
     assert pinned - shared - used == {("check", "--source")}  # as in every other test of it

@@ -163,7 +163,9 @@ def test_the_tilde_and_patterns_work_without_a_shell(geneval, duffing_bound, mon
     names = [target["name"] for target in json.loads(geneval(line)[1])["targets"]]
     assert names[:2] == ["day9", "day10"] and len(names) == 4 and "day[9]" in names[3]
     assert (tmp_path / "rows.csv").exists() and not Path("~").exists()
-    assert "none*.csv: there is no such file" in geneval("check --bound ~/saved --target none*.csv")[2]
+    assert (
+        "none*.csv: there is no such file" in geneval("check --bound ~/saved --target none*.csv")[2]
+    )
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -1,6 +1,9 @@
 import os
+import pickle
 import signal
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -55,6 +58,27 @@ def test_a_killed_worker_changes_nothing(cluster, duffing, duffing_bound, monkey
     survived, local = check_targets(bound, target, kill_midway), duffing_bound.check(target)
     assert not doomed
     np.testing.assert_allclose(survived.samples["score"], local.samples["score"], rtol=1e-9)
+
+
+def test_the_scheduler_is_sent_nothing_that_needs_torch(
+    cluster, duffing, duffing_bound, monkeypatch
+):
+    sent, submit = [], distributed.Client.submit
+
+    def spy(self, *task, **options):
+        sent.append(pickle.dumps(task))
+        return submit(self, *task, **options)
+
+    monkeypatch.setattr(distributed.Client, "submit", spy)
+    duffing_bound.check(duffing(5, 1), scheduler=cluster.scheduler.address)
+    script = "import pickle, sys; pickle.load(sys.stdin.buffer); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], input=sent[0]).returncode == 0
+
+
+def test_a_worker_with_another_python_is_named(cluster, duffing, duffing_bound, monkeypatch):
+    monkeypatch.setattr(clusters, "versions", lambda: "GenEval 0.1.0 on Python 3.9")
+    with pytest.raises(geneval.InputError, match=r"a worker has .* this machine .* Python 3\.9"):
+        duffing_bound.check(duffing(5, 1), scheduler=cluster.scheduler.address)
 
 
 def test_no_scheduler_is_a_clear_error(duffing, duffing_bound, monkeypatch):

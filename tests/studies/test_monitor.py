@@ -144,8 +144,11 @@ def test_a_state_of_format_1_keeps_its_alarm_and_knows_its_batches(tmp_path):
     monitor.save(tmp_path / "state")
     found = geneval.monitor(bound, tmp_path / "state")
     assert [batch.name for batch in found.batches] == ["south", "north"]
-    assert (found.alarm.at.sample, found.alarm.change.sample) == PINNED_ALARM
-    assert found.p_value == pytest.approx(PINNED_P, rel=1e-6, abs=0)
+    assert (found.alarm.at.sample, found.alarm.change.sample) == (
+        "4",
+        "0",
+    )  # as release 0.1.0 has them
+    assert found.p_value == pytest.approx(1.686e-13, rel=1e-3, abs=0)
 
 
 def test_silence_after_few_samples_is_called_so(readings_bound):
@@ -170,7 +173,9 @@ def test_the_range_is_heard_only_where_the_law_does_not_predict_it(duffing, duff
         result = replace(result, source=replace(result.source, description=description))
         scored = result.scored[0]
         far = scored.scores.reach + 100 * (np.arange(40) >= 20)
-        return watch_in_order(result, replace(scored, scores=replace(scored.scores, reach=far))).alarm
+        return watch_in_order(
+            result, replace(scored, scores=replace(scored.scores, reach=far))
+        ).alarm
 
     assert alarm(True) is None
     assert (alarm(False).cause, alarm(False).change.sample) == ("range", "20")

@@ -52,7 +52,9 @@ def long_log(_folder, _eyes):
 def _patients(domains):
     table = geneval.simulate("anti-causal", n=160, domains=domains)
     rows = np.arange(len(table))
-    return table.assign(domain=domains, sex=rows % 2, patient=rows // 2, said=table["label"], sure=0.9)
+    return table.assign(
+        domain=domains, sex=rows % 2, patient=rows // 2, said=table["label"], sure=0.9
+    )
 
 
 def tables(_folder, _eyes):
