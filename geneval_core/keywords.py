@@ -7,7 +7,7 @@ spells the same keywords out in its signature and docstring, for `help` and a no
 import difflib
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from typing import Annotated, Literal, ParamSpec, TypedDict, TypeVar, get_args
 
@@ -22,7 +22,7 @@ File = str | PathLike[str] | None
 
 
 class JudgingOptions(TypedDict, total=False):
-    """Those that a fitted bound still takes."""
+    """Those that a fitted bound still takes: `degree` and `terms` only with `discover`."""
 
     alpha: Annotated[float | None, "The false-alarm rate of one sample, at most 0.2."]
     score: Annotated[Literal["law", "rho"] | None, '"rho" is the published score.']
@@ -31,11 +31,16 @@ class JudgingOptions(TypedDict, total=False):
     ]
     by: Annotated[Column, "Break each target's result down by this column."]
     domain: Annotated[Column, "Split each table into domains by this column."]
-    labels: Annotated[File, "A table with a row for each image, matched by file name."]
+    labels: Annotated[File | Sequence[File], "A table with a row for each image; or one a domain."]
     backbone: Annotated[File, 'For images: a timm name, "hf:NAME", or where an ONNX file is.']
     device: Annotated[Literal["auto", "cpu", "cuda"] | None, "Where to compute."]
     scheduler: Annotated[str | None, "The address of a Dask scheduler, to extract on its cluster."]
     limits: Annotated[int | None, "Multiplies every limit on the size of an input."]
+    missing: Annotated[Names | float, 'Further values that mean "not measured", such as -999.']
+    rate: Annotated[float | None, "The sampling rate in hertz, of recordings that have no time."]
+    discover: Annotated[bool | None, "Find the terms that a template, or the source's law, lacks."]
+    degree: Annotated[int | None, "The degree of the polynomial library. By default up to 3."]
+    terms: Annotated[Names, 'More terms for the library, such as "sin(x)".']
 
 
 class Options(JudgingOptions, total=False):
@@ -53,18 +58,13 @@ class Options(JudgingOptions, total=False):
     confidence: Annotated[Column, "How sure the model was, from 0 to 1."]
     categorical: Annotated[Names, "Columns of a table to read as categories."]
     numeric: Annotated[Names, "Columns of a table to read as numbers."]
-    missing: Annotated[Names | float, 'Further values that mean "not measured", such as -999.']
-    rate: Annotated[float | None, "The sampling rate in hertz, of recordings that have no time."]
     window: Annotated[int | None, "Cut recordings into samples of this many rows."]
     stride: Annotated[int | None, "Rows from one window's start to the next."]
-    degree: Annotated[int | None, "The degree of the polynomial library. By default up to 3."]
-    terms: Annotated[Names, 'More terms for the library, such as "sin(x)".']
     method: Annotated[
         Literal["sindy", "template", "ltc", "pinn", "spectral"] | None,
         "How the law of a recording is recovered.",
     ]
     template: Annotated[File, "Equations with unknown parameters: a built-in name or a TOML file."]
-    discover: Annotated[bool | None, "Find the terms that the template lacks."]
     hidden: Annotated[int | None, "With `discover` and no template: the number of hidden states."]
     features: Annotated[Literal["pooled", "maps"] | None, "What to read from the backbone."]
     seed: Annotated[int | None, "The seed of the split into reference and calibration."]

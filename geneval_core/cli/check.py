@@ -92,4 +92,5 @@ def fit(
 
 
 def _files_named_in(settings: Settings) -> list[str | None]:
-    return [settings.labels, settings.template, settings.backbone]
+    labels = settings.labels if isinstance(settings.labels, tuple) else [settings.labels]
+    return [*labels, settings.template, settings.backbone]

@@ -132,14 +132,14 @@ def calibrations_of(result: Judge) -> dict[str, np.ndarray]:
     source = result.source
     law, _ = source.bound.on_axis(result.score, source.scored.scores)
     found = {LAW: _independent_scores(law)}
-    if betting_of(result).range_share and not source.description.predicts_range:
+    if result.source.bound.betting.range_share and not source.description.predicts_range:
         found[RANGE] = _independent_scores(source.bound.reach)
     return found
 
 
 def watch_in_order(result: Judge, scored: Scored) -> Watch:
     """A target of a check as a stream, taking its samples' order for that of their arrival."""
-    watch = Watch(calibrations_of(result), result.alpha, betting_of(result))
+    watch = Watch(calibrations_of(result), result.alpha, result.source.bound.betting)
     watch.add(Arrivals.of(result, scored))
     return watch
 
@@ -148,7 +148,7 @@ def watch_in_time(result: Judge, scored: Scored) -> Watch | None:
     """A target of a check as a stream, if its samples follow one another in time."""
     if not scored.samples.are_windows:
         return None
-    if not betting_of(result).needs_order:
+    if not result.source.bound.betting.needs_order:
         return watch_in_order(result, scored)
     if (order := _order_in_time(scored.samples)) is None:
         return None
@@ -167,23 +167,6 @@ def _order_in_time(samples: Samples) -> np.ndarray | None:
     first, last = samples.times[order].T
     is_next_recording = np.diff(samples.item[order]) != 0
     return order if (first[1:] >= last[:-1])[is_next_recording].all() else None
-
-
-def betting_of(result: Judge) -> Betting:
-    return getattr(result.source.bound, "betting", Betting(first_stake=0, range_share=0))
-
-
-def calibration_of(result: Judge) -> np.ndarray:
-    return calibrations_of(result)[LAW]
-
-
-def evidence(
-    calibration: np.ndarray, batches: list[Arrivals], alpha: float
-) -> tuple[float, Alarm | None]:
-    watch = Watch({LAW: calibration}, alpha, Betting(first_stake=0, smooths_ties=False))
-    for batch in batches:
-        watch.add(batch)
-    return watch.p_value, watch.alarm
 
 
 def _spacing(calibration: Calibration, samples: Samples) -> int:

@@ -22,9 +22,7 @@ from geneval_core.studies.alarm import (
     Alarm,
     Arrivals,
     Watch,
-    betting_of,
     calibrations_of,
-    evidence,
 )
 from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
@@ -78,7 +76,9 @@ class Stream:
         return replace(self, batches=(BatchVerdict("", 0, 0, (0, 0), "", "", "", arrivals),))
 
     def evidence(self) -> tuple[float, Alarm | None]:
-        return evidence(self.calibration, [batch._arrivals for batch in self.batches], self.alpha)
+        watch = Watch({LAW: self.calibration}, self.alpha, self.betting)
+        watch.add(self.batches[0]._arrivals)
+        return watch.p_value, watch.alarm
 
 
 def stream_warnings(result: Result) -> tuple[str, ...]:
@@ -91,7 +91,7 @@ class Monitor(Displayed):
     def __init__(self, bound: FittedBound, state: str | os.PathLike[str] | None = None) -> None:
         self._bound, self._latest_warnings = bound, tuple[str, ...]()
         empty = bound.without_targets()
-        found, betting = calibrations_of(empty), betting_of(empty)
+        found, betting = calibrations_of(empty), empty.source.bound.betting
         self._start(
             Stream(found[LAW], found.get(RANGE), empty.alpha, betting, (), stream_warnings(empty))
         )

@@ -17,7 +17,10 @@ ODD = "<img src=x>"  # in the name of every domain, column and class
 def site(seed, shift=0.0):
     random = np.random.default_rng(seed)
     label, a = random.integers(3, size=120), random.normal(size=120)
-    columns = {f"{ODD}a": a + 3 * label + shift, "b": 2 * a + 6 * label + random.normal(size=120) / 4}
+    columns = {
+        f"{ODD}a": a + 3 * label + shift,
+        "b": 2 * a + 6 * label + random.normal(size=120) / 4,
+    }
     return pd.DataFrame(columns | {"y": [f"{ODD}{number}" for number in label]})
 
 

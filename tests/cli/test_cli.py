@@ -130,7 +130,7 @@ def test_idle_threads_spin_only_if_the_user_asks(files, own, spins):
         ("fit --source logs --labels worn.csv --out worn.csv", "also an input"),
         ("monitor --bound saved --target logs --state logs/a.csv", "also an input"),
         ("fit --source logs --out .", "it is a folder"),
-        ("check --source logs --target logs --samples logs", "it is a folder"),
+        ("check --source logs --target logs --samples folder.csv", "it is a folder"),
         ("simulate lotka --n 2 --out folder.csv", "it is a folder"),
         ("simulate lotka --n 2 --out fresh.csv/inner.csv", "cannot be written"),
     ],

@@ -46,6 +46,7 @@ def prey(count, seed):
     return geneval.simulate("lotka", n=count, seed=seed, rows=120, measured="x1")
 
 
+GREEN = Path(__file__).parents[1] / "storage" / "formats" / "1" / "green.onnx"
 INFLOW = {"inputs": "u", "states": "x"}
 CASES = {
     "sindy": (tank, INFLOW | {"method": "sindy"}),
@@ -59,7 +60,10 @@ CASES = {
     "embeddings": (noise(70), {"kind": "embeddings"}),
     "maps": (noise(8, 9, 9), {}),
     "sequences": (noise(40, 70), {"kind": "embeddings"}),
-    "images": (lambda count, seed: write_images(Path(f"set{seed}"), count, seed), {}),
+    "images": (
+        lambda count, seed: write_images(Path(f"set{seed}"), count, seed),
+        {"backbone": GREEN},
+    ),
 }
 STUDIES = {
     "recover": lambda sites, **on: geneval.recover(tank(5, 0), optimizer="stlsq", **INFLOW, **on),
@@ -85,6 +89,8 @@ def test_every_method_and_study_has_a_case():
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_every_kind_and_law_stays_on_its_device(case, tmp_path, monkeypatch):
+    if case == "images":
+        pytest.importorskip("onnxruntime", reason="needs the extra onnx")
     monkeypatch.chdir(tmp_path)
     Path("tank.toml").write_text(TANK)
     make, options = CASES[case]
@@ -109,7 +115,7 @@ def test_every_study_stays_on_its_device(study):
     sites = [rows(60, seed) for seed in range(3)]
     with pretend_gpu() as counts:
         STUDIES[study](sites, device="cuda")
-    assert counts["operations"]
+    assert counts["operations"] or study == "accuracy"  # of a table, that needs no tensor
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from geneval_core.studies.recover import Recovery
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 
-_MOST_TARGETS, _MOST_CHANGES, _MOST_EQUATIONS, _LAST_BATCHES = 12, 6, 12, 20
+_MOST_TARGETS, _MOST_CHANGES, _MOST_SKIPPED, _MOST_EQUATIONS, _LAST_BATCHES = 12, 6, 6, 12, 20
 
 
 def html_of(result: Displayed) -> str:
@@ -48,7 +48,7 @@ def _check(result: Result) -> list[str]:
             for change in target.changed[1:_MOST_CHANGES]
         ]
         also = quiet(f"Also: {'; '.join(changes)}.") if changes and not result.backbone else ""
-        parts.append(markup.card(target.verdict, card_html(result, target), also, _by(target)))
+        parts.append(markup.card(target.verdict, card_html(result, target), also, _lists(target)))
     parts.append(markup.more(len(result.targets) - _MOST_TARGETS))
     return [*parts, quiet(wording.CAVEAT), markup.context(result.notes, result.warnings)]
 
@@ -64,16 +64,19 @@ def _target(target: TargetResult) -> list[str]:
         target.verdict,
         lead(f"{wording.MARKS[target.verdict]} {target.name}: {target.verdict}, {inside}"),
         quiet(wording.statistics(target)),
-        text(wording.range_sentence(target)),
+        text(wording.reason_sentence(target), wording.range_sentence(target)),
+        text(wording.sensitivity_sentence(target)),
         table([["Changed", "Term", "Source", "Target", "Deviations"], *changes]),
-        _by(target),
+        _lists(target),
     )
     return [card]
 
 
-def _by(target: TargetResult) -> str:
+def _lists(target: TargetResult) -> str:
     rows = [[g.value, f"{g.samples:,}", wording.percent(g.inside), g.verdict] for g in target.by]
-    return table([["Subgroup", "Samples", "Inside", "Verdict"], *rows])
+    skipped = [f"Skipped {item.name}: {item.reason}" for item in target.skipped_list]
+    listed = quiet(*skipped[:_MOST_SKIPPED]) + markup.more(len(skipped) - _MOST_SKIPPED)
+    return table([["Subgroup", "Samples", "Inside", "Verdict"], *rows]) + listed
 
 
 @_summary.register
