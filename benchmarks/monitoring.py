@@ -1,59 +1,115 @@
-"""How often does the alarm sound on healthy streams, and how soon after a change? (Simulated.)
+"""How often does the alarm sound on healthy streams, how soon after a change, and at what cost?
 
-Each stream has a calibration set of its own, drawn with it from one pool of scored recordings.
+All data is simulated. Name any of `recordings`, `rows` and `speed` to run only those.
 """
 
+import sys
+import time
+
 import numpy as np
+import pandas as pd
 
 import geneval_core as geneval
 from benchmarks.table import print_table
-from geneval_core.conformal.martingale import Betting, Martingale, likeliest_change
+from geneval_core.conformal.martingale import Betting
+from geneval_core.studies.alarm import LAW, RANGE, Arrivals, Watch
 from tests.support.plants import PLANTS, record
 
 STREAMS, LENGTH, CALIBRATION, CHANGE_AT, ALPHA = 500, 1000, 160, 500, 0.05
+HEADER = ["False alarm", "Found", "Median delay", "Median error of its time"]
 
 
-def main():
+def scores(bound, target):
+    """Samples × (law, range)."""
+    found = bound.check(target).scored[0].scores
+    return np.column_stack([found.law, found.reach])
+
+
+def watched(healthy, changed, causes, random):
+    """Each stream has a calibration set of its own, drawn with it from one pool of scores."""
+    names, raised = tuple(map(str, range(LENGTH))), []
+    for _ in range(STREAMS):
+        drawn = random.choice(healthy, CALIBRATION + LENGTH, replace=False)
+        if changed is not None:
+            later = random.choice(changed, LENGTH - CHANGE_AT, replace=False)
+            drawn[CALIBRATION + CHANGE_AT :] = later
+        calibration, (law, reach) = drawn[:CALIBRATION].T, drawn[CALIBRATION:].T
+        watch = Watch(dict(zip(causes, calibration, strict=False)), ALPHA, Betting())
+        watch.add(Arrivals("stream", law, 1, names, None, None, reach))
+        if watch.alarm:
+            raised.append((int(watch.alarm.at.sample), int(watch.alarm.change.sample)))
+    if changed is None:
+        return f"{len(raised) / STREAMS:.1%}", "–", "–", "–"
+    timely = [(alarm, change) for alarm, change in raised if alarm >= CHANGE_AT]
+    delays = [alarm - CHANGE_AT + 1 for alarm, _ in timely]
+    errors = [abs(change - CHANGE_AT) for _, change in timely]
+    shares = (f"{count / STREAMS:.1%}" for count in (len(raised) - len(timely), len(timely)))
+    return *shares, *(f"{np.median(values):.0f}" if timely else "–" for values in (delays, errors))
+
+
+def recordings():
     plant, random = PLANTS["Duffing"], np.random.default_rng(0)
     bound = geneval.fit(record(plant, 400, 0))
+    healthy = scores(bound, record(plant, 6000, 1))
+    found = [("None", *watched(healthy, None, [LAW], random))]
+    for factor in (1.03, 1.05, 1.1, 1.3):
+        changed = scores(bound, record(plant, 1000, 2, scale={"k": factor}))
+        found.append((f"Stiffness + {factor - 1:.0%}", *watched(healthy, changed, [LAW], random)))
+    print_table(["Recordings: change at sample 500", *HEADER], found)
 
-    def scores(count, seed, factor):
-        return (
-            bound.check(record(plant, count, seed, scale={"k": factor})).samples["score"].to_numpy()
-        )
 
-    healthy, rows = scores(12_000, 1, 1), []
-    for factor in (1, 1.03, 1.05, 1.1, 1.3):
-        changed, raised = scores(2000, 2, factor), []
-        for _ in range(STREAMS):
-            drawn = random.choice(healthy, CALIBRATION + LENGTH, replace=False)
-            if factor != 1:
-                drawn[CALIBRATION + CHANGE_AT :] = random.choice(
-                    changed, LENGTH - CHANGE_AT, replace=False
-                )
-            calibration, stream = drawn[:CALIBRATION], drawn[CALIBRATION:]
-            wealth = Martingale(calibration, Betting()).log_wealth(stream)
-            for alarm in np.flatnonzero(wealth >= -np.log(ALPHA))[:1]:
-                change = likeliest_change(calibration, stream[: alarm + 1], Betting())
-                raised.append((alarm, change))
-        if factor == 1:
-            rows.append(("None", f"{len(raised) / STREAMS:.1%}", "–", "–", "–"))
-            continue
-        timely = [(alarm, change) for alarm, change in raised if alarm >= CHANGE_AT]
-        delays = [alarm - CHANGE_AT + 1 for alarm, _ in timely]
-        errors = [abs(change - CHANGE_AT) for _, change in timely]
-        shares = (f"{count / STREAMS:.1%}" for count in (len(raised) - len(timely), len(timely)))
-        medians = (f"{np.median(values):.0f}" for values in (delays, errors))
-        rows.append((f"Stiffness + {factor - 1:.0%}", *shares, *medians))
-    header = [
-        "Change at sample 500",
-        "False alarm",
-        "Found",
-        "Median delay",
-        "Median error of its time",
-    ]
-    print_table(header, rows)
+def readings(count, seed):
+    values = np.random.default_rng(seed).normal(size=(count, 3))
+    return pd.DataFrame(values @ [[1, 0.8, 0], [0, 0.6, 0], [0, 0, 1]], columns=["a", "b", "c"])
+
+
+def grades(count, seed):
+    names = np.random.default_rng(seed).choice(
+        ["mild", "moderate", "severe"], count, p=[0.7, 0.2, 0.1]
+    )
+    return pd.DataFrame({"grade": names})
+
+
+def rows():
+    random, found = np.random.default_rng(0), []
+    for name, make, changes in (
+        ("None, in one column of three categories", grades, {}),
+        (
+            "None, in three columns of numbers",
+            readings,
+            {
+                "One of them moves by 2 deviations": lambda new: new.assign(c=new.c + 2),
+                "All stick, one at 999": lambda new: (0 * new).assign(c=999),
+            },
+        ),
+    ):
+        bound = geneval.fit(make(400, 0))
+        healthy = scores(bound, make(6000, 1))
+        found.append((name, *watched(healthy, None, [LAW, RANGE], random)))
+        for words, change in changes.items():
+            changed = scores(bound, change(make(1000, 2)))
+            found.append((words, *watched(healthy, changed, [LAW, RANGE], random)))
+    print_table(["Rows: change at sample 500", *HEADER], found)
+
+
+def speed():
+    bound = geneval.fit(readings(400, 0))
+
+    def seconds(feeds):
+        monitor, began = geneval.monitor(bound), time.process_time()
+        for seed in range(feeds):
+            monitor.feed(readings(20, seed + 1))
+        return time.process_time() - began
+
+    seconds(3)
+    few, many = seconds(50), seconds(500)
+    print_table(
+        ["50 feeds of 20 rows", "500 feeds", "Ratio"],
+        [(f"{few:.1f} s", f"{many:.1f} s", f"{many / few:.1f}")],
+    )
 
 
 if __name__ == "__main__":
-    main()
+    for part in recordings, rows, speed:
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

@@ -81,7 +81,7 @@ def _recovery(recovery: Recovery) -> go.Figure:
     """Sizes on a logarithmic axis, since the terms have different units."""
     terms = [
         (f"{state}: {term}", value)
-        for state, coefficients in recovery.equations.items()
+        for state, coefficients in (recovery.equations or recovery.typical or {}).items()
         for term, value in coefficients.items()
         if value
     ][:_MOST_TERMS]
@@ -99,7 +99,7 @@ def _recovery(recovery: Recovery) -> go.Figure:
             marker={"size": 12, "color": colour, "symbol": symbol},
             hovertemplate="%{x:.4g}",
         )
-    figure.update_xaxes(title="Size of the coefficient", type="log")
+    figure.update_xaxes(title="Size", type="log")
     return _with_rows(figure, [name for name, _ in terms])
 
 

@@ -22,7 +22,12 @@ from geneval_core.studies.many.category_shift import CategoryShift
 from geneval_core.studies.many.matrix import Matrix
 from geneval_core.studies.many.selection import Selection
 from geneval_core.studies.monitor import Monitor
-from geneval_core.studies.parameters import parameter_text, unknown_sentence
+from geneval_core.studies.parameters import (
+    added_text,
+    dropped_text,
+    parameter_text,
+    unknown_sentence,
+)
 from geneval_core.studies.recover import Recovery
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
@@ -94,9 +99,14 @@ def _recovery(recovery: Recovery) -> list[str]:
     shown = dict(list(recovery.equations.items())[:_MOST_EQUATIONS])
     parts = [
         lead(f"Equations of {recovery.samples:,} sample{'s' * (recovery.samples != 1)}"),
-        equations_html(recovery.form, shown, (), recovery.hidden_states) or text(NO_RELATIONS),
+        equations_html(recovery.form, shown, (), recovery.hidden_states),
         markup.more(len(recovery.equations) - len(shown)),
+        text(NO_RELATIONS) * (not (recovery.equations or recovery.typical)),
+        *(lead(f"{added_text(term)}.") for term in recovery.added or ()),
+        *(lead(f"{dropped_text(term)}.") for term in recovery.dropped or ()),
     ]
+    for column, values in list((recovery.typical or {}).items())[:_MOST_EQUATIONS]:
+        parts.append(table([[column, "Typical"], *([k, number(v)] for k, v in values.items())]))
     if recovery.parameters:
         rows = [[name, parameter_text(found)] for name, found in recovery.parameters.items()]
         parts += (
