@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import geneval_core as geneval
+from geneval_core.conformal.rules import CountRule
 from geneval_core.storage import container
 from geneval_core.studies.result import Result
 
@@ -52,3 +53,19 @@ def assert_holds(found, pinned, where="result"):
 def test_a_result_of_format_1_says_what_it_said(case):
     name, alpha = case.split(" at ")
     assert_holds(container.load(FORMAT_1 / name, Result).at(float(alpha)).to_dict(), RESULTS[case])
+
+
+def test_a_result_of_format_1_is_judged_by_the_constants_of_its_day(monkeypatch):
+    name = next(name for name in RESULTS if name.startswith("runs"))
+    strict = (1e-300, 1000)
+    monkeypatch.setattr(CountRule.__init__, "__defaults__", strict)
+    assert (CountRule().level, CountRule().least) == strict
+    result = container.load(FORMAT_1 / name.split(" at ")[0], Result)
+    assert result.targets[0].verdict == RESULTS[name]["targets"][0]["verdict"] == "outside"
+
+
+def test_a_bound_of_format_1_names_the_rules_that_it_cannot_run():
+    bound = geneval.load(FORMAT_1 / "weak.bound")
+    (found,) = bound.check(HERE / "healthy" / "lotka.parquet").targets
+    assert (found.rules_not_run, found.contrast_inside) == (("contrast", "blind"), None)
+    assert bound.source.description.predicts_range
