@@ -20,7 +20,7 @@ from geneval_core.studies.target import TargetResult
 MARKS = {INSIDE: "✓", OUTSIDE: "✕", INCONCLUSIVE: "?"}
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
 _BY_COUNT = rules.CountRule.name, rules.NewGroupRule.name, rules.SampleSizeRule.name
-_FAMILIAR = 0.7
+_FAMILIAR, _SLIGHT_MOVE = 0.7, 2  # a share inside, and deviations of the source
 _SITUATIONS = {
     (OUTSIDE, rules.RangeRule.name): "New range, beyond what the law covers",
     (OUTSIDE, rules.MinorityRule.name): "A minority is far outside",
@@ -118,7 +118,8 @@ def situation(target: TargetResult) -> str:
 
 def _is_familiar(target: TargetResult) -> bool:
     by_contrast = (target.verdict, target.decided_by) == (OUTSIDE, rules.ContrastRule.name)
-    return by_contrast and target.inside >= _FAMILIAR and not target.changed
+    slight = all(change.effect < _SLIGHT_MOVE for change in target.changed)
+    return by_contrast and slight and target.inside >= _FAMILIAR
 
 
 def _leans(target: TargetResult) -> bool:
