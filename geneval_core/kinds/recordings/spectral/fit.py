@@ -20,8 +20,9 @@ from geneval_core.kinds.recordings.spectral.features import (
 )
 from geneval_core.kinds.recordings.spectral.form import TINY, SpectralForm
 from geneval_core.kinds.recordings.spectral.law import SpectralLaw, floats_per_row
+from geneval_core.kinds.recordings.spectral.rhythm import Rhythm
 from geneval_core.kinds.recordings.spectral.terms import resolutions
-from geneval_core.kinds.recordings.windows import batches, column_indices
+from geneval_core.kinds.recordings.windows import batches, column_indices, one_batch, spread_out
 
 _ALL_PAIRS_UP_TO = 8  # states; beyond that, each is paired with the two that are most like it
 _POWER_FLOOR = 0.01  # of a band's usual power
@@ -53,7 +54,11 @@ def fit_spectral_law(
     whitening = ShrunkWhitening.of(
         flattened(parts), flattened(resolutions(features, parts))[0] + 1e-6
     )
-    return SpectralLaw(form, probe.recordings.step, features, whitening, reason)
+    # With inputs, the rhythm is theirs.
+    batch = one_batch(probe.recordings, spread_out(probe.windows, 64), probe.device)
+    own = batch.values[:, column_indices(probe.recordings, states)]
+    rhythm = None if inputs else Rhythm.of(own, batch.lengths)
+    return SpectralLaw(form, probe.recordings.step, features, whitening, reason, rhythm)
 
 
 def _pairs(values: np.ndarray) -> np.ndarray:

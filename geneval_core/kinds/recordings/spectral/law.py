@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from geneval_core.compute.device import Device
 from geneval_core.data.domain import Recordings, Stretches
@@ -15,8 +16,9 @@ from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.spectral.features import Features, ShrunkWhitening, flattened
 from geneval_core.kinds.recordings.spectral.form import SpectralForm
-from geneval_core.kinds.recordings.spectral.terms import spectral_terms
-from geneval_core.kinds.recordings.windows import column_indices
+from geneval_core.kinds.recordings.spectral.rhythm import Rhythm
+from geneval_core.kinds.recordings.spectral.terms import rhythm_view, spectral_terms
+from geneval_core.kinds.recordings.windows import Batch, column_indices
 
 _MOSTLY_DRIVEN = 0.7  # of each state's power
 
@@ -30,6 +32,7 @@ class SpectralLaw(SeriesLaw):
     features: Features
     whitening: ShrunkWhitening
     reason: str  # why this law was chosen, and in what unit its time was taken
+    rhythm: Rhythm | None = None
     many_features: int = 64  # among more, a distance hardly feels one, so the largest is a view
 
     @property
@@ -66,8 +69,16 @@ class SpectralLaw(SeriesLaw):
     ) -> Described:
         form, pace = self.form, recordings.step / self.step
         columns = column_indices(recordings, form.variables)
+
+        def measure(batch: Batch) -> dict[str, torch.Tensor]:
+            raw = batch.values[:, columns]
+            found = form.measure(raw, batch.lengths, pace)
+            if self.rhythm:
+                found |= self.rhythm.measure(raw[:, : form.states], batch.lengths, pace)
+            return found
+
         found = map_windows(
-            lambda batch: form.measure(batch.values[:, columns], batch.lengths, pace),
+            measure,
             *(recordings, windows, self.step, device, floats_per_row(form), tick),
         )
         parts = self.features.parts(form, found)
@@ -75,6 +86,8 @@ class SpectralLaw(SeriesLaw):
         views = {"spectrum": self.whitening.whiten(standard)}
         if standard.shape[1] > self.many_features:
             views["largest move"] = np.abs(standard).max(1, keepdims=True)
+        if self.rhythm:
+            views["rhythm"] = rhythm_view(found)
         return Described(
             theta=np.sqrt(found["power"]).reshape(len(windows), -1).astype(np.float32),
             views=views,

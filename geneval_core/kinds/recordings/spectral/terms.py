@@ -9,6 +9,7 @@ from geneval_core.conformal.laws import Term, Terms
 from geneval_core.kinds.recordings.spectral.features import Features, gain_errors
 from geneval_core.kinds.recordings.spectral.form import TINY, SpectralForm
 from geneval_core.kinds.recordings.spectral.wording import (
+    BEAT,
     COHERENCE,
     CORRELATION,
     GAIN,
@@ -17,6 +18,7 @@ from geneval_core.kinds.recordings.spectral.wording import (
     PEAK,
     PHASE,
     POWER,
+    REGULARITY,
     UNEXPLAINED,
 )
 
@@ -33,6 +35,11 @@ def resolutions(features: Features, parts: Arrays) -> Arrays:
         name: np.full(part[:1].shape, RESOLUTIONS[name]) * sizes.get(name, 1.0)
         for name, part in parts.items()
     }
+
+
+def rhythm_view(found: Arrays) -> np.ndarray:
+    """Fisher's scale, cut short: 0.99 and 0.999 are equally regular."""
+    return np.stack([np.arctanh(0.9 * found["regularity"]), np.log(found["period"])], 1)
 
 
 def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts: Arrays) -> Terms:
@@ -70,5 +77,16 @@ def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts:
     for pair, (first, second) in enumerate(form.pairs.T):
         for prefix, part in ((CORRELATION, "correlation"), (LEAD, "lead")):
             add(first, prefix + states[second], found[part], part, pair, tested=True)
+    if "regularity" in found:
+        regularity, period = rhythm_view(found).T
+        whole = ", ".join(states)
+        columns += [
+            (Term(whole, REGULARITY, 0.1, in_equation=False), found["regularity"], regularity),
+            (
+                Term(whole, BEAT + bands.unit, _PEAK_RESOLUTION, in_equation=False),
+                bands.per_row / found["period"],
+                -period,
+            ),
+        ]
     terms, values, evidence = zip(*columns, strict=True)
     return Terms(terms, np.stack(values, 1), np.stack(evidence, 1))

@@ -18,6 +18,7 @@ POWER, UNEXPLAINED, GAIN = "power at ", "unexplained power at ", "relative gain 
 PHASE, COHERENCE = "relative phase at ", "coherence at "
 LEVEL, PEAK = "level", "dominant frequency in "
 CORRELATION, LEAD = "correlation with ", "lead over "
+REGULARITY, BEAT = "regularity of the rhythm", "rate of the rhythm in "
 _AXES = {
     POWER: "Power density",
     GAIN: "Gain, relative to the source's",
@@ -48,9 +49,7 @@ class SpectrumWording(Form):
     plots = ("spectra", "terms")
 
     def label(self, equation: str, term: str) -> str:
-        if term.startswith(PEAK):
-            return f"in {equation}, the dominant frequency"
-        return f"in {equation}, the {term}"
+        return f"in {equation}, the {_name_and_unit(term)[0]}"
 
     def heading(self, equation: str, term: str) -> str:
         return f"{equation}: {term}"
@@ -62,9 +61,14 @@ class SpectrumWording(Form):
             times = max(ratio, 1 / ratio)
             shown = f"{times:,.{2 if times < 1.2 else 1 if times < 10 else 0}f}"
             return f"{label} {'rose' if ratio > 1 else 'fell'} {shown} times"
-        unit = change.term.removeprefix(PEAK) if change.term.startswith(PEAK) else ""
-        unit = "degrees" if change.term.startswith(PHASE) else unit
-        return f"{label} moved from {before} to {after} {unit}".rstrip()
+        return f"{label} moved from {before} to {after} {_name_and_unit(change.term)[1]}".rstrip()
+
+
+def _name_and_unit(term: str) -> tuple[str, str]:
+    if term.startswith((PEAK, BEAT)):
+        name, _, unit = term.partition(" in ")
+        return name, unit
+    return term, "degrees" * term.startswith(PHASE)
 
 
 def spectra(source: Terms, target: Terms) -> tuple[Spectrum, ...]:
