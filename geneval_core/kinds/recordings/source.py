@@ -54,8 +54,7 @@ def fit_series(
         recordings = replace(recordings, columns=choice.columns.variables, values=values)
     extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.cutting)
     cuts = [choice.cutting.cut(side) for side in sides]
-    declared = hasattr(choice.law, "most_planted")
-    if declared and choice.law.allows_for_noise and len(cuts[0]):
+    if choice.law.allows_for_noise and len(cuts[0]):
         probe = Probe(recordings, spread_out(cuts[0], 256), local(device))
         extractor = replace(extractor, noise_limit=NoiseLimit.of(probe, choice.law.states))
     fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
@@ -77,7 +76,7 @@ def fit_series(
     warnings += tuple(f"{recordings.place}: {w}" for w in wild_warning(laws, recordings.columns))
     samples = windows[order_in_time[kept]]
     controls = (
-        controls_of(extractor, recordings, samples, local(device)) if hold_out and declared else ()
+        controls_of(extractor, recordings, samples, local(device)) if hold_out else ()
     )
     return Source(extractor, recordings, laws, is_reference, by_group, warnings, controls)
 
