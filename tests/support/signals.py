@@ -78,7 +78,7 @@ def circuit(folder):
 
 
 def ecg(folder):
-    """Ten minutes less their premature beats, the other twenty, and the rows of those beats there."""
+    """Ten minutes less their premature beats, the other twenty, and such beats' rows in them."""
     import wfdb
 
     path = str(folder / "mitbih" / "100")

@@ -19,11 +19,13 @@ from geneval_core.kinds.recordings.arx.drift import SetPointDrift
 from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
 from geneval_core.kinds.recordings.noise import NoiseLimit
 from geneval_core.kinds.recordings.rates import at_source_rate
-from geneval_core.kinds.recordings.windows import Cutting
+from geneval_core.kinds.recordings.sparsity import Regression
+from geneval_core.kinds.recordings.windows import Cutting, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
 _IDLE_SWING = 0.1
+_REGRESSED_SAMPLES = 64
 _MUCH_UNJUDGED = 0.1  # of a target's rows
 
 
@@ -66,6 +68,14 @@ class SeriesExtractor(Extractor):
     def extract(self, content: Recordings, device: Device, progress: Progress) -> Laws:
         windows = self.cutting.cut(content.stretches)
         return self.extract_windows(content, windows, device, progress, is_target=True)[0]
+
+    @property
+    def has_regression(self) -> bool:
+        return self.law.has_regression
+
+    def regression(self, content: Recordings) -> Regression:
+        windows = self.cutting.cut(content.stretches)
+        return self.law.regression(content, spread_out(windows, _REGRESSED_SAMPLES))
 
     def findings(self, terms: Terms) -> Findings:
         return self.law.findings(terms)

@@ -75,9 +75,7 @@ def fit_series(
     warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
     warnings += tuple(f"{recordings.place}: {w}" for w in wild_warning(laws, recordings.columns))
     samples = windows[order_in_time[kept]]
-    controls = (
-        controls_of(extractor, recordings, samples, local(device)) if hold_out else ()
-    )
+    controls = controls_of(extractor, recordings, samples, local(device)) if hold_out else ()
     return Source(extractor, recordings, laws, is_reference, by_group, warnings, controls)
 
 

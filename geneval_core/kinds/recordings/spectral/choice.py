@@ -21,7 +21,7 @@ from geneval_core.kinds.recordings.window_choice import choose_cutting, probe_wi
 from geneval_core.kinds.recordings.windows import Cutting, column_indices, one_batch, spread_out
 from geneval_core.settings import Settings
 
-_BANDS = 16
+_BANDS = 12
 _WANTED_WINDOWS = 60  # side by side in the source
 _PERIODS = 32  # of the median frequency, in a window
 _FEWEST_ROWS, _ENOUGH_ROWS, _USUAL_ROWS, _MOST_ROWS = 16, 64, 1024, 4096

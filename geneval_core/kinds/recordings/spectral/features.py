@@ -73,7 +73,7 @@ class ShrunkWhitening:
     weights: np.ndarray  # of each component, then of all that is orthogonal to them
 
     @staticmethod
-    def of(rows: np.ndarray, least_scale: np.ndarray, shrinkage: float = 0.3) -> ShrunkWhitening:
+    def of(rows: np.ndarray, least_scale: np.ndarray, shrinkage: float = 0.5) -> ShrunkWhitening:
         winsorised = np.clip(rows, *np.quantile(rows, [0.02, 0.98], axis=0))
         centre, scale = np.median(rows, axis=0), np.hypot(winsorised.std(0), least_scale)
         standard = (winsorised - winsorised.mean(0)) / scale / np.sqrt(len(rows))
