@@ -1,6 +1,6 @@
 """Calls that between them use every keyword of release 0.1.0, and give every key of its JSON.
 
-`tests/api/first_release.json` records what that release answered. Both stay as they are.
+`tests/cli/first_release.json` records what that release answered. Both stay as they are.
 """
 
 import shutil
