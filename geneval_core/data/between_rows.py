@@ -11,6 +11,7 @@ GAP_STEPS = 5
 _EVEN_STEPS = 1.5  # rows farther apart than this have one missing between them
 _HELD_SHARE = 0.6  # of the rows repeat the one before, in a switch or a set point
 _SMOOTHED_ROWS = 11
+_FEWEST_STEPS, _RANDOM_SPREAD = 30, 0.35  # a smaller deviation, over the mean step, is jitter
 _ON_THE_GRID = 0.05  # of a step
 
 
@@ -52,6 +53,42 @@ def fill_holes(
         rows, columns, bent = switches.values_near(values[:, held])
         values[rows, np.flatnonzero(~held)[columns]] = bent
     return whole
+
+
+def random_step(steps: np.ndarray) -> float | None:
+    """The mean step, if the times are random. Jitter and lost rows leave them near a grid."""
+    steps = steps[:: len(steps) // 100_000 + 1]
+    if len(steps) < _FEWEST_STEPS:
+        return None
+    median = np.median(steps)
+    usual = steps[steps < 4 * GAP_STEPS * median]
+    ratios = usual / median
+    is_on_grid = np.abs(ratios - ratios.round().clip(1)) < 0.2
+    is_random = is_on_grid.mean() < 0.5 and usual.std() > _RANDOM_SPREAD * usual.mean()
+    return float(f"{usual.mean():.3g}") if is_random else None
+
+
+def evened_out(
+    values: np.ndarray, recording: np.ndarray, time: np.ndarray, step: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows at even steps, by linear interpolation: the old row before each, the times, the values.
+
+    Random times have pauses of several steps by chance, so only twice the usual length is a gap.
+    """
+    breaks = (np.diff(recording) != 0) | (np.diff(time) > 2 * GAP_STEPS * step)
+    starts = np.append(0, np.flatnonzero(breaks) + 1)
+    before, times = [], []
+    for start, end in zip(starts, [*starts[1:], len(time)], strict=True):
+        times.append(time[start] + step * np.arange((time[end - 1] - time[start]) // step + 1))
+        before.append(start + np.searchsorted(time[start:end], times[-1], "right") - 1)
+    rows, grid = np.concatenate(before), np.concatenate(times)
+    after = rows + ~np.append(breaks, True)[rows]
+    share = (grid - time[rows]) / np.maximum(time[after] - time[rows], 1e-300) * (after > rows)
+    return (
+        rows,
+        grid,
+        values[rows] + np.outer(share, ~_held(values)) * (values[after] - values[rows]),
+    )
 
 
 def hidden_noise(filled: float) -> float:

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from geneval_core.data.cells import SWITCHES
-from geneval_core.data.text import MISSING
+from geneval_core.data.cells import MISSING, SWITCHES
 
 _MOST_TO_MERGE = 500  # more are ids
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")

@@ -10,14 +10,20 @@ import pandas as pd
 from pandas.api import types
 from pandas.tseries.api import guess_datetime_format
 
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, phrase
 
+MISSING = [
+    *("", "NA", "N/A", "n/a", "na", "<NA>", "?", "-", "null", "NULL", "#N/A", "#NA", "#N/A N/A"),
+    *("NaN", "nan", "NAN", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+]
 LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
 SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
 _NUMERIC = re.compile(rf"\d|^\s*({'|'.join(SWITCHES)})\s*$", re.IGNORECASE)
 _WITH_UNIT = re.compile(
-    r"[-+(]?([$€£¥₹])?-?[\d.,]*\d(?:e[-+]?\d+)?([%‰$€£¥₹]|(?!e\d)[°μa-z][a-z/]{0,5}[23]?)?\)?"
+    r"[-+(]?([$€£¥₹])?-?[\d.,]*\d(?:e[-+]?\d+)?([%‰$€£¥₹]|(?!e\d)[°μa-z][a-z/]{0,5}[23]?)?\)?",
+    re.IGNORECASE,
 )
+_YEAR_LAST = re.compile(r"\s*\d\d?[-/.]\d\d?[-/.]\d\d")
 _CLOCK = r"\d+:\d\d(:\d\d([.,]\d+)?)?"
 _AM_PM = r"\d\d?:\d\d(:\d\d)? ?[AaPp][Mm]"
 
@@ -53,11 +59,16 @@ def holds_dates(column: pd.Series) -> bool:
     present = _some_present(column).astype(str).str.strip()
     if present.empty or present.str.count(r"\d").median() < 5:
         return False
-    return any(np.isfinite(reading).mean() > 0.9 for reading in _readings(present))
+    return any(np.isfinite(reading).mean() > 0.9 for reading, _ in _readings(present))
 
 
-def as_times(column: pd.Series, place: str) -> tuple[np.ndarray, bool]:
-    """Times as floats, and whether they are dates (then in seconds since 1970)."""
+def as_times(
+    column: pd.Series, place: str, day_first: bool | None = None
+) -> tuple[np.ndarray, bool]:
+    """Times as floats, and whether they are dates (then in seconds since 1970).
+
+    `day_first` is the source's order, which holds unless the other plainly fits better.
+    """
     if types.is_datetime64_any_dtype(column):
         return _seconds(pd.to_datetime(column, utc=True)), True
     if types.is_timedelta64_dtype(column):
@@ -66,18 +77,48 @@ def as_times(column: pd.Series, place: str) -> tuple[np.ndarray, bool]:
         return as_numbers(column), False
     cells = column.astype("string").str.strip()
     readings = _readings(cells)
-    most = max(np.isfinite(reading).sum() for reading in readings)
+    most = max(np.isfinite(reading).sum() for reading, _ in readings)
     if most < 0.9 * cells.notna().sum() or most == 0:
-        bad = cells[~np.isfinite(readings[0])].dropna()
+        bad = cells[~np.isfinite(readings[0][0])].dropna()
         problem = f"the time column {column.name!r} holds " + (
             f"{bad.iloc[0]!r} in data row {bad.index[0] + 1}" if len(bad) else "nothing"
         )
-        remedy = "Write times as numbers or as 2024-01-31 12:00:00, or name another with --time"
+        remedy = phrase(
+            "Write times as numbers or as 2024-01-31 12:00:00, or name another with {--time}"
+        )
         raise InputError(place, problem, remedy, "time")
-    # Day first or month first: swapping them tears a recording apart, so take the shorter span.
-    whole = [reading for reading in readings if np.isfinite(reading).sum() == most]
-    best = min(whole, key=lambda reading: np.nanmax(reading) - np.nanmin(reading))
-    return best, not is_time_of_day(cells)
+    return _best(readings, day_first)[0], not is_time_of_day(cells)
+
+
+def has_day_first(column: pd.Series) -> bool | None:
+    """The order in which `as_times` reads dates such as 01/02/2024. None for any other column."""
+    cells = column.dropna().astype("string") if types.is_string_dtype(column.dtype) else column[:0]
+    if cells.empty or not _YEAR_LAST.match(cells.iloc[0]):
+        return None
+    return _best(_readings(cells.str.strip()), None)[1]
+
+
+def cell_unit(column: pd.Series) -> str:
+    """The one sign or unit that its numbers are written with, if any."""
+    if not types.is_string_dtype(column.dtype):
+        return ""
+    cells = _some_present(column).astype("string").str.normalize("NFKC")
+    unit = _unit(cells := cells.str.replace(r"[\s'’]", "", regex=True).str.replace("−", "-"))
+    return unit if unit and holds_numbers(cells) else ""
+
+
+def _best(
+    readings: list[tuple[np.ndarray, bool | None]], day_first: bool | None
+) -> tuple[np.ndarray, bool | None]:
+    """Swapping day and month tears a recording apart: it has more gaps, or a longer span."""
+
+    def flaws(reading: tuple[np.ndarray, bool | None]) -> tuple[int, int, bool, float]:
+        seconds, order = reading
+        steps = np.diff(np.unique(seconds[np.isfinite(seconds)]))
+        gaps = int(np.sum(steps > 10 * np.median(steps))) if len(steps) else 0
+        return int(np.isnan(seconds).sum()), gaps, day_first not in (None, order), steps.sum()
+
+    return min(readings, key=flaws) if len(readings) > 1 else readings[0]
 
 
 def may_count_days(numbers: np.ndarray) -> bool:
@@ -116,20 +157,22 @@ def _plain_spelling(column: pd.Series) -> pd.Series:
 
 
 def _without_unit(cells: pd.Series) -> pd.Series:
+    unit = _unit(_some_present(cells))
+    return cells.str.replace(unit, "", n=1, regex=False) if unit else cells
+
+
+def _unit(cells: pd.Series) -> str:
     """3.18% and $1,234.50 are numbers, if the column has just that one sign or unit."""
-    matches = [match for cell in _some_present(cells) if (match := _WITH_UNIT.fullmatch(cell))]
-    units = {unit for match in matches for unit in match.groups() if unit}
-    if len(units) != 1:
-        return cells
-    (unit,) = units
-    marked = sum(unit in match.groups() for match in matches)
-    if unit[0].isalpha() and marked < 0.9 * len(matches):  # such as the one 12a among 12 and 13
-        return cells
-    return cells.str.replace(unit, "", n=1, regex=False)
+    matches = [match for cell in cells if (match := _WITH_UNIT.fullmatch(cell))]
+    units = [unit for match in matches for unit in match.groups() if unit]
+    if len({unit.lower() for unit in units}) != 1:
+        return ""
+    is_stray = units[0][0].isalpha() and len(units) < 0.9 * len(matches)  # 12a among 12 and 13
+    return "" if is_stray else units[0]
 
 
-def _readings(cells: pd.Series) -> list[np.ndarray]:
-    """The cells in seconds, under each spelling that they may have."""
+def _readings(cells: pd.Series) -> list[tuple[np.ndarray, bool | None]]:
+    """The cells in seconds under each spelling that they may have, and whether its day is first."""
     if is_time_of_day(cells):
         whole = cells.str.replace(r"^(\d+:\d\d)( ?[AaPp][Mm])?$", r"\1:00\2", regex=True)
         bare = whole.str.replace(r" ?[AaPp][Mm]$", "", regex=True).str.replace(",", ".")
@@ -143,23 +186,24 @@ def _readings(cells: pd.Series) -> list[np.ndarray]:
         way = -1 if np.sum(steps < 0) > 4 * np.sum(steps > 0) else 1
         is_ordered = np.mean(np.abs(np.abs(steps) - 13 * 3600) < 10 * 3600) < 0.2
         midnights = way * np.cumsum(way * steps < -23 * 3600) * is_ordered
-        return [seconds + 86400 * midnights]
-    readings: list[np.ndarray] = []
+        return [(seconds + 86400 * midnights, None)]
+    readings: list[tuple[np.ndarray, bool | None]] = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         first = str(next(iter(cells.dropna()), ""))
-        guesses = [guess_datetime_format(first, dayfirst=flag) for flag in (False, True)]
-        spellings = [(guess, False) for guess in dict.fromkeys(guesses) if guess]
-        for group in ([("ISO8601", False)], spellings, [("mixed", False), ("mixed", True)]):
+        orders = (False, True) if _YEAR_LAST.match(first) else (False,)
+        guesses = dict.fromkeys(guess_datetime_format(first, dayfirst=flag) for flag in orders)
+        spellings = [(guess, guess.startswith("%d")) for guess in guesses if guess]
+        for group in ([("ISO8601", False)], spellings, [("mixed", flag) for flag in orders]):
             for spelling, day_first in group:
                 dates = pd.to_datetime(
                     cells, format=spelling, dayfirst=day_first, utc=True, errors="coerce"
                 )
-                readings.append(_seconds(dates))
-            if any(np.isfinite(r).sum() >= 0.99 * cells.notna().sum() for r in readings):
+                readings.append((_seconds(dates), day_first if len(orders) > 1 else None))
+            if any(np.isfinite(r).sum() >= 0.99 * cells.notna().sum() for r, _ in readings):
                 break
     return readings
 
 
 def _seconds(dates: pd.Series) -> np.ndarray:
-    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    return (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy()

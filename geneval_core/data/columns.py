@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers
+from geneval_core.data.clocks import date_order, row_times
 from geneval_core.data.conventions import FORMAT_1, Conventions
+from geneval_core.data.counters import is_counter
 from geneval_core.data.domain import Table
-from geneval_core.data.error_codes import ErrorCodes
-from geneval_core.errors import InputError, listed
+from geneval_core.data.names import match_column as match_column
+from geneval_core.data.units import is_time, unit_of
+from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.settings import Settings
 
 NO_COLUMN = "none"
@@ -30,8 +34,10 @@ _INPUT = re.compile(r"(u[ _]?\d*|u_\w+|(.*[ _])?(input|cmd|command|control|set[ 
                     rf"|forcing|drive)([ _]?\d+|[ _]\w+)?){_UNIT}")  # fmt: skip
 _LABEL = re.compile(r"(is[ _])?(label|class|anomaly|changepoint|fault)")
 _INDEX = re.compile(r"unnamed: \d+|index|row|no\.?|#")
-_ROWS_TO_INSPECT = 200_000
+_HELD = re.compile(r"rate|basal|set[ _]?point|target|speed|level|position|mode|/h")
+_ROWS_TO_INSPECT, _ROWS_FOR_COUNTERS = 200_000, 5000
 _FEWEST_VALUES = 0.1
+_MOST_EVENTS = 1 / 6  # an input with more values has holes short enough to fill
 
 
 @dataclass(frozen=True)
@@ -60,20 +66,12 @@ class Columns:
         return "Columns: " + "; ".join(parts)
 
 
-def match_column(name: str, present: Collection[str]) -> str | None:
-    """The column of that name, or the only one that differs from it by case or spacing alone."""
-    if name in present:
-        return name
-    alike = [other for other in present if _folded(other) == _folded(name)]
-    return alike[0] if len(alike) == 1 else None
-
-
 def require_column(name: str, table: Table, field: str) -> str:
     found = match_column(name, table.frame.columns)
     if found is None:
         near = difflib.get_close_matches(name, list(table.frame.columns), 1)
         hint = f"Did you mean {near[0]!r}? " if near else ""
-        problem = f"there is no column {name!r}, which --{field} names"
+        problem = phrase("there is no column {!r}, which {} names", name, Option(field))
         raise InputError(table.place, problem, f"{hint}It has {listed(table.frame, 20)}", field)
     return found
 
@@ -82,43 +80,104 @@ def is_named_like_a_time(name: str) -> bool:
     return name != "T" and bool(_TIME.fullmatch(name.casefold()))
 
 
+def is_named_like_a_recording(name: str) -> bool:
+    return bool(_ID.fullmatch(name.casefold()))
+
+
 def is_nearly_empty(column: pd.Series) -> bool:
     """Such as the meals in a glucose export. As a state, it would leave no row whole."""
     return bool(column.count() < _FEWEST_VALUES * len(column))
 
 
 def detect_columns(table: Table, settings: Settings) -> Columns:
-    named = _named_columns(table, settings)
+    named, declared, whole = _named_columns(table, settings), table.declared, table.frame
     taken = {name for names in named.values() for name in names}
-    whole = table.frame
-    head = whole.iloc[:_ROWS_TO_INSPECT]
     free = [name for name in whole if name not in taken]
 
-    time = next(iter(named["time"]), None) if settings.time else _find_time(head[free])
+    is_named = settings.time and (named["time"] or not settings.rate)
+    time = next(iter(named["time"]), None) if is_named else find_time(table, free)
     free = [name for name in free if name != time]
-    times = None if time is None else whole[time]
-    recording = next(iter(named["id"]), None) if settings.id else _find_id(whole[free], times)
-    free = [name for name in free if name != recording]
-
-    numeric = [name for name in free if _is_signal(whole[name])]
-    unsure: list[str]
-    if settings.states is not None:
-        states, unsure = named["states"], []
-        inputs = named["inputs"] if settings.inputs is not None else _named_like(_INPUT, numeric)
-    elif settings.inputs is not None:
-        states, inputs, unsure = numeric, named["inputs"], []
+    recording = next(iter(named["id"]), None)
+    if declared.states and set(declared.states) & set(whole):
+        numeric = [name for name in free if name in declared.states]
+        inputs, unsure = [name for name in free if name in declared.inputs], []
     else:
-        inputs = _named_like(_INPUT, numeric)
-        inputs = inputs if len(inputs) < len(numeric) else []
-        states, unsure = [name for name in numeric if name not in inputs], numeric
+        if not settings.id:
+            recording = _find_id(whole[free], None if time is None else whole[time])
+        numeric = _signals(table, [name for name in free if name != recording], time)
+        inputs, unsure = _named_like(_INPUT, numeric), numeric
+        if settings.states is None and len(inputs) == len(numeric):
+            inputs = []
+    if settings.states is not None or settings.inputs is not None:
+        inputs, unsure = inputs if settings.inputs is None else named["inputs"], []
+    states = (
+        named["states"] if settings.states is not None else [n for n in numeric if n not in inputs]
+    )
     if not states:
         problem = f"no column of numbers is left to be a state (it has {listed(whole)})"
-        raise InputError(table.place, problem, "Name the measured ones with --states", "states")
+        raise InputError(
+            table.place, problem, phrase("Name the measured ones with {--states}"), "states"
+        )
     group = next(iter(named["group"]), None)
     used = {time, recording, group, *states, *inputs}
     ignored = tuple(name for name in whole if name not in used)
     roles = tuple(states), tuple(inputs), ignored, tuple(unsure)
-    return Columns(time, recording, group, *roles, Conventions(ErrorCodes()))
+    return Columns(time, recording, group, *roles, _conventions(table, time, states, inputs))
+
+
+def find_time(table: Table, names: Sequence[str]) -> str | None:
+    """The time column among those."""
+    if table.declared.time in names:
+        return table.declared.time
+    frame = table.frame.iloc[:_ROWS_TO_INSPECT][list(names)]
+    dates = [name for name in frame if holds_dates(frame[name])]
+    named = [name for name in _named_like(_TIME, frame) if _could_be_time(frame[name])]
+    if dates or named:
+        # Of a date and a time of day, the finer one orders the rows.
+        return max(dates + named, key=lambda name: _changes(frame[name]))
+    counters = [name for name in frame if holds_numbers(frame[name]) and _counts_up(frame[name])]
+    timed = (name for name in counters if is_time(table.declared.units.get(name, "")))
+    counting = (n for n in counters if not (_INDEX.fullmatch(n.casefold()) and _whole(frame[n])))
+    return next(timed, None) or next(counting, None)
+
+
+def counts_rows(table: Table, time: str) -> bool:
+    """Whether a time column only numbers the samples, and so says nothing of their rate."""
+    column = table.frame[time]
+    if not holds_numbers(column) or not _whole(column) or is_time(unit_of(table, time)):
+        return False
+    return bool(np.nanmedian(np.diff(as_numbers(column.iloc[:_ROWS_TO_INSPECT]))) == 1)
+
+
+def _signals(table: Table, names: list[str], time: str | None) -> list[str]:
+    head = table.frame.iloc[:_ROWS_FOR_COUNTERS]
+    times = None
+    with suppress(InputError):  # said when the recordings are read
+        times = None if time is None else row_times(head, time, table.place)[0]
+    names = [name for name in names if _is_signal(table.frame[name])]
+    return [name for name in names if not is_counter(as_numbers(head[name]), times)] or names
+
+
+def _conventions(
+    table: Table, time: str | None, states: list[str], inputs: list[str]
+) -> Conventions:
+    frame = table.frame
+    found = Conventions.of(table, [*states, *inputs, *([time] if time else [])])
+    sparse = [
+        name
+        for name in inputs
+        if not table.signal and frame[name].count() < _MOST_EVENTS * len(frame)
+    ]
+    held = tuple(name for name in sparse if _HELD.search(name.casefold()))
+    return replace(
+        found,
+        meanings=(*found.meanings, (time, "time"))
+        if time and time == table.declared.time
+        else found.meanings,
+        day_first=date_order(frame.iloc[:_ROWS_TO_INSPECT], time) if time else None,
+        events=tuple(name for name in sparse if name not in held),
+        held=held,
+    )
 
 
 def _named_columns(table: Table, settings: Settings) -> dict[str, list[str]]:
@@ -135,13 +194,11 @@ def _named_columns(table: Table, settings: Settings) -> dict[str, list[str]]:
         named[field] = list(dict.fromkeys(require_column(name, table, field) for name in names))
         for name in named[field] if field != "group" else ():
             if roles.setdefault(name, field) != field:
-                problem = f"both --{roles[name]} and --{field} name the column {name!r}"
+                problem = phrase(
+                    "both {} and {} name the column {!r}", Option(roles[name]), Option(field), name
+                )
                 raise InputError(table.place, problem, "Give it one role", field)
     return named
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()
 
 
 def _named_like(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
@@ -173,16 +230,6 @@ def _is_discrete(column: pd.Series) -> bool:
 
 def _whole(column: pd.Series) -> bool:
     return not np.any(as_numbers(column.iloc[:_ROWS_TO_INSPECT]) % 1 > 0)
-
-
-def _find_time(frame: pd.DataFrame) -> str | None:
-    dates = [name for name in frame if holds_dates(frame[name])]
-    named = [name for name in _named_like(_TIME, frame) if _could_be_time(frame[name])]
-    if dates or named:
-        # Of a date and a time of day, the finer one orders the rows.
-        return max(dates + named, key=lambda name: _changes(frame[name]))
-    counters = [name for name in frame if holds_numbers(frame[name]) and _counts_up(frame[name])]
-    return next((name for name in counters if not _INDEX.fullmatch(name.casefold())), None)
 
 
 def _changes(column: pd.Series) -> int:

@@ -23,6 +23,7 @@ from geneval_core.data.columns import (
 )
 from geneval_core.data.domain import Table
 from geneval_core.data.row_columns import MOST_CODED_VALUES, is_named_like_an_id
+from geneval_core.data.units import is_time
 from geneval_core.errors import InputError
 from geneval_core.settings import Settings
 
@@ -41,6 +42,8 @@ def detect_kind(table: Table, settings: Settings) -> str:
         return "series"
     if settings.categorical or settings.numeric:
         return "table"
+    if settings.rate or table.declared.is_series or table.declared.states:
+        return "series"
     if len(table.shape) == 3:
         return "embeddings" if table.shape[2] >= _WIDE else "series"
     if len(table.shape) == 4:
@@ -74,6 +77,8 @@ def holds_recordings(table: Table, settings: Settings) -> bool:
         # Too short to tell. Visits of patients are rows; `t` says that a recording was meant.
         return timed and columns.time in ("t", "time") and _is_regular(time, owner, order)
     evenly_timed = timed and _is_regular(time, owner, order)
+    if evenly_timed and is_time(table.declared.units.get(str(columns.time), "")):
+        return True
     if evenly_timed and _is_clock(frame[columns.time], time, order):
         return True
     signals = [as_numbers(frame[name])[order] for name in columns.variables[:_COLUMNS]]

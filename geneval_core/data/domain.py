@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,8 @@ from geneval_core.data.files import File
 if TYPE_CHECKING:
     import pandas as pd
 
+_LISTED_SINGLY = 50
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -20,6 +22,32 @@ class Skipped:
     name: str
     reason: str
     samples: int = 1  # how many it stood for: 0 for a title, a stray file or single cells
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file's format says of its columns, which is then not guessed."""
+
+    time: str | None = None
+    states: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    units: dict[str, str] = field(default_factory=dict)
+    meanings: dict[str, str] = field(default_factory=dict)  # what other files may name otherwise
+    patient: str | None = None  # a pseudonym, which only groups recordings
+    rate: float | None = None  # in hertz, if it has no column of times
+    is_series: bool = False  # known to hold recordings, also where it names no states
+    title: tuple[str, ...] = ()  # the lines above the header, while its reader needs them
+
+
+@dataclass(frozen=True)
+class Signal:
+    """The arrays behind a frame of evenly sampled channels with no holes. They may be on disk."""
+
+    frame: pd.DataFrame
+    names: tuple[str, ...]
+    values: np.ndarray
+    time: np.ndarray
+    rate: float
 
 
 @dataclass(frozen=True)
@@ -33,6 +61,29 @@ class Table:
     shape: tuple[int, ...] = ()  # of the array that it was made from
     lines: np.ndarray | None = None  # each row's, as an editor shows it; or a DataFrame's index
     missing: tuple[str, ...] = ()  # the values that the user says mean "not measured"
+    declared: Declared = field(default_factory=Declared)
+    signal: Signal | None = None
+    as_written: Table | None = None  # if it was reshaped since
+    skipped: tuple[Skipped, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def line(self, row: int) -> str:
+        """Where a row is, for a message."""
+        if self.lines is None or len(self.lines) != len(self.frame):
+            return f"data row {row + 1}"
+        return f"{'row' if self.name == self.place else 'line'} {self.lines[row]}"
+
+    def without(self, reasons: pd.Series) -> Table:
+        """Leave out the rows that index `reasons`, and list them: singly, unless they are many."""
+        listed = []
+        for reason, own in reasons.groupby(reasons, sort=False):
+            is_many = len(own) > _LISTED_SINGLY
+            more = f" and {len(own) - 1:,} more" * is_many
+            for row in own.index[: 1 if is_many else None]:
+                listed.append(Skipped(f"{self.name}, {self.line(row)}{more}", str(reason), 0))
+        frame = self.frame.drop(index=reasons.index).reset_index(drop=True)
+        lines = None if self.lines is None else np.delete(self.lines, reasons.index.to_numpy(int))
+        return replace(self, frame=frame, lines=lines, skipped=(*self.skipped, *listed))
 
 
 @dataclass(frozen=True)
@@ -48,7 +99,7 @@ class Domain:
     labels: File | None = None  # the one table that lies among the images
     is_part: bool = False  # cut out by `--domain`
     step: float = 0.0  # of recordings: the time between the rows of a coarser target
-    coarsest: tuple[float, float] | None = None  # of images: such a target's side and quality
+    coarsest: tuple[float, ...] | None = None  # of images: its side, quality and field of view
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class ErrorCodes:
         rest = values
         while len(rest):
             ends = {float(np.fmin.reduce(rest)), float(np.fmax.reduce(rest))}
-            if not (customary := [end for end in ends if _is_customary(end)]):
+            if not (customary := [end for end in ends if is_customary(end)]):
                 break
             found += customary
             rest = rest[~np.isin(rest, customary) & ~np.isnan(rest)]
@@ -47,14 +47,16 @@ class ErrorCodes:
         return bool(is_far and not is_switch and np.sum(values == code) >= self.repeats)
 
 
-def set_aside(values: np.ndarray, codes: Sequence[float], name: str) -> tuple[int, list[Skipped]]:
+def set_aside(
+    values: np.ndarray, codes: Sequence[float], name: str, may_empty: bool = False
+) -> tuple[int, list[Skipped]]:
     """Blank the codes in place, and return how many there were and their list.
 
-    A column of nothing else is left as it is: a dead sensor is judged.
+    Without `may_empty`, a column of nothing else is left as it is: a dead sensor is judged.
     """
     hits = {code: np.isclose(values, code, rtol=1e-7, atol=0) for code in sorted(set(codes))}
     counts = {code: int(hit.sum()) for code, hit in hits.items()}
-    if not hits or sum(counts.values()) >= np.sum(~np.isnan(values)):
+    if not hits or (sum(counts.values()) >= np.sum(~np.isnan(values)) and not may_empty):
         return 0, []
     for hit in hits.values():
         values[hit] = np.nan
@@ -66,7 +68,7 @@ def set_aside(values: np.ndarray, codes: Sequence[float], name: str) -> tuple[in
     return sum(counts.values()), listed
 
 
-def _is_customary(value: float) -> bool:
+def is_customary(value: float) -> bool:
     """Also with a decimal point, as in -999.9 or 3276.7."""
     digits = f"{abs(value):.6e}".partition("e")[0].replace(".", "").rstrip("0")
     is_written_out = len(digits) >= min(len(f"{abs(value):.0f}") - 1, 7) and value % 100 != 0

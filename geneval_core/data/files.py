@@ -19,9 +19,6 @@ from geneval_core.errors import InputError
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".jp2", ".j2k", ".dcm", ".dicom"}
 )
-TABLE_SUFFIXES = frozenset(
-    {".csv", ".tsv", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xls", ".ods", ".npy", ".npz"}
-)
 _LITTER = re.compile(
     r"(^|/)(\.[^/.]|__MACOSX/|~\$|thumbs\.db$|desktop\.ini$|dicomdir$)|\.about$", re.IGNORECASE
 )

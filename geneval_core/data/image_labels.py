@@ -13,7 +13,7 @@ from geneval_core.data.categories import category_name
 from geneval_core.data.columns import match_column
 from geneval_core.data.domain import Domain
 from geneval_core.data.files import File, list_files, stem
-from geneval_core.data.tables import read_table
+from geneval_core.data.readers import read_table
 from geneval_core.data.writing import user_path
 from geneval_core.errors import InputError, blaming, listed, phrase
 

@@ -6,25 +6,23 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from geneval_core.data.categories import category_name
-from geneval_core.data.columns import match_column, require_column
+from geneval_core.data.cells import as_numbers
+from geneval_core.data.collection import load_path
+from geneval_core.data.columns import counts_rows, detect_columns, match_column, require_column
 from geneval_core.data.conventions import is_number
 from geneval_core.data.detection import detect_kind
-from geneval_core.data.domain import Domain, Skipped, Table
-from geneval_core.data.files import TABLE_SUFFIXES, File, list_files, stem
-from geneval_core.data.formats import SHAPE
+from geneval_core.data.domain import Domain, Table
+from geneval_core.data.files import stem
 from geneval_core.data.frames import as_frame
 from geneval_core.data.image_labels import FOLDER, image_labels
-from geneval_core.data.masks import masks_among
-from geneval_core.data.tables import SKIPPED, read_table, tidy
+from geneval_core.data.long_form import widened
+from geneval_core.data.readers.exports import as_exported
+from geneval_core.data.tidying import as_table, column_names
 from geneval_core.data.writing import user_path
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError
 from geneval_core.settings import Settings
 
 # A path, DataFrame or array; a list of them; or a dict of them by name.
@@ -47,8 +45,11 @@ def load_domains(
             continue
         domain = _load(item, name, given, settings.limits)
         if domain.tables:
-            tables = tuple(_with_missing(table, settings.missing) for table in domain.tables)
-            domain = replace(domain, tables=tables)
+            tables = [_with_missing(table, settings.missing) for table in domain.tables]
+            if kind in (None, "series") and given in (None, "series"):
+                tables = [_with_clock(widened(table, settings), settings) for table in tables]
+            skipped = (*domain.skipped, *(item for table in tables for item in table.skipped))
+            domain = replace(domain, tables=tuple(tables), skipped=skipped)
             kind = kind or given or detect_kind(domain.tables[0], settings)
             domain = replace(domain, kind="series" if kind == "images" else kind)
         yield from _split(domain, settings, must_split)
@@ -81,16 +82,9 @@ def _names(items: list[Data], role: str) -> list[str]:
 
 def _load(item: Data, name: str, kind: str | None, limits: int) -> Domain:
     if isinstance(item, str | os.PathLike):
-        return _load_path(user_path(item), name, kind, limits)
-    frame = tidy(as_frame(item, name, limits), name, limits)
-    return Domain(name, name, "series", tables=(_table(name, name, frame),))
-
-
-def _table(name: str, place: str, frame: pd.DataFrame) -> Table:
-    index, shape = frame.index.to_flat_index(), tuple(frame.attrs.pop(SHAPE, ()))
-    is_numbered = pd.api.types.is_integer_dtype(index) and not index.hasnans
-    lines = index.to_numpy(np.int64) if is_numbered else index.to_numpy()
-    return Table(name, place, frame.reset_index(drop=True), shape=shape, lines=lines)
+        return load_path(user_path(item), name, kind, limits)
+    table = as_exported(as_table(as_frame(item, name, limits), name, name, limits))
+    return Domain(name, name, "series", tables=(table,))
 
 
 def _with_missing(table: Table, missing: tuple[str, ...]) -> Table:
@@ -102,39 +96,27 @@ def _with_missing(table: Table, missing: tuple[str, ...]) -> Table:
     return replace(table, frame=frame, missing=missing)
 
 
-def _load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
-    files, place = list_files(path, limits), str(path)
-    images = [file for file in files if file.is_image]
-    tables = [file for file in files if file.suffix in TABLE_SUFFIXES and not _is_readme(file)]
-    if len(files) == 1 and files[0].path == place and not (images or files[0].member):
-        tables = files  # a single file is tried as text, whatever its name
-    kind = kind or ("images" if len(images) >= max(len(tables), 1) else "series")
-    wanted = images if kind == "images" else tables
-    if not wanted:
-        what = (
-            "photographs" if kind == "images" else "tables" if images else "tables or photographs"
-        )
-        seen = f"only {listed(file.name for file in files)}" if files else "it is empty"
-        remedy = "Give CSV, Parquet or xlsx tables, or JPEG or PNG photographs"
-        raise InputError(place, f"it holds no {what} ({seen})", remedy)
-    known = {*images, *tables}
-    others = (file for file in files if file not in known and not _is_readme(file))
-    skipped = tuple(Skipped(file.name, "not a kind of file that is read", 0) for file in others)
-    if kind == "images":
-        masks = masks_among(images)
-        reason = "a mask: it has only two values"
-        skipped += tuple(Skipped(file.name, reason, 0) for file in images if file in masks)
-        images = [file for file in images if file not in masks]
-        labels = tables[0] if len(tables) == 1 else None
-        return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
-    read = tuple(_table(stem(file.name), file.place, read_table(file)) for file in tables)
-    skipped += tuple(Skipped(file.name, "an image among tables", 0) for file in images)
-    skipped += tuple(row for table in read for row in table.frame.attrs.pop(SKIPPED, ()))
-    return Domain(name, place, kind, tables=read, skipped=skipped)
-
-
-def _is_readme(file: File) -> bool:
-    return Path(file.name).name.lower().startswith(("readme", "license", "licence"))
+def _with_clock(table: Table, settings: Settings) -> Table:
+    """With a column of seconds, if it has a sampling rate and no time of its own."""
+    if not (rate := table.declared.rate or settings.rate) or table.declared.time:
+        return table
+    try:
+        columns = detect_columns(table, Settings(time=settings.time, id=settings.id))
+    except InputError:  # said when its roles are settled
+        return table
+    if columns.time and (settings.time or not counts_rows(table, columns.time)):
+        unused = f"{table.place}: its times are in {columns.time!r}, so the rate was not used."
+        return replace(table, warnings=table.warnings + (unused,) * bool(settings.rate))
+    frame = table.frame
+    rows = frame.index.to_numpy()
+    if columns.time:
+        rows = as_numbers(frame[columns.time])
+    elif columns.id:
+        rows = frame.groupby(frame[columns.id].ffill(), dropna=False).cumcount().to_numpy()
+    name = column_names([*frame, "time"], 0)[-1]
+    units = table.declared.units | {name: "s"}
+    declared = replace(table.declared, time=name, units=units, is_series=True)
+    return replace(table, frame=frame.assign(**{name: rows / rate}), declared=declared)
 
 
 def _split(domain: Domain, settings: Settings, required: bool) -> Iterator[Domain]:
@@ -163,7 +145,9 @@ def _split_tables(domain: Domain, column: str) -> Iterator[Domain]:
         for value, rows in table.frame.groupby(found, sort=False, dropna=False, observed=True):
             frame = rows.drop(columns=found).reset_index(drop=True)
             lines = None if table.lines is None else table.lines[rows.index]
-            part = replace(table, frame=frame, rows=rows.index.to_numpy(), lines=lines)
+            part = replace(
+                table, as_written=None, frame=frame, rows=rows.index.to_numpy(), lines=lines
+            )
             parts.setdefault(category_name(value), []).append(part)
     for value, tables in parts.items():
         yield replace(domain, name=value, place=f"{domain.place} ({value})", tables=tuple(tables))

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from geneval_core.data.categories import as_categories
 from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers
 from geneval_core.data.columns import NO_COLUMN, match_column, require_column
 from geneval_core.data.conventions import FORMAT_1, Conventions
+from geneval_core.data.counters import is_counter
 from geneval_core.data.domain import Table
 from geneval_core.data.error_codes import ErrorCodes
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.settings import Settings
 
 MOST_CODED_VALUES = 6  # whole numbers with no more values than this are taken for categories
-_MANY_NAMES = 30
+_MANY_NAMES, _FEWEST_GROUPS, _MOST_MIXED_VALUES = 30, 8, 12
+_SERIAL = re.compile(r"[A-Za-z]{1,8}[-_]?\d{3,}")
 _ID = re.compile(r"(.*[ _.])?(id|uuid|mrn)|(patient|subject|participant|person|customer|user|sample"
                  r"|record|case)[ _]?(id|no|nr|number)?|(file|image)([ _]?name)?")  # fmt: skip
 _CODE = re.compile(r"(.*[ _])?(zip|(zip|post|postal)?[ _]?code|plz)")
@@ -75,12 +78,18 @@ def detect_row_columns(table: Table, settings: Settings, coded: bool = True) -> 
             named[role].append(name)
     if not named["numeric"] + named["categorical"]:
         problem = f"no column is left to judge (it has {listed(frame)})"
-        raise InputError(table.place, problem, "Name some with --numeric or --categorical")
+        raise InputError(
+            table.place, problem, phrase("Name some with {--numeric} or {--categorical}")
+        )
     numeric, categorical, ignored = (
         tuple(name for name in frame if name in chosen)
         for chosen in map(set, (named["numeric"], named["categorical"], named["ignore"]))
     )
-    conventions = Conventions(ErrorCodes() if coded else None)
+    conventions = replace(Conventions.of(table, numeric), error_codes=None)
+    if coded:
+        rule = ErrorCodes()
+        codes = tuple((n, repr(c)) for n in numeric for c in rule.find(as_numbers(frame[n])))
+        conventions = replace(conventions, error_codes=rule, codes=codes)
     singles = (next(iter(named[role]), None) for role in ("id", "group", "label", "prediction"))
     return RowColumns(numeric, categorical, *singles, ignored, conventions)  # type: ignore[arg-type,call-arg]
 
@@ -104,7 +113,9 @@ def _named_columns(table: Table, settings: Settings) -> dict[str, list[str]]:
         for name in named[field]:
             first = roles.setdefault(name, field)
             if first != field and {first, field} & {"numeric", "categorical"}:
-                problem = f"both --{first} and --{field} name the column {name!r}"
+                problem = phrase(
+                    "both {} and {} name the column {!r}", Option(first), Option(field), name
+                )
                 raise InputError(table.place, problem, "Give it one role", field)
     named["ignore"] += named.pop("confidence")
     return named
@@ -115,6 +126,8 @@ def _guess(column: pd.Series, coded: bool) -> str:
     if holds_dates(column):
         return "ignore"
     numbers = as_numbers(column) if holds_numbers(column) else None
+    if numbers is not None and coded and _mixes_words_and_numbers(column, numbers):
+        return "categorical"
     if numbers is not None:
         numbers = numbers[~np.isnan(numbers)]
         if _DATE.fullmatch(name.casefold()) and np.all(np.abs(numbers - 40_000) < 25_000):
@@ -125,6 +138,8 @@ def _guess(column: pd.Series, coded: bool) -> str:
     distinct = len(pd.unique(column.dropna().astype(str) if numbers is None else numbers))
     if is_named_like_an_id(name) and distinct >= min(_MANY_NAMES, present) > 0:
         return "id" if distinct == present else "group"
+    if _lists_visits(column, distinct, is_named_like_an_id(name)):
+        return "group"
     if numbers is None:
         return "id" if distinct > max(_MANY_NAMES, present / 2) else "categorical"
     if _numbers_the_rows(name, numbers, distinct):
@@ -133,6 +148,27 @@ def _guess(column: pd.Series, coded: bool) -> str:
         return "categorical"
     few = 2 <= distinct <= min(MOST_CODED_VALUES, present / 4)
     return "categorical" if coded and few else "numeric"
+
+
+def _mixes_words_and_numbers(column: pd.Series, numbers: np.ndarray) -> bool:
+    """Such as the stages 1, 2.5 and mild. Among many different numbers, a word is a gap."""
+    if types.is_numeric_dtype(column) or column.nunique() > _MOST_MIXED_VALUES:
+        return False
+    is_word = np.isnan(numbers) & (as_categories(column)[0] >= 0)
+    return bool(is_word.mean() > 0.02) and 4 * column.nunique() <= len(column)
+
+
+def _lists_visits(column: pd.Series, distinct: int, is_named: bool) -> bool:
+    """Whether each value fills one short block of rows, as a patient's visits do.
+
+    A table may be sorted by anything, so with no telling name the values must look like serials.
+    """
+    cells = column.dropna()
+    if distinct < _FEWEST_GROUPS or (cells != cells.shift()).sum() > distinct:
+        return False
+    sizes = cells.value_counts()
+    is_serial = all(_SERIAL.fullmatch(str(cell)) for cell in sizes.index[:_MANY_NAMES])
+    return bool(sizes.median() > 1 and (is_named or is_serial))
 
 
 def _numbers_the_rows(name: str, numbers: np.ndarray, distinct: int) -> bool:
@@ -144,4 +180,8 @@ def _numbers_the_rows(name: str, numbers: np.ndarray, distinct: int) -> bool:
     if len(numbers) < _MANY_NAMES:
         return False
     shuffled = distinct == len(numbers) == np.ptp(numbers) + 1
-    return bool(shuffled or np.mean(np.diff(numbers) == 1) > 0.9)
+    # An age rises by one from visit to visit too, but starts anywhere, and soon recurs.
+    steps = np.diff(numbers)
+    starts_alike = len(set(numbers[1:][steps < 0])) <= 1 and np.mean(steps == 1) > 0.9
+    runs_on = distinct > 0.5 * len(numbers) and is_counter(numbers, None)
+    return bool(shuffled or starts_alike or runs_on)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,14 @@ import pandas as pd
 from geneval_core.data.categories import as_categories, category_name
 from geneval_core.data.cells import LARGEST_VALUE, as_numbers, holds_numbers, may_count_days
 from geneval_core.data.columns import match_column
-from geneval_core.data.domain import Domain, Rows, Table
+from geneval_core.data.conventions import FORMAT_1, Conventions
+from geneval_core.data.domain import Domain, Rows, Skipped, Table
 from geneval_core.data.error_codes import set_aside
 from geneval_core.data.row_columns import RowColumns
-from geneval_core.data.text import column_names
-from geneval_core.errors import InputError, first_few, listed
+from geneval_core.data.tidying import column_names
+from geneval_core.errors import InputError, first_few, phrase
+
+_ADD_IT = phrase("Name it with {--label} if it is one; or add it, or leave it out with {--ignore}")
 
 
 def pooled_table(domains: Sequence[Domain]) -> Table:
@@ -22,7 +26,7 @@ def pooled_table(domains: Sequence[Domain]) -> Table:
     tables = [table for domain in domains for table in domain.tables]
     place = ", ".join(dict.fromkeys(domain.place for domain in domains))
     if len(tables) == 1:
-        return Table(tables[0].name, place, tables[0].frame)
+        return Table(tables[0].name, place, tables[0].frame, declared=tables[0].declared)
     known: dict[str, None] = {}
     frames = []
     for table in tables:
@@ -30,49 +34,56 @@ def pooled_table(domains: Sequence[Domain]) -> Table:
         spelled = {old: new for old, new in spelled.items() if new not in table.frame}
         frames.append(table.frame.rename(columns=spelled))
         known |= dict.fromkeys(frames[-1])
-    return Table(domains[0].name, place, pd.concat(frames, ignore_index=True))
+    frame = pd.concat(frames, ignore_index=True)
+    return Table(domains[0].name, place, frame, declared=tables[0].declared)
 
 
 def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
     """Pool the tables of the domains. Every row is kept, in order."""
-    for table in (table for domain in domains for table in domain.tables):
-        require_factors(table, columns.factors)
+    conventions = columns.conventions
+    domains = [
+        replace(
+            domain, tables=tuple(conventions.readable(columns.factors, t) for t in domain.tables)
+        )
+        for domain in domains
+    ]
+    tables = [table for domain in domains for table in domain.tables]
+    spellings = [conventions.require(columns.factors, table, _ADD_IT) for table in tables]
+    for table in tables:
         if table.shape and table.shape[1:] != (len(columns.factors),) and not columns.has_others:
             width = len(columns.factors)
             problem = f"the array has the shape {table.shape}, and the source has {width} columns"
             raise InputError(table.place, problem, "Give rows of the same model and layer")
-    table = pooled_table(domains)
-    frame, place = table.frame, table.place
-    found = {name: match_column(name, frame.columns) for name in columns.factors}
-    numbers, warnings = np.empty((len(frame), len(columns.numeric)), order="F"), []
-    missing, coded = domains[0].tables[0].missing, []
-    for index, name in enumerate(columns.numeric):
-        column = frame[found[name]]
-        numbers[:, index] = as_numbers(column)
-        holes = ~(np.abs(numbers[:, index]) < LARGEST_VALUE)
-        if holes.any():
-            numbers[holes, index] = np.nan
-            warnings += _unreadable(place, name, column, holes)
-        values = numbers[:, index]
-        coded += set_aside(values, columns.conventions.codes_in(values, missing), name)[1]
-        if may_count_days(numbers[:, index]) and not np.any(numbers[:, index] % 1 > 0):
+    whole = pooled_table(domains)
+    frame, place, missing = whole.frame, whole.place, tables[0].missing
+    ends = np.cumsum([len(table.frame) for table in tables])
+    numbers = np.empty((len(frame), len(columns.numeric)), order="F")
+    warnings, coded = [warning for table in tables for warning in table.warnings], []
+    for name, values in zip(columns.numeric, numbers.T, strict=True):
+        parts = list(zip(tables, spellings, np.split(values, ends[:-1]), strict=True))
+        for table, found, own in parts:
+            own[:] = as_numbers(table.frame[found[name]])
+            if (holes := ~(np.abs(own) < LARGEST_VALUE)).any():
+                own[holes] = np.nan
+                warnings += _unreadable(table, name, table.frame[found[name]], holes)
+        coded += set_aside(values, conventions.codes_in(name, values, missing), name, True)[1]
+        for table, found, own in parts:
+            if (conversion := conventions.conversion(name, table, found[name])).notes:
+                own[:] = conversion(own)
+                warnings += conversion.notes
+        if may_count_days(values) and not np.any(values % 1 > 0):
             warnings.append(
                 f"{place}: {name!r} was read as a number, but looks like a spreadsheet's dates. "
                 "If it holds dates, ignore the column, or any later target is outside."
             )
     categories = []
     for name in columns.categorical:
-        column = frame[found[name]]
-        if holds_numbers(column):
-            values = as_numbers(column).copy()
-            if listed_codes := set_aside(
-                values, columns.conventions.codes_in(values, missing), name
-            )[1]:
-                column, coded = (
-                    column.mask(np.isnan(values) & ~np.isnan(as_numbers(column))),
-                    coded + listed_codes,
-                )
+        cells = [table.frame[found[name]] for table, found in zip(tables, spellings, strict=True)]
+        column, listed_codes = _without_codes(
+            pd.concat(cells, ignore_index=True), name, conventions, missing
+        )
         categories.append(as_categories(column))
+        coded += listed_codes
     warnings += [f"{place}: in {item.name!r}, {item.reason}. They are gaps." for item in coded]
     codes = np.array([codes for codes, _ in categories], np.int32).reshape(-1, len(frame)).T
     return Rows(
@@ -86,7 +97,7 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
         groups=_groups(frame, columns.group),
         skipped=(*(item for domain in domains for item in domain.skipped), *coded),
         warnings=first_few(warnings),
-        lines=_lines([table for domain in domains for table in domain.tables]),
+        lines=_lines(tables),
     )
 
 
@@ -104,25 +115,35 @@ def number_rows(
 
 def require_factors(table: Table, names: Sequence[str]) -> list[str]:
     """The names as the table spells them."""
-    present = table.frame.columns
-    found = [match_column(name, present) for name in names]
-    if missing := [name for name, spelled in zip(names, found, strict=True) if spelled is None]:
-        problem = f"it has no column {listed(missing)}, only {listed(present, 20)}"
-        remedy = "Name it with --label if it is one; or add it, or leave it out with --ignore"
-        raise InputError(table.place, problem, remedy)
-    return list(map(str, found))
+    return list(FORMAT_1.require(names, table, _ADD_IT).values())
 
 
-def _unreadable(place: str, name: str, column: pd.Series, holes: np.ndarray) -> list[str]:
+def _without_codes(
+    column: pd.Series, name: str, conventions: Conventions, missing: tuple[str, ...]
+) -> tuple[pd.Series, list[Skipped]]:
+    """A column of categories, with gaps for its error codes."""
+    if not holds_numbers(column):
+        return column.mask(column.isin(conventions.gap_words)), []
+    numbers = as_numbers(column)
+    values = numbers.copy()
+    listed_codes = set_aside(values, conventions.codes_in(name, values, missing), name, True)[1]
+    is_gap = (np.isnan(values) & ~np.isnan(numbers)) | column.isin(conventions.gap_words)
+    return column.mask(is_gap) if is_gap.any() else column, listed_codes
+
+
+def _unreadable(table: Table, name: str, column: pd.Series, holes: np.ndarray) -> list[str]:
     cells = column[holes].dropna()
-    words = cells[as_categories(cells)[0] >= 0]
+    words = cells[(as_categories(cells)[0] >= 0) & (cells != "None")]
     if words.empty:
         return []
-    seen = f"such as {str(words.iloc[0])!r} in data row {words.index[0] + 1}"
+    seen = f"such as {str(words.iloc[0])!r} in {table.line(words.index[0])}"
     if holes.all():
         problem = f"the column {name!r} should hold numbers, and holds none ({seen})"
-        raise InputError(place, problem, "Mend it, or name it with --categorical or --ignore")
-    return [f"{place}: {len(words)} values of {name!r} are not numbers ({seen}). They are gaps."]
+        remedy = phrase("Mend it, or name it with {--categorical} or {--ignore}")
+        raise InputError(table.place, problem, remedy)
+    return [
+        f"{table.place}: {len(words)} values of {name!r} are not numbers ({seen}). They are gaps."
+    ]
 
 
 def _names(
@@ -142,7 +163,10 @@ def _names(
 
 
 def _lines(tables: Sequence[Table]) -> np.ndarray:
-    parts = [np.arange(len(t.frame)) if t.lines is None else t.lines for t in tables]
+    parts = [
+        t.lines if t.lines is not None and len(t.lines) == len(t.frame) else np.arange(len(t.frame))
+        for t in tables
+    ]
     if all(part.dtype.kind == "i" for part in parts):
         return np.concatenate(parts)
     return np.array([str(line) for part in parts for line in pd.Index(part).astype(str)])

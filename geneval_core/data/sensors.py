@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 import pandas as pd
 
-_LOW, _HIGH = ("low", "lo"), ("high", "hi")
-_GLUCOSE = re.compile(r"glu[ck]o|(?<![a-z])(gl|cgm|sgv|bg|sg)(?![a-z])|mg/dl", re.IGNORECASE)
+from geneval_core.data.units import GLUCOSE
+
+_LOW = ("low", "lo", "niedrig", "bas", "bajo", "basso", "baixo", "laag")
+_HIGH = ("high", "hi", "hoch", "haut", "élevé", "alto", "hoog")
 _CGM_MG_DL, _CGM_MMOL_L, _MOST_MMOL_L = (40.0, 400.0), (2.2, 22.2), 35
 
 
@@ -25,7 +25,7 @@ def with_range_ends(column: pd.Series, numbers: np.ndarray) -> tuple[np.ndarray,
     if len(low) + len(high) == 0:
         return numbers, ""
     least, most = np.nanmin(numbers), np.nanmax(numbers)
-    if _GLUCOSE.search(str(column.name)):
+    if GLUCOSE.search(name := str(column.name)) or "mg/dl" in name.lower():
         floor, ceiling = _CGM_MMOL_L if most < _MOST_MMOL_L else _CGM_MG_DL
         least, most = min(least, floor), max(most, ceiling)
     numbers = numbers.copy()

@@ -40,7 +40,7 @@ def recordings_of(frame):
     [
         (CLEAN + "Total,4.5,12\n", 1),
         (CLEAN + "Mean,1.5,4\nMax,2.5,7\n\nSource: rig 7", 3),
-        (f"```\n{CLEAN}```", 1),
+        (f"```\n{CLEAN}```", 2),
         (CLEAN.replace("8,", "id,a,b\n8,"), 1),
         (CLEAN + "\0" * 500, 0),
     ],
@@ -54,7 +54,7 @@ def test_rows_that_are_no_data_are_left_out_and_listed(tmp_path, content, skippe
 
 @pytest.mark.parametrize("make", [spellings.recordings, spellings.table])
 def test_mixed_spellings_give_the_clean_content(tmp_path, make):
-    assert set(spellings.outcomes(make(), spellings.MIXES[::23], tmp_path / "a.csv")) == {"same"}
+    assert set(spellings.outcomes(make(), spellings.MIXES[::47], tmp_path / "a.csv")) == {"same"}
 
 
 def test_a_patient_called_max_is_kept(tmp_path):

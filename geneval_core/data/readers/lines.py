@@ -48,7 +48,7 @@ def _beginnings(text: TextIO, first: int, separator: str, place: str) -> Iterato
             problem = f"a quotation mark in line {first} is not closed until line "
             problem += f"{first + len(taken) - 1}, which would make one row of {len(taken)}"
             raise InputError(place, problem, 'Delete the mark, or write it as "" within quotes')
-        if taken[0].strip(blanks):
+        if taken[0].replace("\0", "").strip(blanks):
             yield first
         first += len(taken)
         taken.clear()

@@ -1,29 +1,22 @@
-"""A table file as a DataFrame with trimmed, distinct column names."""
+"""A frame as a table: trimmed, distinct column names, and no rows that are no data."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import BinaryIO, cast
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from geneval_core.data import formats, text
-from geneval_core.data.archives import open_gzip
-from geneval_core.data.domain import Skipped
-from geneval_core.data.files import File
+from geneval_core.data.cells import holds_numbers
+from geneval_core.data.domain import Table
 from geneval_core.data.limits import require_columns
 from geneval_core.errors import InputError
 
-SKIPPED = "geneval skipped"
-_TYPED: dict[str, Callable[[BinaryIO, str, int], pd.DataFrame]] = {
-    **dict.fromkeys((".parquet", ".pq"), formats.read_parquet),
-    **dict.fromkeys((".npy", ".npz"), formats.read_numpy),
-}
-_SHEETS = (".xlsx", ".xls", ".ods")
+SHAPE = "geneval shape"
 _FOOTER_ROWS = 12
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|count|min|max|std|sd):?",
@@ -32,27 +25,19 @@ _SUMMARY = re.compile(
 _NOTE = re.compile(r"[#*`(=_~-]\D.*|\D+[ :].*", re.DOTALL)
 
 
-def read_table(file: File) -> pd.DataFrame:
-    """Indexed by line. Rows that are no data are left out, and listed in `attrs[SKIPPED]`."""
-    written = formats.read_spreadsheet if file.suffix in _SHEETS else text.read_text
-    try:
-        with file.open() as stream:
-            packed = stream.read(2) == b"\x1f\x8b"
-            stream.seek(0)
-            content = (
-                cast(BinaryIO, open_gzip(stream, file.place, file.limits)) if packed else stream
-            )
-            frame = _TYPED.get(file.suffix, written)(content, file.place, file.limits)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # each format's library has errors of its own
-        problem = f"it cannot be read as {file.suffix or 'text'} ({str(error).strip()[:160]})"
-        raise InputError(file.place, problem, "Export it again, as CSV or Parquet") from error
-    frame = tidy(frame, file.place, file.limits)
-    return frame if file.suffix in _TYPED else _only_data(frame, file.name)
+def as_table(frame: pd.DataFrame, name: str, place: str, limits: int = 1) -> Table:
+    """The frame's index gives the lines."""
+    shape = tuple(frame.attrs.get(SHAPE, ()))
+    frame = _tidy(frame, place, limits)
+    index = frame.index.to_flat_index()
+    is_numbered = types.is_integer_dtype(index) and not index.hasnans
+    lines = index.to_numpy(np.int64) if is_numbered else index.to_numpy()
+    frame = frame.reset_index(drop=True)
+    frame.attrs = {}
+    return Table(name, place, frame, shape=shape, lines=lines)
 
 
-def tidy(frame: pd.DataFrame, place: str, limits: int = 1) -> pd.DataFrame:
+def _tidy(frame: pd.DataFrame, place: str, limits: int) -> pd.DataFrame:
     """Bring a meaningful index in as a column, and drop empty rows and nameless empty columns."""
     require_columns(frame.shape[1], place, limits)
     if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) and not frame.index.name:
@@ -60,7 +45,7 @@ def tidy(frame: pd.DataFrame, place: str, limits: int = 1) -> pd.DataFrame:
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     if levels:
         frame = frame.reset_index(levels).set_axis(frame.index)
-    frame = frame.set_axis(text.column_names(list(frame.columns), frame.shape[1]), axis=1)
+    frame = frame.set_axis(column_names(list(frame.columns), frame.shape[1]), axis=1)
     frame = _spread_vectors(frame)
     require_columns(frame.shape[1], place, limits)
     absent = frame.isna()
@@ -70,6 +55,24 @@ def tidy(frame: pd.DataFrame, place: str, limits: int = 1) -> pd.DataFrame:
     if frame.empty:
         raise InputError(place, "it has no rows of data", "Give a file that holds some")
     return frame
+
+
+def column_names(header: Sequence[object] | None, width: int) -> list[str]:
+    """Trimmed names, all different. Nameless columns are `Unnamed: n`, or `x1`… with no header."""
+    if header is None:
+        return [f"x{number + 1}" for number in range(width)]
+    names: dict[str, None] = {}
+    for number in range(max(width, len(header))):
+        given = (
+            re.sub(r"\s*\n\s*", " ", str(header[number]).strip()) if number < len(header) else ""
+        )
+        name = base = (given.lstrip("# ") if number == 0 else given) or f"Unnamed: {number}"
+        copy = 0
+        while name in names:
+            copy += 1
+            name = f"{base}.{copy}"
+        names[name] = None
+    return list(names)
 
 
 def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
@@ -87,24 +90,28 @@ def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _only_data(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+def only_data(table: Table) -> Table:
     """Without the totals and notes below a table, and the headers of files that were joined."""
-    lines, frame = frame.index, frame.reset_index(drop=True)
+    frame = table.frame
     reasons = dict.fromkeys(_repeated_headers(frame), "it repeats the header")
     for row in range(len(frame) - 1, max(len(frame) - _FOOTER_ROWS, 0), -1):
         if not (reason := _footer(frame, row)):
             break
         reasons[row] = reason
-    if not reasons or len(reasons) == len(frame):
-        return frame.set_axis(lines)
-    touched = frame.columns[frame.loc[list(reasons)].notna().any()]
-    frame = frame.drop(index=list(reasons)).set_axis(lines.delete(list(reasons)))
-    for column in (c for c in touched if types.is_string_dtype(frame[c].dtype)):
-        with suppress(ValueError, TypeError):  # only the word "Total" had made it text
-            frame[column] = pd.to_numeric(frame[column])
-    rows = sorted(reasons.items())
-    frame.attrs[SKIPPED] = [Skipped(f"{name}, line {lines[row]}", why, 0) for row, why in rows]
-    return frame
+    touched = set()
+    if 0 < len(reasons) < len(frame):
+        touched = set(frame.columns[frame.loc[list(reasons)].notna().any()])
+        table = table.without(pd.Series(reasons).sort_index())
+    frame = table.frame.copy(deep=False)
+    for name in frame.select_dtypes(["object", "string"]):
+        # Among numbers, None is Python's gap. Among words, it is a grade.
+        if (is_none := frame[name] == "None").any() and holds_numbers(frame[name][~is_none]):
+            frame[name] = frame[name].mask(is_none)
+            touched.add(name)
+        if name in touched:
+            with suppress(ValueError, TypeError):  # only a word such as Total had made it text
+                frame[name] = pd.to_numeric(frame[name])
+    return replace(table, frame=frame)
 
 
 def _repeated_headers(frame: pd.DataFrame) -> list[int]:

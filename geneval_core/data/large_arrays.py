@@ -1,0 +1,56 @@
+"""Arrays that are built in blocks, and are kept in a temporary file if they are large."""
+
+from __future__ import annotations
+
+import math
+import mmap
+import tempfile
+from typing import IO, Any
+
+import numpy as np
+
+from geneval_core.data.places import home
+from geneval_core.errors import InputError
+
+MOST_BYTES_IN_MEMORY = 2**25
+
+
+class OnDisk(np.memmap):
+    """Gives its pages back whenever it is indexed, so that a pass in batches stays small."""
+
+    def __getitem__(self, index: Any) -> Any:
+        found = np.asarray(self)[index]
+        if isinstance(self.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.base.madvise(mmap.MADV_DONTNEED)
+        return found
+
+
+class Stack:
+    """Blocks of rows, to be joined to one array of `shape`."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: type = np.float64) -> None:
+        self.shape, self.dtype = shape, dtype
+        self.blocks: list[np.ndarray] = []
+        self.file: IO[bytes] | None = None
+
+    def add(self, block: np.ndarray) -> None:
+        block = np.ascontiguousarray(block, self.dtype)
+        if math.prod(self.shape) * block.itemsize <= MOST_BYTES_IN_MEMORY:
+            self.blocks.append(block)
+            return
+        try:
+            if self.file is None:
+                # Not in the system's temporary folder, which is often itself in memory.
+                home().mkdir(parents=True, exist_ok=True)
+                self.file = tempfile.TemporaryFile(dir=home())  # noqa: SIM115
+            self.file.write(block.data)
+            self.file.flush()
+        except OSError as error:
+            problem = f"a long signal cannot be unpacked there ({error.strerror})"
+            raise InputError(str(home()), problem, "Make room, or set GENEVAL_HOME") from error
+
+    def array(self) -> np.ndarray:
+        if self.file is None:
+            return np.concatenate(self.blocks)
+        with self.file:
+            return OnDisk(self.file, self.dtype, "r", shape=self.shape)

@@ -1,0 +1,43 @@
+"""Dexcom Clarity's export, in any language: settings with no time, then readings and events."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from geneval_core.data.domain import Table
+from geneval_core.data.readers import diabetes
+from geneval_core.data.readers.diabetes import Input, named
+
+_TIME = r"[YJA]{4}-MM-\w\w ?T?hh:mm:ss"
+_GLUCOSE = rf"\(({diabetes.GLUCOSE_UNIT})\)"
+_PATIENT = r"pa[tcz]i[eë]nt"
+_INPUTS = {diabetes.INSULIN: r"insul.*\(", diabetes.CARBOHYDRATES: r"\(g(ra\w*)?\)"}
+
+
+def accepts(header: Sequence[str]) -> bool:
+    return bool(named(_TIME, header) and named(_GLUCOSE, header))
+
+
+def read(table: Table) -> Table:
+    frame = table.frame
+    time, glucose = str(named(_TIME, frame)), str(named(_GLUCOSE, frame))
+    is_reading = (frame[time].notna() & frame[glucose].notna()).to_numpy()
+    inputs = diabetes.inputs_of(frame, _INPUTS)
+    # The event's type and subtype follow the time. A calibration has a glucose value too.
+    described = frame.columns[frame.columns.get_loc(time) + 1 : frame.columns.get_loc(glucose)]
+    if len(described) and len(usual := frame[described[0]][is_reading].mode()):
+        is_reading = is_reading & frame[described[0]].isin(usual[:1]).to_numpy()
+    if len(described) > 1 and inputs and (insulin := inputs[0]).meaning == diabetes.INSULIN:
+        subtype = frame[described[1]].astype("string").fillna("")
+        is_long = subtype.str.contains(diabetes.LONG_ACTING, case=False).to_numpy(bool)
+        inputs[0] = replace(insulin, values=np.where(is_long, np.nan, insulin.values))
+        long = np.where(is_long, insulin.values, np.nan)
+        inputs.append(Input("Long-Acting Insulin (u)", diabetes.LONG_INSULIN, long))
+    patient = ""
+    if about := named(_PATIENT, frame):
+        patient = " ".join(frame[about].dropna().astype(str))
+        table = replace(table, frame=frame.drop(columns=about))
+    return diabetes.glucose_table(table, time, glucose, is_reading, inputs, patient)

@@ -1,0 +1,116 @@
+"""What the exports of glucose sensors and pumps share: readings, and doses and meals between."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from geneval_core.data.clocks import row_times
+from geneval_core.data.domain import Declared, Table
+from geneval_core.data.readers.signals import pseudonym
+from geneval_core.errors import InputError
+
+GLUCOSE_UNIT = r"mg/dl|mmol/l"
+INSULIN, LONG_INSULIN, BASAL, CARBOHYDRATES = "insulin", "long-acting", "basal", "carbohydrates"
+LONG_ACTING = r"long|lang|depot|prolong|lent"
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column of doses or meals, NaN in the rows that hold none."""
+
+    name: str
+    meaning: str  # so that it finds its like in another device's export
+    values: np.ndarray
+
+
+def named(pattern: str, names: Iterable[str]) -> str | None:
+    return next((name for name in names if re.search(pattern, name, re.IGNORECASE)), None)
+
+
+def amounts(column: pd.Series) -> np.ndarray:
+    """No dose or meal is in the thousands, so 2,500 is two and a half."""
+    cells = column.astype("string").str.replace(",", ".")
+    return pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+
+
+def inputs_of(frame: pd.DataFrame, patterns: Mapping[str, str]) -> list[Input]:
+    """Those that the export has columns for."""
+    found = {meaning: named(pattern, frame) for meaning, pattern in patterns.items()}
+    return [Input(name, meaning, amounts(frame[name])) for meaning, name in found.items() if name]
+
+
+def glucose_table(
+    table: Table,
+    time: str,
+    glucose: str,
+    is_reading: np.ndarray,
+    inputs: Sequence[Input],
+    patient: str = "",
+) -> Table:
+    """A row for each reading. A dose or meal goes to the nearest, and a basal rate is held."""
+    frame, is_timed = table.frame, table.frame[time].notna().to_numpy()
+    is_reading = is_reading & is_timed & frame[glucose].notna().to_numpy()
+    if not is_reading.any():
+        remedy = "Export a period in which the sensor was worn"
+        raise InputError(table.place, f"it has no sensor reading in {glucose!r}", remedy)
+    seconds = np.full(len(frame), np.nan)
+    seconds[is_timed] = row_times(frame[is_timed], time, table.place)[0]
+    is_reading &= np.isfinite(seconds)
+    rows = np.flatnonzero(is_reading)
+    is_used, columns = is_reading.copy(), {}
+    for item in inputs:
+        events = np.flatnonzero(np.isfinite(item.values + seconds))
+        place = _held if item.meaning == BASAL else _summed
+        columns[item.name], placed = place(seconds[rows], seconds[events], item.values[events])
+        is_used[events[placed]] = True
+    is_event = np.any([np.isfinite(item.values) for item in inputs] or [is_reading], axis=0)
+    reasons = np.where(
+        is_event, "no sensor reading lies near it", "it is no sensor reading, dose or meal"
+    )
+    skipped = table.without(pd.Series(reasons)[~is_used]).skipped
+    # Oldest first, but not sorted: the hour that a clock change repeats is mended later.
+    order = slice(None, None, -1 if np.median(np.diff(seconds[rows], append=np.inf)) < 0 else 1)
+    readings = frame.iloc[rows].assign(**columns).iloc[order].reset_index(drop=True)
+    unit = re.search(GLUCOSE_UNIT, glucose, re.IGNORECASE)
+    declared = Declared(
+        time,
+        states=(glucose,),
+        inputs=tuple(name for name, values in columns.items() if values.any()),
+        units={glucose: unit[0] if unit else "mg/dL"},
+        meanings={time: "time", glucose: "glucose"} | {i.name: i.meaning for i in inputs},
+        patient=pseudonym(patient),
+    )
+    lines = None if table.lines is None else table.lines[rows][order]
+    kept = [n for n in readings if n in declared.meanings or readings[n].notna().any()]
+    return replace(table, frame=readings[kept], lines=lines, declared=declared, skipped=skipped)
+
+
+def _summed(
+    readings: np.ndarray, times: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(readings, stable=True)
+    ordered = readings[order]
+    nearest = np.searchsorted(
+        ordered, ordered[np.searchsorted((ordered[1:] + ordered[:-1]) / 2, times)]
+    )
+    steps = np.diff(np.unique(ordered))
+    is_near = np.abs(ordered[nearest] - times) <= (np.median(steps) if len(steps) else 0)
+    return np.bincount(order[nearest[is_near]], values[is_near], len(readings)).astype(
+        float
+    ), is_near
+
+
+def _held(
+    readings: np.ndarray, times: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Before the first entry, the rate is taken to be that entry's."""
+    if not len(times):
+        return np.zeros(len(readings)), np.zeros(0, bool)
+    order = np.argsort(times, stable=True)
+    latest = np.maximum(np.searchsorted(times[order], readings, "right") - 1, 0)
+    return values[order][latest], np.ones(len(times), bool)

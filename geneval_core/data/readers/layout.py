@@ -1,0 +1,122 @@
+"""Where the header and the data begin, among the first rows of a text file or a sheet."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from geneval_core.data.cells import MISSING
+from geneval_core.data.domain import Declared, Skipped, Table
+from geneval_core.data.readers.base import Content
+from geneval_core.data.readers.exports import is_known_header
+from geneval_core.data.tidying import column_names, only_data
+from geneval_core.errors import InputError
+
+HEAD_ROWS = 200
+NUMBER = re.compile(r"[-+−]?(\d[\d.,\s']*|[.,]\d+)([eE][-+]?\d+)?")
+VALUE = re.compile(rf"{NUMBER.pattern}|\d{{1,4}}[-/.:]\d\d?[-/.:]\d.*")
+_RATE = re.compile(r"(sampl\w+[ _]?(rate|freq\w*)|\bfs)\W+(hz\W+)?(\d+(?:\.\d+)?)\s*(k?)(hz|\W*$)")
+_INTERVAL = re.compile(r"sampl\w+[ _]?interval\W+(\d[\d.]*(?:e[-+]?\d+)?)\s*(s\b|$)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Row numbers of a table's header (None when it has none), its first data, and its units."""
+
+    header: int | None
+    data: int
+    units: int | None = None
+
+
+def find_layout(rows: Sequence[Sequence[str]], place: str) -> Layout:
+    """Find the header among titles, empty rows and a row of units."""
+    filled = [sum(cell != "" for cell in row) for row in rows]
+    if not any(filled):
+        raise InputError(place, "it is empty", "Give a file that holds a header and rows of data")
+    if (known := next((i for i, row in enumerate(rows) if is_known_header(row)), None)) is not None:
+        return _below(rows, known)
+    values = [sum(bool(VALUE.fullmatch(cell)) for cell in row) for row in rows]
+    body = [count for count in values if count]
+    usual = Counter(body).most_common(1)[0][0] if body else 0
+    data = next((i for i, count in enumerate(values) if count > usual / 2), None)
+    if data is None:
+        first = next(index for index, count in enumerate(filled) if count > max(filled) / 2)
+        return _below(rows, first)
+    labels = [cell for cell in rows[data] if cell]
+    is_first = max(filled[:data], default=0) < len(labels)
+    if is_first and len(labels) > 1 and labels == [str(number) for number in range(len(labels))]:
+        return Layout(data, data + 1)  # pandas' numbered columns
+    numeric = {at for row in rows[data:] for at, cell in enumerate(row) if VALUE.fullmatch(cell)}
+    # Words where the numbers will be: a header or units. With gaps there, a row is data.
+    worded = [_has_words_in(row, numeric) for row in rows[:data]]
+    width = max(filled[data:])
+    named = [count + _lacks_only_the_index(row) for count, row in zip(filled, rows, strict=True)]
+    above = [index for index in range(data) if named[index] >= max(width - 1, width / 2 + 0.1)]
+    above = above or [index for index in range(data) if named[index] > width / 2]
+    above = [index for index in above if worded[index] or not rows[index][0]] or above[:1]
+    if not above:
+        return Layout(None, _first_row(rows, values, data))
+    headers = [index for index in above if not values[index]] or above[:1]
+    header = headers[-1]
+    if len(headers) > 1 and _looks_like_units(rows[header], rows[headers[-2]]):
+        header = headers[-2]
+    units = [index for index in range(header + 1, data) if worded[index] and not values[index]]
+    units = [index for index in units if not any(values[header + 1 : index])]
+    return Layout(header, _below(rows, max([header, *units])).data, next(iter(units), None))
+
+
+def laid_out(
+    content: Content, body: pd.DataFrame, rows: Sequence[Sequence[str]], layout: Layout
+) -> Table:
+    """The data under its names. `rows` are the first lines, of which the unused are listed."""
+    names = column_names(None if layout.header is None else rows[layout.header], body.shape[1])
+    table = only_data(content.table(body.set_axis(names, axis=1)))
+    given = () if layout.units is None else rows[layout.units]
+    units = {n: u.strip("()[]") for n, u in zip(names, given, strict=False) if u not in MISSING}
+    used = (layout.header, layout.units)
+    unused = [index for index in range(layout.data) if index not in used and any(rows[index])]
+    title = tuple(" ".join(filter(None, rows[index])) for index in unused)
+    reason = "it lies above the table"  # and is not quoted, as it may name a patient
+    skipped = [Skipped(f"{table.name}, line {index + 1}", reason, 0) for index in unused]
+    declared = Declared(units=units, rate=_stated_rate(title), title=title)
+    return replace(table, declared=declared, skipped=(*skipped, *table.skipped))
+
+
+def _below(rows: Sequence[Sequence[str]], header: int) -> Layout:
+    """In a text file, the line breaks within a header's cells leave as many rows with no cell."""
+    return Layout(header, next((i for i in range(header + 1, len(rows)) if rows[i]), len(rows)))
+
+
+def _first_row(rows: Sequence[Sequence[str]], values: list[int], data: int) -> int:
+    """With no header, rows that are just as long and hold a value are data with gaps."""
+    while data and len(rows[data - 1]) == len(rows[data]) and values[data - 1]:
+        data -= 1
+    return data
+
+
+def _stated_rate(title: Sequence[str]) -> float | None:
+    for line in map(str.casefold, title):
+        if found := _RATE.search(line):
+            return float(found[4]) * (1000 if found[5] else 1) or None
+        if (found := _INTERVAL.search(line)) and float(found[1]) > 0:
+            return 1 / float(found[1])
+    return None
+
+
+def _has_words_in(row: Sequence[str], columns: set[int]) -> bool:
+    cells = (cell for at, cell in enumerate(row) if at in columns)
+    return any(cell not in (*MISSING, "None") and not VALUE.fullmatch(cell) for cell in cells)
+
+
+def _lacks_only_the_index(row: Sequence[str]) -> bool:
+    """pandas and R give the column of row names no name."""
+    return len(row) > 1 and not row[0] and all(row[1:])
+
+
+def _looks_like_units(row: Sequence[str], above: Sequence[str]) -> bool:
+    # Two full rows of words: the upper one is the header, unless it is a short or ragged title.
+    return len(above) >= len(row) and len({cell for cell in above if cell}) >= len(row) - 1
