@@ -77,6 +77,8 @@ def dashboard(
         from geneval_core.cli.serve import serve
 
         serve(host, port, root, open_browser=not no_browser, limits=limits)
+    else:
+        gc.set_threshold(10_000)  # importing torch makes a million objects, and no garbage
 
 
 _COMMANDS = (

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
@@ -57,6 +56,8 @@ def progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield silent
         return
+    from rich import progress as bars
+
     stage_name = bars.TextColumn("{task.description}", markup=False)
     columns = bars.SpinnerColumn(), stage_name, bars.BarColumn(), bars.TimeRemainingColumn()
     with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
