@@ -176,18 +176,26 @@ class RangeRule(Rule):
 
     name = "range"
     level: float = 0.001
+    # A steady drift takes the median score to about 1 + the target's length over the source's.
+    drift: float = 2  # so many times that is no drift
 
     def objection(self, evidence: Evidence, tolerance: float) -> Finding | None:
         count, far = evidence.range, evidence.far
         if evidence.range_excused or count.outside <= evidence.alpha + tolerance:
             return None
-        p = count.p_value
-        if far and far.groups:
-            p = max(p, upper_tail(count.outside, count.groups, 1, far.groups))
         reason = (
             f"{percent(count.outside).capitalize()} of the samples leave the source's range, and "
             "this law does not say what happens there."
         )
+        if evidence.split_in_time:
+            # Blocks that lie among the reference's own do not show where a level drifts later.
+            drifted = 1 + len(count.samples) / len(evidence.source_scores)
+            if count.p_value < self.level and np.median(count.scores) > self.drift * drifted:
+                return Finding(OUTSIDE, reason)
+            return Finding(INCONCLUSIVE, f"{reason} A slow drift might take them as far.")
+        p = count.p_value
+        if far and far.groups:
+            p = max(p, upper_tail(count.outside, count.groups, 1, far.groups))
         return (
             Finding(OUTSIDE, reason, APPROXIMATE)
             if p < self.level

@@ -29,6 +29,7 @@ class Evidence:
     range_excused: bool  # the law predicts the response there
     law_scores: np.ndarray
     source_scores: np.ndarray  # of the law, on both sides, rising
+    split_in_time: bool = False  # the source has too few recordings to calibrate on others
     far: FarTest | None = None
     separation: Separation | None = None
     shifts: tuple[Shift, ...] = ()

@@ -83,7 +83,7 @@ class Extractor:
         """The named parameters of the samples that have these terms, where the law has any."""
         return Findings()
 
-    def relocated(self, labels: str | None, backbone: str | None) -> Extractor:
+    def relocated(self, labels: str | tuple[str, ...] | None, backbone: str | None) -> Extractor:
         """A saved extractor, with the files that it refers to where they are now."""
         return self
 

@@ -115,6 +115,7 @@ class Judge:
             range_excused=self.source.description.predicts_range,
             law_scores=scored.scores.law,
             source_scores=self._source_scores,
+            split_in_time=self._split_in_time,
             far=scored.far,
             shifts=scored.shifts,
             part=form_of(self.source.description).part,
@@ -123,6 +124,11 @@ class Judge:
     @cached_property
     def _source_scores(self) -> np.ndarray:
         return np.sort(self.source.scored.scores.law)
+
+    @cached_property
+    def _split_in_time(self) -> bool:
+        samples, held = self.source.scored.samples, ~self.source.is_reference
+        return samples.are_windows and bool(np.isin(samples.item[held], samples.item[~held]).any())
 
     def _unjudged(self, scored: Scored) -> dict[str, float]:
         samples = scored.samples

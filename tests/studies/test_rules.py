@@ -124,3 +124,11 @@ def test_an_option_that_does_not_apply_gets_a_warning():
     result = geneval.check(source, source + 1, kind="embeddings", degree=3, states="nope")
     ignored = [warning for warning in result.warnings if "does not apply" in warning]
     assert len(ignored) == 2 and "“degree”" in ignored[1]
+
+
+@pytest.mark.parametrize(("jump", "verdict"), [(0, "inconclusive"), (-60, "outside")])
+def test_a_level_that_drifts_on_is_not_outside_but_one_that_jumps_is(jump, verdict):
+    log = pairs.coupled_log(8000, 0)
+    log["housing"] = np.linspace(60, 70, 8000) + np.random.default_rng(0).normal(0, 0.02, 8000)
+    later = log[4000:].assign(housing=log["housing"] + jump)
+    assert by_one_rule(geneval.check(log[:4000], later), rules.RangeRule).verdict == verdict
