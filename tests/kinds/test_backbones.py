@@ -5,15 +5,19 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+import torch
 
 import geneval_core as geneval
 from geneval_core.data.files import list_files
+from geneval_core.kinds.embeddings import backbone, onnx_models
 from geneval_core.kinds.embeddings.backbone import Backbone
+from geneval_core.kinds.embeddings.networks import framed
 from geneval_core.kinds.fundus.likeness import are_fundus_photographs
 from tests.support.made_images import write_images, write_model
 
@@ -77,6 +81,49 @@ def test_a_saved_bound_finds_its_model_again_and_refuses_another(scenes, model, 
         bound.check(scenes / "tinted", backbone=write_model(tmp_path / "other.onnx", seed=1))
 
 
+def test_weights_in_a_file_of_their_own_are_pinned_too(scenes, model, tmp_path):
+    import onnx
+
+    def write(seed):
+        whole = onnx.load(write_model(tmp_path / "whole.onnx", seed=seed))
+        (tmp_path / "m.onnx.data").unlink(missing_ok=True)
+        apart = {"save_as_external_data": True, "location": "m.onnx.data"}
+        onnx.save(whole, tmp_path / "m.onnx", **apart)
+        return (tmp_path / "m.onnx").read_bytes(), geneval.fit(
+            scenes / "fresh", backbone=tmp_path / "m.onnx"
+        )
+
+    (graph, old), (same_graph, new) = write(0), write(1)
+    assert graph == same_graph
+    assert not np.allclose(old.source.scored.scores.law, new.source.scored.scores.law)
+    with pytest.raises(geneval.InputError, match="not the model that the bound was fitted with"):
+        old.check(scenes / "tinted")
+
+
+@pytest.mark.parametrize(
+    ("mode", "top_row"), [("center", [1] * 4), ("squash", [9, 1, 1, 9]), ("border", [0] * 4)]
+)
+def test_an_image_is_framed_by_the_model_s_crop_mode(mode, top_row):
+    wide = np.ones((8, 16, 3), np.uint8)
+    wide[:, :4] = wide[:, -4:] = 9
+    assert framed(wide, 4, 4, 1.0, mode)[0, :, 0].tolist() == top_row
+
+
+def test_a_batch_is_halved_when_memory_runs_out(scenes, model, monkeypatch):
+    reader, files = Backbone.named(str(model), False), list_files(scenes / "fresh")[:8]
+    expected = [found["values"] for found in reader.measure(files, "cpu")]
+    roomy = onnx_models.network(str(model), False, "cpu")
+
+    def cramped(images):
+        if len(images) > 3:
+            raise torch.cuda.OutOfMemoryError
+        return roomy.run(images)
+
+    monkeypatch.setattr(backbone, "_network", lambda *_: replace(roomy, run=cramped))
+    found = [found["values"] for found in reader.measure(files, "cpu")]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
 def test_fundus_photographs_keep_their_own_law_beside_the_backbone(eyes, scenes, model):
     result = geneval.check(eyes / "source", [scenes / "fresh", eyes / "haze.zip"], backbone=model)
     other, hazy = result.targets
@@ -132,7 +179,6 @@ def test_a_backbone_needs_images_and_its_extra(scenes, monkeypatch):
 @pytest.mark.parametrize("as_maps", [False, True])
 def test_a_timm_model_gives_what_timm_itself_gives(scenes, as_maps):
     import timm
-    import torch
     from PIL import Image
 
     files = list_files(scenes / "fresh")[:4]
@@ -212,4 +258,5 @@ def test_a_bound_of_format_1_still_works(scenes, model):
     folder = Path(__file__).parents[1] / "storage" / "formats" / "1"
     bound = geneval.load(folder / "backbone.bound")
     result = bound.check([scenes / "tinted", scenes / "grainy"], backbone=folder / "green.onnx")
-    assert [target.invariance for target in result.targets] == ["absorbed", "not absorbed"]
+    assert [target.invariance for target in result.targets] == ["undecided", "not absorbed"]
+    assert result.targets[0].verdict == "inside"  # with no contrast, that is no evidence

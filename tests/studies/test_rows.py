@@ -28,6 +28,7 @@ def first_change(found):
     return found.changed[0].equation, found.changed[0].term
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [patients, made_tables.answers, visits, embeddings])
 def test_fresh_rows_of_the_source_are_covered(make):
     runs = 8 if make is embeddings else 16
@@ -113,7 +114,7 @@ def test_a_column_that_is_empty_in_the_target_alone_is_evidence(bound, column):
     found = judged(bound, patients(300, 1).assign(**{column: np.nan}))
     assert first_change(found) == ("gaps", column) and found.changed[0].target == 1
     # A marker is often missing, so no single row is unusual for lacking one.
-    assert found.verdict == ("inside" if column == "marker" else "outside")
+    assert found.verdict == "outside" and (found.inside > 0.8) == (column == "marker")
 
 
 def test_a_column_that_is_empty_on_both_sides_gets_a_warning():

@@ -1,5 +1,7 @@
 """Simulated images, and an ONNX model with a known blind spot."""
 
+import json
+
 import cv2
 import numpy as np
 
@@ -43,3 +45,17 @@ def write_images(folder, count, seed, red=1.0, grain=0.0):
             (image + random.normal(0, 2 + grain, image.shape)).clip(0, 255).astype(np.uint8),
         )
     return folder
+
+
+def write_transformer(folder, seed=0):
+    """A tiny ViT classifier with random weights. Like those on the hub, it has no pooler."""
+    import torch
+    import transformers
+
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.ViTConfig(image_size=32, patch_size=8, num_hidden_layers=1, **sizes)
+    transformers.ViTForImageClassification(config).save_pretrained(folder)
+    preparation = {"image_processor_type": "ViTImageProcessor", "size": 32}
+    (folder / "preprocessor_config.json").write_text(json.dumps(preparation))
+    return f"hf:{folder}"

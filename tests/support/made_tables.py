@@ -47,6 +47,19 @@ def riddled(count, seed):
     return pd.DataFrame(values).add_prefix("lab").mask(random.random(values.shape) < 0.3)
 
 
+def bills(count, seed):
+    """Skewed numbers, and a code of which new values keep turning up, beside two plain numbers."""
+    random = np.random.default_rng(seed)
+    skewed = {f"lab{n}": random.lognormal(0, 1.5, count) for n in range(4)}
+    return pd.DataFrame(skewed).assign(
+        cost=100 / random.random(count),
+        sodium=random.normal(140, 3, count),
+        creatinine=random.lognormal(4.4, 0.3, count),
+        code=[f"D{number}" for number in random.zipf(1.25, count) % 5000],
+        unit=random.choice(["medical", "surgical"], count),
+    )
+
+
 def visits(count, seed):
     """Four visits a patient, which are much alike."""
     random = np.random.default_rng(seed)
@@ -68,6 +81,7 @@ SHAPES = {
     "Eight answers from 1 to 5": answers,
     "Three categories, one of 400 values": categories,
     "20 heavy-tailed numbers, 30% gaps": riddled,
+    "Skewed numbers and rare codes": bills,
     "Four visits a patient": visits,
     "Embeddings of 384 numbers": embeddings,
 }

@@ -9,22 +9,26 @@ import cv2
 import numpy as np
 
 from geneval_core.compute.cache import Measurement
+from geneval_core.compute.device import Device
 from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
-from geneval_core.data.pixels import decode
+from geneval_core.data.pixels import decode_file
 from geneval_core.errors import InputError
 from geneval_core.kinds.fundus.field import resized
 
-_SIDE, _GRID = 96, 6
 _COLOURS = ("blue", "green", "red")
-_SCALES = {"fine": 96, "medium": 32, "coarse": 12}
+_SCALES = ("fine", "medium", "coarse")
 _STEPS = {"vertical": (0, 1), "horizontal": (1, 0), "rising": (1, 1), "falling": (1, -1)}
-_FAINT = 0.002
 
 
 @dataclass(frozen=True)
 class Appearance:
     """It stands in for a backbone, so that the data has a verdict beside the embeddings'."""
+
+    side: int = 96  # images are resized to this
+    grid: int = 6  # cells a side, for the layout
+    edge_sides: tuple[int, ...] = (96, 32, 12)  # the sizes at which edges are measured
+    faint: float = 0.002  # added to an edge's strength before its logarithm
 
     @property
     def as_maps(self) -> bool:
@@ -36,11 +40,11 @@ class Appearance:
 
     @property
     def recipe(self) -> str:
-        return "appearance 1"
+        return repr(self)
 
     @property
     def names(self) -> tuple[str, ...]:
-        cells = ((row + 1, column + 1) for row in range(_GRID) for column in range(_GRID))
+        cells = ((row + 1, column + 1) for row in range(self.grid) for column in range(self.grid))
         return (
             *(f"{what} of {colour}" for what in ("level", "contrast") for colour in _COLOURS),
             *("red against green", "blue against yellow", "colourfulness"),
@@ -49,27 +53,34 @@ class Appearance:
             *(f"brightness at row {row}, column {column}" for row, column in cells),
         )
 
+    def warnings(self, device: Device) -> tuple[str, ...]:
+        return ()
+
     def measure(self, files: Sequence[File], device: str) -> Iterator[Measurement]:
         for file in files:
             try:
-                image = decode(file.read(), file.place, _SIDE, file.limits).bgr
+                image = decode_file(file, self.side).bgr
             except InputError as error:
                 yield Skipped(file.name, error.problem)
             else:
-                yield {"values": _describe(resized(image, _SIDE, _SIDE) / np.float32(255))}
+                yield {
+                    "values": _describe(
+                        self, resized(image, self.side, self.side) / np.float32(255)
+                    )
+                }
 
 
-def _describe(image: np.ndarray) -> np.ndarray:
+def _describe(how: Appearance, image: np.ndarray) -> np.ndarray:
     blue, green, red = image.transpose(2, 0, 1)
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     tints = (red - green).mean(), (blue - (red + green) / 2).mean(), np.ptp(image, axis=2).mean()
-    edges = np.array([_edges(resized(grey, side, side)) for side in _SCALES.values()])
+    edges = np.array([_edges(resized(grey, side, side), how.faint) for side in how.edge_sides])
     detail = edges.mean(1, keepdims=True)
-    layout = resized(grey, _GRID, _GRID)
+    layout = resized(grey, how.grid, how.grid)
     parts = image.mean((0, 1)), image.std((0, 1)), tints, detail, edges - detail, layout
     return np.concatenate([np.ravel(part) for part in parts])
 
 
-def _edges(grey: np.ndarray) -> list[float]:
+def _edges(grey: np.ndarray, faint: float) -> list[float]:
     steps = (grey - np.roll(grey, step, (0, 1)) for step in _STEPS.values())
-    return [float(np.log(np.abs(step[1:-1, 1:-1]).mean() + _FAINT)) for step in steps]
+    return [float(np.log(np.abs(step[1:-1, 1:-1]).mean() + faint)) for step in steps]

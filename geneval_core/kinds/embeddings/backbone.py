@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 
-import cv2
 import numpy as np
 
 from geneval_core.compute.cache import Measurement
+from geneval_core.compute.device import Device, Shrinking
 from geneval_core.data.domain import Skipped
 from geneval_core.data.files import File
-from geneval_core.data.pixels import decode
-from geneval_core.errors import InputError
-from geneval_core.kinds.embeddings.networks import Network, onnx_network, timm_network
+from geneval_core.data.pixels import decode_file
+from geneval_core.errors import InputError, phrase
+from geneval_core.kinds.embeddings import hugging_face, onnx_models, timm_models
+from geneval_core.kinds.embeddings.networks import Network
 from geneval_core.settings import is_backbone_file
 
 _PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".bin", ".ckpt", ".joblib", ".tar")
@@ -25,8 +27,8 @@ _BATCH = {"cpu": 8, "cuda": 128}
 
 @dataclass(frozen=True)
 class Backbone:
-    name: str  # of a timm model, or the full path of an ONNX file
-    digest: str  # of the file; empty for a timm model
+    name: str  # hf:NAME, the name of a timm model, or the full path of an ONNX file
+    digest: str  # SHA-256 of its files
     as_maps: bool
 
     @staticmethod
@@ -34,10 +36,20 @@ class Backbone:
         if name.lower().endswith(_PICKLES):
             problem = "such a file is a pickle, which can run any code, so it is never loaded"
             raise InputError(name, problem, "Export the model to ONNX", "backbone")
-        if not is_backbone_file(name):
-            return Backbone(name.removeprefix("timm/"), "", as_maps)
-        path = Path(name).expanduser().absolute()
-        return Backbone(str(path), _digest(path), as_maps)
+        if name.startswith(hugging_face.PREFIX):
+            name = hugging_face.located(name)
+        elif is_backbone_file(name):
+            name = str(Path(name).expanduser().absolute())
+        name = name.removeprefix("timm/")
+        return Backbone(name, _digests(name)[-1], as_maps)
+
+    def moved_to(self, name: str) -> Backbone:
+        """The same model, from another place."""
+        moved = replace(self, name=Backbone.named(name, self.as_maps).name)
+        if not self.digest and moved.name != self.name:
+            raise _another_model(moved.name)
+        moved._verified()
+        return moved
 
     @property
     def title(self) -> str:
@@ -45,55 +57,82 @@ class Backbone:
 
     @property
     def recipe(self) -> str:
-        return f"backbone {self.digest or self.name} {self.as_maps}"
+        return f"backbone {self._verified()} {self.as_maps}" + " centred" * (not self.digest)
 
     @property
     def names(self) -> None:
         return None
 
     def measure(self, files: Sequence[File], device: str) -> Iterator[Measurement]:
-        network = self._network(device)
+        network, shrinking = _network(self, self._verified(), device), Shrinking()
         for first in range(0, len(files), _BATCH[device]):
             read = [_prepared(file, network) for file in files[first : first + _BATCH[device]]]
             images = [image for image in read if not isinstance(image, Skipped)]
-            found = iter(network.run(np.stack(images)) if images else ())
+            found = iter(_embedded(np.stack(images), network, shrinking) if images else ())
             for image in read:
                 yield image if isinstance(image, Skipped) else {"values": next(found)}
 
-    def _network(self, device: str) -> Network:
-        if not self.digest:
-            return timm_network(self.name, self.as_maps, device)
-        if _digest(Path(self.name)) != self.digest:
-            problem = "it is not the model that the bound was fitted with"
-            raise InputError(self.name, problem, "Name that one with --backbone", "backbone")
-        return onnx_network(self.name, self.digest, self.as_maps, device)
+    def warnings(self, device: Device) -> tuple[str, ...]:
+        if device != "cuda" or _network(self, self._verified(), "cuda").device == "cuda":
+            return ()
+        return (f"{Path(self.name).name} ran on the CPU: onnxruntime-gpu would use the GPU.",)
+
+    def _verified(self) -> str:
+        """The digest of all its files. Format 1 pinned an ONNX graph alone, and nothing of timm."""
+        first, whole = _digests(self.name)
+        if self.digest not in (whole, first, ""):
+            raise _another_model(self.name)
+        return whole
+
+
+def _another_model(name: str) -> InputError:
+    problem = "it is not the model that the bound was fitted with"
+    remedy = phrase("Name that one with {--backbone}, or fit the bound again")
+    return InputError(name, problem, remedy, "backbone")
+
+
+def _runtime(name: str) -> ModuleType:
+    if name.startswith(hugging_face.PREFIX):
+        return hugging_face
+    return onnx_models if is_backbone_file(name) else timm_models
+
+
+def _digests(name: str) -> tuple[str, str]:
+    """Of a model's first file, and of all of them."""
+    first, *others = map(_digest, _runtime(name).model_files(name))
+    whole = hashlib.sha256(" ".join([first, *others]).encode()).hexdigest()
+    return first, whole if others else first
+
+
+@lru_cache(maxsize=2)
+def _network(backbone: Backbone, _digest: str, device: str) -> Network:
+    runtime = _runtime(backbone.name)
+    if runtime is timm_models:
+        return timm_models.network(backbone.name, backbone.as_maps, not backbone.digest, device)
+    return runtime.network(backbone.name, backbone.as_maps, device)
+
+
+def _embedded(images: np.ndarray, network: Network, shrinking: Shrinking) -> np.ndarray:
+    return shrinking(lambda part: {"values": network.run(images[part])}, len(images))["values"]
 
 
 def _digest(path: Path) -> str:
     if not path.is_file():
-        remedy = "Give --backbone an ONNX file, or a timm name such as resnet18"
+        remedy = phrase("Give {--backbone} an ONNX file, hf:NAME, or a timm name such as resnet18")
         raise InputError(str(path), "there is no such file", remedy, "backbone")
     status = path.stat()
     return _digest_of(path, status.st_mtime_ns, status.st_size)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def _digest_of(path: Path, *_version: int) -> str:
     with File(path.name, str(path)).open() as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _prepared(file: File, network: Network) -> np.ndarray | Skipped:
-    """The middle of the image, in the shape and size that the network takes."""
     try:
-        side = round(max(network.height, network.width) / network.crop)
-        image = decode(file.read(), file.place, side, file.limits).bgr
+        image = decode_file(file, network.side).bgr
     except InputError as error:
         return Skipped(file.name, error.problem)
-    height, width = image.shape[:2]
-    scale = max(network.height / height, network.width / width) / min(network.crop, 1)
-    rows, columns = (max(round(side / scale), 1) for side in (network.height, network.width))
-    top, left = (height - rows) // 2, (width - columns) // 2
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    middle = image[top : top + rows, left : left + columns]
-    return cv2.resize(middle, (network.width, network.height), interpolation=method)[:, :, ::-1]
+    return network.prepare(np.ascontiguousarray(image[:, :, ::-1]))

@@ -10,26 +10,27 @@ from itertools import chain, islice
 
 import numpy as np
 
-from geneval_core.compute.cache import remembered
 from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Photographs, Rows, Skipped
 from geneval_core.data.files import File
+from geneval_core.data.image_labels import Labels
 from geneval_core.data.photographs import to_photographs
-from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.rows import number_rows
 from geneval_core.errors import InputError
-from geneval_core.kinds.base import Description, Extractor, Source
+from geneval_core.kinds.base import Coordinates, Description, Extractor, Source
 from geneval_core.kinds.embeddings import maps
 from geneval_core.kinds.embeddings.appearance import Appearance
 from geneval_core.kinds.embeddings.backbone import Backbone
 from geneval_core.kinds.embeddings.projection import Projection
+from geneval_core.kinds.fundus.controls import Planted, image_controls
+from geneval_core.kinds.fundus.resolution import Coarsening, Resolution, measured
 from geneval_core.kinds.tables.extractor import RowExtractor
-from geneval_core.kinds.tables.source import fit_rows
-from geneval_core.progress import Progress
+from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 
+_PLANTED_IN = 12  # each costs an embedding
 Reader = Backbone | Appearance
 # A file's number, and what was read from it.
 Read = tuple[int, np.ndarray | Skipped]
@@ -44,8 +45,14 @@ class ImageExtractor(Extractor):
     projection: Projection | None
     rows: RowExtractor
     group: str | None
-    labels: str | None
+    labels: Labels
     notes: tuple[str, ...]
+    white: int
+    coarsening: Coarsening | None  # bounds of format 1 have none
+
+    @property
+    def coordinates(self) -> Coordinates:
+        return self.rows.coordinates
 
     @property
     def description(self) -> Description:
@@ -53,22 +60,33 @@ class ImageExtractor(Extractor):
         notes = (self.reader.title,) if self.reader.names else found.notes
         return replace(found, notes=(*self.notes, *notes))
 
-    def relocated(self, labels: str | None, backbone: str | None) -> ImageExtractor:
+    def relocated(self, labels: Labels, backbone: str | None) -> ImageExtractor:
         reader = self.reader
         if backbone and isinstance(reader, Backbone):
-            reader = Backbone.named(backbone, reader.as_maps)
-            if reader.recipe != self.reader.recipe:
-                problem = "it is not the model that the bound was fitted with"
-                raise InputError(
-                    backbone, problem, "Leave it out, or fit the bound again", "backbone"
-                )
+            reader = reader.moved_to(backbone)
         return replace(self, labels=labels, reader=reader)
 
     def read(self, domains: Sequence[Domain]) -> Photographs:
-        return to_photographs(domains, self.group, self.labels)
+        return to_photographs(domains, self.group, self.labels, self.white)
 
     def extract(self, content: Photographs, device: Device, progress: Progress) -> Laws:
-        stream = _stream(self.reader, content, np.arange(len(content.files)), device, progress)
+        laws = self.laws(content, device, progress)
+        warnings = laws.warnings + self.reader.warnings(device)
+        if coarsening := self.coarsening:
+            own = Resolution.of(content.files).within(coarsening.limit)
+            warnings += own.mismatch(coarsening.usual, content.place)
+            warnings += coarsening.warnings(content.place, content.files)
+        return replace(laws, warnings=warnings)
+
+    def laws(
+        self,
+        content: Photographs,
+        device: Device,
+        progress: Progress,
+        planted: Planted | None = None,
+    ) -> Laws:
+        order = np.arange(len(content.files))
+        stream = _stream(self.reader, content, order, device, progress, self.coarsening, planted)
         rows, used = _rows(self.reader, self.projection, content, stream)
         if rows.numeric != self.rows.columns.numeric:
             problem = "the backbone no longer gives embeddings of the source's size"
@@ -84,7 +102,8 @@ def fit_images(
     progress: Progress,
     hold_out: bool,
 ) -> Source:
-    photographs = to_photographs(domains, settings.group, settings.labels)
+    photographs = to_photographs(domains, settings.group, settings.labels, white=None)
+    coarsening = Coarsening.of(domains)
     marks = _marks(photographs.files)
     photographs = replace(photographs, groups=split.merge_duplicates(photographs.groups, marks))
     is_reference = np.ones(len(marks), bool)
@@ -93,7 +112,7 @@ def fit_images(
     # The reference comes first, so that the components are known before most maps are seen.
     shuffled = np.random.default_rng(settings.seed).permutation(len(marks))
     order = shuffled[np.argsort(~is_reference[shuffled], stable=True)]
-    stream = _stream(reader, photographs, order, device, progress)
+    stream = _stream(reader, photographs, order, device, progress, coarsening)
     projection = None
     if reader.as_maps:
         first = list(islice(stream, min(maps.MOST_MAPS_TO_FIT, int(is_reference.sum()))))
@@ -102,24 +121,43 @@ def fit_images(
             raise _nothing_usable(photographs, [m for _, m in first if isinstance(m, Skipped)])
         projection, stream = Projection.of(np.vstack(usable)), chain(first, stream)
     rows, used = _rows(reader, projection, photographs, stream)
-    columns = RowColumns(rows.numeric, ())
-    source = fit_rows(rows, columns, settings.seed, progress, hold_out, True, is_reference[used])
-    of_rows, laws = maps.with_rays_apart(source, projection)
-    extractor = ImageExtractor(
-        reader, projection, of_rows, settings.group, settings.labels, photographs.notes
+    of_rows, source = maps.fit_channels(
+        rows, projection, is_reference[used], settings.seed, progress, hold_out
     )
-    return Source(extractor, photographs, _of_files(laws, used, marks), is_reference[used], True)
+    extractor = ImageExtractor(
+        reader,
+        projection,
+        of_rows,
+        settings.group,
+        settings.labels,
+        (*photographs.notes, *coarsening.notes),
+        photographs.white,
+        coarsening,
+    )
+
+    def with_change(some: Photographs, planted: Planted) -> Laws:
+        return extractor.laws(some, device, silent, planted)
+
+    controls = image_controls(photographs, used, with_change, _PLANTED_IN)
+    laws, warnings = _of_files(source.laws, used, marks), reader.warnings(device)
+    return Source(extractor, photographs, laws, is_reference[used], True, warnings, controls)
 
 
 def _stream(
-    reader: Reader, photographs: Photographs, order: np.ndarray, device: Device, progress: Progress
+    reader: Reader,
+    photographs: Photographs,
+    order: np.ndarray,
+    device: Device,
+    progress: Progress,
+    coarsening: Coarsening | None,
+    planted: Planted | None = None,
 ) -> Iterator[Read]:
     stage = "Reading images" if reader.names else "Embedding images"
     progress(stage, 0, len(order))
     files = [photographs.files[index] for index in order]
-    found = remembered(files, reader.recipe, reader.measure, device)
-    for done, (index, measured) in enumerate(zip(order.tolist(), found, strict=True), 1):
-        yield index, measured if isinstance(measured, Skipped) else measured["values"]
+    found = measured(files, reader.recipe, reader.measure, device, coarsening, planted)
+    for done, (index, one) in enumerate(zip(order.tolist(), found, strict=True), 1):
+        yield index, one if isinstance(one, Skipped) else one["values"]
         progress(stage, done, len(order))
 
 

@@ -11,14 +11,12 @@ from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Rows
-from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.rows import number_rows, pooled_table
 from geneval_core.errors import InputError
-from geneval_core.kinds.base import Description, Extractor, Source
+from geneval_core.kinds.base import Coordinates, Description, Extractor, Source
 from geneval_core.kinds.embeddings import maps
 from geneval_core.kinds.embeddings.projection import Projection
 from geneval_core.kinds.tables.extractor import RowExtractor
-from geneval_core.kinds.tables.source import fit_rows
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -33,6 +31,10 @@ class MapExtractor(Extractor):
     projection: Projection | None  # None pools each map
     shape: tuple[int, ...]  # of one map
     rows: RowExtractor
+
+    @property
+    def coordinates(self) -> Coordinates:
+        return self.rows.coordinates
 
     @property
     def description(self) -> Description:
@@ -61,10 +63,10 @@ def fit_maps(
         some = found[np.flatnonzero(is_reference)[: maps.MOST_MAPS_TO_FIT]]
         projection = Projection.of(some.reshape(-1, shape[0]))
     rows = _map_rows(domains, found, projection)
-    columns = RowColumns(rows.numeric, ())
-    source = fit_rows(rows, columns, settings.seed, progress, hold_out, True, is_reference)
-    extractor, laws = maps.with_rays_apart(source, projection)
-    return replace(source, extractor=MapExtractor(projection, shape, extractor), laws=laws)
+    extractor, source = maps.fit_channels(
+        rows, projection, is_reference, settings.seed, progress, hold_out
+    )
+    return replace(source, extractor=MapExtractor(projection, shape, extractor))
 
 
 def _maps(domains: Sequence[Domain], shape: tuple[int, ...]) -> np.ndarray:

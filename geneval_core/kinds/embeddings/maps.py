@@ -6,15 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneval_core.conformal.laws import Laws
+from geneval_core.data.domain import Rows
+from geneval_core.data.row_columns import RowColumns
 from geneval_core.kinds.base import Description, Source
 from geneval_core.kinds.embeddings.projection import Projection
 from geneval_core.kinds.fundus.field import ray_angles
 from geneval_core.kinds.tables.extractor import RowExtractor
+from geneval_core.kinds.tables.source import fit_rows
+from geneval_core.progress import Progress
 
 SMALLEST_SIDE = 3
 MOST_MAPS_TO_FIT = 200
-_RAYS, _RIDGE, _VARIANCE_FLOOR = 36, 0.01, 1e-4
 
 
 def radial_names(projection: Projection) -> tuple[str, ...]:
@@ -28,14 +30,20 @@ def radial_names(projection: Projection) -> tuple[str, ...]:
     )
 
 
-def with_rays_apart(source: Source, projection: Projection | None) -> tuple[RowExtractor, Laws]:
-    """Make the law along the rays a view of its own, which the many channels cannot drown."""
-    rows, laws = source.extractor, source.laws
-    assert isinstance(rows, RowExtractor)
-    if projection is None:
-        return rows, laws
-    rows = replace(rows, apart=len(rows.encoding.numeric) - len(projection.centre))
-    return rows, replace(laws, views=rows.views(laws.theta))
+def fit_channels(
+    rows: Rows,
+    projection: Projection | None,
+    is_reference: np.ndarray,
+    seed: int,
+    progress: Progress,
+    hold_out: bool,
+) -> tuple[RowExtractor, Source]:
+    """The law along the rays is a view of its own, which the many channels cannot drown."""
+    apart = len(rows.numeric) - len(projection.centre) if projection else 0
+    columns = RowColumns(rows.numeric, ())
+    source = fit_rows(rows, columns, seed, progress, hold_out, True, is_reference, apart)
+    assert isinstance(source.extractor, RowExtractor)
+    return source.extractor, source
 
 
 def described_maps(rows: Description, projection: Projection | None, what: str) -> Description:
@@ -54,7 +62,7 @@ def radial_law(projection: Projection, feature_map: np.ndarray) -> np.ndarray:
     components = np.nan_to_num(projection(feature_map))
     height, width, count = components.shape
     radii = np.linspace(0, 1, np.clip(min(height, width) // 2 + 2, 5, 32))
-    angles = ray_angles(_RAYS)[:, None]
+    angles = ray_angles(projection.rays)[:, None]
     grid = [
         (side - 1) / 2 * (1 + wave(angles) * radii)
         for side, wave in ((height, np.sin), (width, np.cos))
@@ -68,13 +76,13 @@ def radial_law(projection: Projection, feature_map: np.ndarray) -> np.ndarray:
     )
     level = components.mean((0, 1))
     steps = np.diff(rays, axis=1).reshape(-1, count)
-    radius = np.tile(radii[:-1] - radii[:-1].mean(), _RAYS)
+    radius = np.tile(radii[:-1] - radii[:-1].mean(), projection.rays)
     terms = np.column_stack([np.ones(len(steps)), radius, rays[:, :-1].reshape(-1, count) - level])
-    gram = terms.T @ terms / len(terms) + _RIDGE * np.eye(terms.shape[1])
+    gram = terms.T @ terms / len(terms) + projection.ridge * np.eye(terms.shape[1])
     drift = np.linalg.solve(gram, terms.T @ steps / len(terms))
     errors = steps - terms @ drift
     powers, axes = np.linalg.eigh(errors.T @ errors / len(errors))
-    noise = (axes * np.log(powers.clip(0) + _VARIANCE_FLOOR)) @ axes.T
+    noise = (axes * np.log(powers.clip(0) + projection.variance_floor)) @ axes.T
     # A shift may lie outside a few components, and must not then pass for an absorbed one.
     pooled = feature_map.mean((0, 1)) / projection.spread
     return np.concatenate([level, drift.ravel(), noise[np.triu_indices(count)], pooled])

@@ -16,6 +16,10 @@ class Projection:
     axes: np.ndarray  # channels × components, scaled so that each component has deviation 1
     explained: float
     spread: float  # of a typical channel
+    # Of the radial law that a feature map's components are given.
+    rays: int = 36
+    ridge: float = 0.01
+    variance_floor: float = 1e-4
 
     @staticmethod
     def of(vectors: np.ndarray) -> Projection:

@@ -11,25 +11,30 @@ from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import Laws, Samples, Term, Terms
 from geneval_core.data import split
 from geneval_core.data.domain import Domain, Photographs
+from geneval_core.data.image_labels import Labels
 from geneval_core.data.photographs import to_photographs
 from geneval_core.kinds.base import Description, Extractor, Source
-from geneval_core.kinds.fundus import radial
+from geneval_core.kinds.fundus import radial, spots
+from geneval_core.kinds.fundus.controls import Planted, image_controls
 from geneval_core.kinds.fundus.grading import REASONS
 from geneval_core.kinds.fundus.measuring import Measured, measure
-from geneval_core.progress import Progress
+from geneval_core.kinds.fundus.rays import Sampling
+from geneval_core.kinds.fundus.resolution import Coarsening, Resolution
+from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 
-_WHITENING_FLOOR = 0.01
+_PLANTED_IN = 16
 _PHOTOGRAPHS_AT_ONCE = 256
 _TERMS = (
     *(Term(c, name, tested=False) for c in radial.CHANNELS for name in radial.LIBRARY.names),
-    *(Term(c, name, 0.01, in_equation=False) for name in radial.STEPS for c in radial.CHANNELS),
+    *(Term(c, name, 0.01, in_equation=False) for name in radial.SCALES for c in radial.CHANNELS),
     *(
         Term(f"{'RGB'[a]}–{'RGB'[b]}", "colour coupling", 0.01, in_equation=False)
         for a, b in radial.PAIRS
     ),
 )
-_REACH_NAMES = tuple(
+_SPOT_TERMS = tuple(Term("G", name, 0.01, in_equation=False) for name in spots.NAMES)
+_RANGE_NAMES = tuple(
     f"{colour} is {way}" for way in ("darker", "brighter") for colour in ("red", "green", "blue")
 )
 
@@ -40,9 +45,10 @@ class Whitening:
     matrix: np.ndarray
 
     @staticmethod
-    def of(rows: np.ndarray) -> Whitening:
+    def of(rows: np.ndarray, floor: float = 0.01) -> Whitening:
+        """PCA whitening. `floor` is added to each variance, so that rounding is not blown up."""
         values, vectors = np.linalg.eigh(np.cov(rows.astype(float), rowvar=False, ddof=0))
-        return Whitening(rows.mean(0, dtype=float), vectors / np.sqrt(values + _WHITENING_FLOOR))
+        return Whitening(rows.mean(0, dtype=float), vectors / np.sqrt(values + floor))
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return (rows - self.centre) @ self.matrix
@@ -58,22 +64,32 @@ class FundusExtractor(Extractor):
     field_size: float
     quality: float
     group: str | None
-    labels: str | None
+    labels: Labels
     notes: tuple[str, ...]
+    white: int
+    sampling: Sampling
+    spots: Whitening | None  # bounds of format 1 have neither this nor a coarsening
+    coarsening: Coarsening | None
 
     @property
     def description(self) -> Description:
         law = "Law: colour along rays from the centre of the field, judged by its noise term"
-        return Description("radial", _REACH_NAMES, (*self.notes, law))
+        law += " and its spots" * bool(self.spots)
+        return Description("radial", _RANGE_NAMES, (*self.notes, law))
 
-    def relocated(self, labels: str | None, backbone: str | None) -> FundusExtractor:
+    def relocated(self, labels: Labels, backbone: str | None) -> FundusExtractor:
         return replace(self, labels=labels)
 
     def read(self, domains: Sequence[Domain]) -> Photographs:
-        return to_photographs(domains, self.group, self.labels)
+        return to_photographs(domains, self.group, self.labels, self.white)
 
     def extract(self, content: Photographs, device: Device, progress: Progress) -> Laws:
-        return self.laws(content, measure(content, device, progress))
+        measured = measure(content, device, progress, self.sampling, self.coarsening)
+        own = _usual(measured, slice(None), self.coarsening)
+        warnings = own.mismatch(Resolution(self.field_size, self.quality), content.place)
+        if self.coarsening:
+            warnings += self.coarsening.warnings(content.place, content.files)
+        return replace(self.laws(content, measured), warnings=warnings)
 
     def laws(self, photographs: Photographs, measured: Measured) -> Laws:
         found = measured.arrays
@@ -87,39 +103,35 @@ class FundusExtractor(Extractor):
         # Logarithms and Fisher's transform make the spread the same at every level.
         steadied = [np.log(amplitude), np.arctanh(0.999 * coupling)]
         terms = Terms(
-            _TERMS,
-            np.hstack([found["theta"], amplitude, coupling]),
-            np.hstack([found["theta"], *steadied]),
+            _TERMS + _SPOT_TERMS * bool(self.spots),
+            np.hstack([found["theta"], amplitude, coupling, np.exp(found["spots"])]),
+            np.hstack([found["theta"], *steadied, found["spots"]]),
         )
         parts = np.empty(found["rays"].shape[:2], np.float16)
         for start in range(0, len(parts), _PHOTOGRAPHS_AT_ONCE):
             some = slice(start, start + _PHOTOGRAPHS_AT_ONCE)
             parts[some] = np.linalg.norm(self.ray(found["rays"][some]), axis=2) / self.ray_limit
+        views = {"noise term": self.noise(found["noise"])}
+        if self.spots:
+            views["spots"] = self.spots(found["spots"])
         return Laws(
             samples=samples,
             theta=found["theta"].astype(np.float32),
-            views={"noise term": self.noise(found["noise"])},
+            views=views,
             reach=np.hstack([-found["colour"], found["colour"]]),
             terms=terms,
             parts=parts,
             skipped=measured.skipped,
-            warnings=self._format_warnings(photographs.place, found),
             ungradable=tuple(REASONS[code] for code in found["grade"]),
         )
 
-    def _format_warnings(self, place: str, found: dict[str, np.ndarray]) -> tuple[str, ...]:
-        size, quality = np.median(found["size"]), np.median(found["quality"])
-        differences = []
-        if not 0.75 < size / self.field_size < 1 / 0.75:
-            differences.append(f"in size ({size:.0f} pixels across, against {self.field_size:.0f})")
-        if abs(quality - self.quality) >= 8:
-            differences.append(f"in JPEG quality (about {quality:.0f}, against {self.quality:.0f})")
-        if not differences:
-            return ()
-        return (
-            f"{place}: the photographs differ from the source's {' and '.join(differences)}. That "
-            "is a likely cause of a change in fine detail: export both alike to rule it out.",
-        )
+
+def _usual(
+    measured: Measured, some: np.ndarray | slice, coarsening: Coarsening | None
+) -> Resolution:
+    """The median field's width and quality, as they were compared."""
+    size, quality = (float(np.median(measured.arrays[name][some])) for name in ("size", "quality"))
+    return Resolution(size, min(quality, coarsening.limit.quality) if coarsening else quality)
 
 
 def fit_fundus(
@@ -129,8 +141,9 @@ def fit_fundus(
     progress: Progress,
     hold_out: bool,
 ) -> Source:
-    photographs = to_photographs(domains, settings.group, settings.labels)
-    measured = measure(photographs, device, progress)
+    photographs = to_photographs(domains, settings.group, settings.labels, white=None)
+    sampling, coarsening = Sampling(), Coarsening.of(domains)
+    measured = measure(photographs, device, progress, sampling, coarsening)
     found = measured.arrays
     groups = photographs.groups.copy()
     groups[measured.files] = split.merge_duplicates(groups[measured.files], found["fingerprint"])
@@ -139,15 +152,25 @@ def fit_fundus(
     if hold_out:
         is_reference = split.split_groups(groups[measured.files], is_reference * 1.0, settings.seed)
     rays = found["rays"][np.flatnonzero(is_reference)[:1000]].reshape(-1, found["rays"].shape[2])
-    ray = Whitening.of(rays)
+    ray, usual = Whitening.of(rays), _usual(measured, is_reference, coarsening)
     extractor = FundusExtractor(
         noise=Whitening.of(found["noise"][is_reference]),
         ray=ray,
         ray_limit=float(np.quantile(np.linalg.norm(ray(rays), axis=1), 0.95)) + 1e-12,
-        field_size=float(np.median(found["size"][is_reference])),
-        quality=float(np.median(found["quality"][is_reference])),
+        field_size=usual.side,
+        quality=usual.quality,
         group=settings.group,
         labels=settings.labels,
-        notes=photographs.notes,
+        notes=(*photographs.notes, *coarsening.notes),
+        white=photographs.white,
+        sampling=sampling,
+        spots=Whitening.of(found["spots"][is_reference], floor=0.003),
+        coarsening=coarsening,
     )
-    return Source(extractor, photographs, extractor.laws(photographs, measured), is_reference, True)
+
+    def with_change(some: Photographs, planted: Planted) -> Laws:
+        return extractor.laws(some, measure(some, device, silent, sampling, coarsening, planted))
+
+    controls = image_controls(photographs, measured.files, with_change, _PLANTED_IN)
+    laws = extractor.laws(photographs, measured)
+    return Source(extractor, photographs, laws, is_reference, True, controls=controls)

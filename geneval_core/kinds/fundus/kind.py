@@ -55,6 +55,13 @@ class ImagesKind(Kind):
             return super().fit_raw(domains, settings, device, progress)
         return fit_images(Appearance(), domains, settings, device, progress, hold_out=True)
 
+    def align(
+        self, sources: Sequence[Domain], targets: Sequence[Domain], settings: Settings
+    ) -> list[Domain]:
+        from geneval_core.kinds.fundus.resolution import aligned
+
+        return aligned(sources, targets)
+
 
 class RadialWording(forms.Form):
     name, variable = "radial", "r"

@@ -15,17 +15,23 @@ _LOOKED_AT, _ENOUGH = 24, 0.7
 
 
 def are_fundus_photographs(files: Sequence[File]) -> bool:
-    some = files[:: max(len(files) // _LOOKED_AT, 1)][:_LOOKED_AT]
-    return bool(np.mean([_is_one(file) for file in some]) >= _ENOUGH)
+    return bool(field_sizes(files, _LOOKED_AT))
 
 
-def _is_one(file: File) -> bool:
-    """A round field that is lit throughout, and redder than it is blue. A bold 0 is only round."""
+def field_sizes(files: Sequence[File], count: int) -> list[float]:
+    """In pixels, of about `count` of them. Empty unless they are fundus photographs."""
+    some = files[:: max(len(files) // count, 1)][:count]
+    sizes = [size for file in some if (size := _field_size(file))]
+    return sizes if len(sizes) >= _ENOUGH * len(some) else []
+
+
+def _field_size(file: File) -> float:
+    """0 unless the field is round, lit throughout, and redder than blue, unlike a bold digit 0."""
     try:
-        box = read_field(file)[0]
+        box, size, *_ = read_field(file)
     except InputError:
-        return False
+        return 0
     colours = sample_rays(resized(box, 64, 64), 24, 12, 0.0, 0.85).reshape(-1, 3)
     red, _, blue = colours.mean(0)
     dim, usual = np.quantile(colours.max(1), [0.05, 0.5])
-    return bool(red > 1.1 * blue and dim > 0.3 * usual)
+    return size if red > 1.1 * blue and dim > 0.3 * usual else 0

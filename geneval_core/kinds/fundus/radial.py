@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import torch
 
-from geneval_core.kinds.fundus.rays import OUTER, PUBLISHED_POINTS
+from geneval_core.kinds.fundus.rays import OUTER, PUBLISHED_POINTS, Sampling
 from geneval_core.kinds.library import Library
 from geneval_core.kinds.sparse import thresholded_least_squares
 
@@ -14,13 +14,12 @@ PAIRS = ((0, 1), (0, 2), (1, 2))  # of channels
 LIBRARY = Library(CHANNELS, np.zeros(3), np.ones(3), degree=3)
 RADIAL_STEP = OUTER / (PUBLISHED_POINTS - 1)
 THRESHOLD, RIDGE = 0.1, 0.05
-STEPS = {"fine detail": 1, "medium detail": 3, "coarse shading": 8}
-_DARK = 0.02
+SCALES = ("fine detail", "medium detail", "coarse shading")
 _VARIANCE_FLOOR = 1e-8
 
 
 def published_theta(rays: torch.Tensor) -> torch.Tensor:
-    """d(R, G, B)/dr on a cubic library: images × 3 × terms, from images × rays × points × 3."""
+    """SINDy for d(R, G, B)/dr, with cubics: images × 3 × terms, of images × rays × points × 3."""
     colours = rays[:, :, :-1].flatten(1, 2).mT.double()
     both = colours.new_empty(len(rays), len(LIBRARY) + 3, colours.shape[2])
     LIBRARY.fill(both[:, :-3], colours.contiguous(), 1.0)
@@ -29,17 +28,17 @@ def published_theta(rays: torch.Tensor) -> torch.Tensor:
     return thresholded_least_squares(gram[:, :-3].contiguous(), gram[:, -3:], THRESHOLD, RIDGE)
 
 
-def noise_term(rays: torch.Tensor) -> torch.Tensor:
+def noise_term(rays: torch.Tensor, sampling: Sampling) -> torch.Tensor:
     """The residual's covariance along each ray: images × steps × rays × 3 × 3.
 
     Colours are in logarithms, so that exposure drops out.
     """
-    logs = torch.log(rays + _DARK).permute(0, 3, 1, 2).double()
-    return torch.stack([_ray_covariances(logs, step) for step in STEPS.values()], 1)
+    logs = torch.log(rays + sampling.dark).permute(0, 3, 1, 2).double()
+    return torch.stack([_ray_covariances(logs, step) for step in sampling.steps], 1)
 
 
 def matrix_logarithm(covariance: torch.Tensor) -> torch.Tensor:
-    """The six distinct entries, weighted so that distances are those of the matrices."""
+    """The six distinct entries, weighted so that their distance is the log-Euclidean metric."""
     values, vectors = torch.linalg.eigh(covariance)
     logarithm = (vectors * (values.clamp(min=0) + _VARIANCE_FLOOR).log()[..., None, :]) @ vectors.mT
     across = logarithm[..., [0, 0, 1], [1, 2, 2]] * 2**0.5

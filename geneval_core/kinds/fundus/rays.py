@@ -7,7 +7,8 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -19,17 +20,32 @@ from geneval_core.data.pixels import decode
 from geneval_core.errors import InputError
 from geneval_core.kinds.fundus.field import find_field, resized, sample_lab_rays, sample_rays
 from geneval_core.kinds.fundus.grading import grade
+from geneval_core.kinds.fundus.spots import SpotDetector
 
 PUBLISHED_SIDE, PUBLISHED_RAYS, PUBLISHED_POINTS = 512, 36, 236
-NOISE_SIDE, NOISE_RAYS, NOISE_POINTS = 192, 72, 86
-INNER, OUTER = 0.03, 0.92
+OUTER = 0.92  # of the radius, where rays end
 _SMALLEST_FIELD = 48
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a photograph is read for the default score. The published law's recipe is fixed."""
+
+    side: int = 192  # the field is resized to this
+    rays: int = 72
+    points: int = 86  # on each, from `inner` to `outer` times the radius
+    inner: float = 0.03
+    outer: float = OUTER
+    steps: tuple[int, ...] = (1, 3, 8)  # points averaged for each of the noise term's scales
+    dark: float = 0.02  # added before the logarithm, so that black has no endless noise
+    spots: SpotDetector | None = field(default_factory=SpotDetector)
 
 
 @dataclass(frozen=True)
 class Rays:
     equalised: np.ndarray  # for the published law
     plain: np.ndarray  # for the noise term
+    spots: np.ndarray
     field_size: float  # in pixels of the original
     quality: float
     fingerprint: int
@@ -39,16 +55,16 @@ class Rays:
 def read_field(file: File) -> tuple[np.ndarray, float, float, bytes]:
     """The box around the field of view, with its original size, its quality and its file."""
     content = file.read()
-    pixels = decode(content, file.place, PUBLISHED_SIDE, file.limits)
-    field = find_field(pixels.bgr)
-    if field is None or min(field.width, field.height) < _SMALLEST_FIELD:
+    pixels = decode(content, file.place, PUBLISHED_SIDE, file.limits, file.white)
+    found = find_field(pixels.bgr)
+    if found is None or min(found.width, found.height) < _SMALLEST_FIELD:
         problem = "no round field of view was found in it"
         raise InputError(file.place, problem, "Give fundus photographs with their dark corners")
-    size = field.width * pixels.side / min(pixels.bgr.shape[:2])
-    return field.box(pixels.bgr), size, pixels.quality, content
+    size = found.width * pixels.side / min(pixels.bgr.shape[:2])
+    return found.box(pixels.bgr), size, pixels.quality, content
 
 
-def read_rays(file: File) -> Rays | Skipped:
+def read_rays(file: File, sampling: Sampling) -> Rays | Skipped:
     try:
         box, size, quality, content = read_field(file)
     except InputError as error:
@@ -58,12 +74,13 @@ def read_rays(file: File) -> Rays | Skipped:
         cv2.extractChannel(lab, 0)
     )
     equalised = cv2.insertChannel(lightness, lab, 0)
-    small = resized(box, NOISE_SIDE, NOISE_SIDE)
-    plain = sample_rays(small, NOISE_RAYS, NOISE_POINTS, INNER, OUTER)
+    small = resized(box, sampling.side, sampling.side)
+    plain = sample_rays(small, sampling.rays, sampling.points, sampling.inner, sampling.outer)
     digest = hashlib.blake2b(content[:: 1 + len(content) // 65536], digest_size=7).digest()
     return Rays(
         equalised=sample_lab_rays(equalised, PUBLISHED_RAYS, PUBLISHED_POINTS, OUTER),
         plain=plain,
+        spots=sampling.spots(box) if sampling.spots else np.zeros(0),
         field_size=size,
         quality=quality,
         fingerprint=int.from_bytes(digest),
@@ -71,22 +88,27 @@ def read_rays(file: File) -> Rays | Skipped:
     )
 
 
-def stream_rays(files: Sequence[File], ahead: int) -> Iterator[Rays | Skipped]:
+def stream_rays(files: Sequence[File], sampling: Sampling, ahead: int) -> Iterator[Rays | Skipped]:
     """In order, with at most `ahead` files read beyond the one that is being used."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     pending: deque[Future[Rays | Skipped]] = deque()
-    # A thread an image already fills the cores, and the libraries' idle threads would spin on them.
-    inner_threads = cv2.getNumThreads(), torch.get_num_threads()
+    with no_inner_threads(), ThreadPoolExecutor(cores) as pool:
+        for file in files:
+            pending.append(pool.submit(read_rays, file, sampling))
+            if len(pending) > max(ahead, 2 * (cores or 1)):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def no_inner_threads() -> Iterator[None]:
+    """A thread an image already fills the cores, and the libraries' idle threads would spin."""
+    before = cv2.getNumThreads(), torch.get_num_threads()
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     try:
-        with ThreadPoolExecutor(cores) as pool:
-            for file in files:
-                pending.append(pool.submit(read_rays, file))
-                if len(pending) > max(ahead, 2 * (cores or 1)):
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        yield
     finally:
-        cv2.setNumThreads(inner_threads[0])
-        torch.set_num_threads(inner_threads[1])
+        cv2.setNumThreads(before[0])
+        torch.set_num_threads(before[1])

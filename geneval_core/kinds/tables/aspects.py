@@ -6,17 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from geneval_core.conformal.laws import (
-    GAPS,
-    MEAN,
-    NEW_CATEGORIES,
-    RELATION,
-    SHARE,
-    SPREAD,
-    Term,
-    Terms,
-)
+from geneval_core.conformal import GAPS, MEAN, NEW_CATEGORIES, RELATION, SHARE, SPREAD
+from geneval_core.conformal.laws import Term, Terms
 from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
+from geneval_core.kinds.tables.ranks import NormalScores, normal_scores
 
 _MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2_000_000, 1000, 20_000
 _RARE = 0.1  # the deviation of a flag that one row in a hundred has
@@ -35,6 +28,7 @@ def described_rows(encoding: Encoding, count: int) -> np.ndarray:
 
 def aspects(
     encoding: Encoding,
+    ranks: tuple[NormalScores, ...],
     rows: np.ndarray,
     numbers: np.ndarray,
     block: Block,
@@ -44,7 +38,7 @@ def aspects(
 ) -> Terms:
     """NaN marks a row that says nothing of a term: it has a gap, or the term was fitted to it."""
     parts = [
-        *_numbers(encoding, numbers, block),
+        *_numbers(encoding, numbers, block, normal_scores(ranks, block)),
         *_categories(encoding, block, is_reference),
         ([_flag(GAPS, name) for name in encoding.factors], block.gaps, block.gaps),
         _relations(encoding, targets, np.where(is_reference[:, None], np.nan, residuals)),
@@ -62,13 +56,14 @@ def _flag(aspect: str, column: str, rises_only: bool = False) -> Term:
     return Term(aspect, column, _RARE, False, rises_only=rises_only, summary="share")
 
 
-def _numbers(encoding: Encoding, numbers: np.ndarray, block: Block) -> Iterator[_Part]:
+def _numbers(
+    encoding: Encoding, numbers: np.ndarray, block: Block, scores: np.ndarray
+) -> Iterator[_Part]:
     holes = block.gaps[:, : len(encoding.numeric)]
     standard = np.where(holes, np.float32(np.nan), block.numbers)
     terms = [Term(MEAN, name, 0.1, False, summary="mean") for name in encoding.numeric]
-    yield terms, numbers, standard
-    # About its own middle, so that a move is not also a spread. What is tested is the distance
-    # from the median, because an error in a median, unlike one in a mean, hardly changes that.
+    yield terms, numbers, np.where(holes, np.float32(np.nan), scores)
+    # The Brown–Forsythe test: distances from each side's own median, so that a move is no spread.
     some = np.sort(standard[:: 1 + len(standard) // 500], axis=0)
     median = some[(np.sum(~np.isnan(some), axis=0) - 1) // 2, np.arange(some.shape[1])]
     mean = block.numbers.sum(0, dtype=float) / np.maximum((~holes).sum(0), 1)

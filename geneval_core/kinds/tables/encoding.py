@@ -99,10 +99,10 @@ def _centre_and_scale(column: np.ndarray) -> tuple[float, float]:
     if len(values) == 0:
         return 0.0, 1.0
     cut = len(values) // 100
-    tamed = values.clip(values[cut], values[-1 - cut])
+    winsorised = values.clip(values[cut], values[-1 - cut])
     mostly_tied = values[len(values) // 10] == values[-1 - len(values) // 10]
-    deviation = (values if mostly_tied else tamed).std()
-    centre = float(tamed.mean())
+    deviation = (values if mostly_tied else winsorised).std()
+    centre = float(winsorised.mean())
     # A code such as -999 in a few percent of the rows, or a long tail, would hide all the rest.
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
     if 0 < _WIDEST * (high - low) < deviation:

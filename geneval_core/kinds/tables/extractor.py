@@ -13,10 +13,12 @@ from geneval_core.data.columns import NO_COLUMN
 from geneval_core.data.domain import Domain, Rows
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.rows import to_rows
-from geneval_core.kinds.base import Description, Extractor
+from geneval_core.kinds.base import Coordinates, Description, Extractor
 from geneval_core.kinds.tables import copies
 from geneval_core.kinds.tables.aspects import aspects, described_rows
 from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
+from geneval_core.kinds.tables.polar import Polar
+from geneval_core.kinds.tables.ranks import NormalScores, normal_scores
 from geneval_core.kinds.tables.rarity import Rarity
 from geneval_core.kinds.tables.relations import DenseRelations, SparseRelations
 from geneval_core.kinds.tables.tails import Tails
@@ -25,7 +27,6 @@ from geneval_core.progress import Progress
 _CELLS_A_BLOCK = 2**19
 _ALIKE_BY_CHANCE = 5
 _FINE_COLUMNS = 3
-_NEW_CATEGORY_REACH = 100.0
 Relations = SparseRelations | DenseRelations
 
 
@@ -39,9 +40,13 @@ class RowExtractor(Extractor):
     relations: Relations
     tails: Tails
     rarity: Rarity
-    low: np.ndarray  # the reference's range of each number, without its outermost rows
+    low: np.ndarray  # the reference's range of each number's `scores`, without its outermost rows
     high: np.ndarray
     apart: int = 0  # so many of the first coordinates are a view of their own
+    ranks: tuple[NormalScores, ...] = ()  # of a table's numbers
+    polar: Polar | None = None  # of an embedding, without the coordinates that are apart
+    open_categories: tuple[int, ...] = ()  # new values keep turning up in these, and are in range
+    new_category_excess: float = 100.0  # in deviations: how far out of range one is in the others
 
     @property
     def description(self) -> Description:
@@ -50,18 +55,30 @@ class RowExtractor(Extractor):
         how = f"the relations that predict {related} of the {len(columns.factors)} columns"
         if isinstance(self.relations, DenseRelations):
             how = "a ridge regression of each coordinate on the others"
+        nearest = "directions and lengths" if self.polar else "rows, categories and gaps"
         ways = [f"{name} goes {way}" for way in ("lower", "higher") for name in columns.numeric]
         singles = ("id", "group", "label", "prediction")
         return Description(
             form=ROWS,
             reach_names=(*ways, *(f"{name} has a new category" for name in columns.categorical)),
-            notes=(columns.describe(), f"Law: the nearest rows, categories and gaps, and {how}"),
+            notes=(columns.describe(), f"Law: the nearest {nearest}, and {how}"),
             choices={
                 "numeric": list(columns.numeric),
                 "categorical": list(columns.categorical),
                 **{role: getattr(columns, role) or NO_COLUMN for role in singles},
             },
             equations=self.relations.equations(encoding),
+        )
+
+    @property
+    def coordinates(self) -> Coordinates:
+        encoding, flags = self.encoding, self.encoding.width - len(self.encoding.numeric)
+        empty = [f"[{encoding.factors[index]} is empty]" for index in encoding.gapped]
+        return Coordinates(
+            names=(*encoding.coordinate_names(), *empty),
+            columns=tuple(encoding.factors[i] for i in (*encoding.owners, *encoding.gapped)),
+            centre=np.append(encoding.centre, np.zeros(flags)),
+            scale=np.append(encoding.scale, np.ones(flags)),
         )
 
     @property
@@ -99,9 +116,14 @@ class RowExtractor(Extractor):
         own = self.relations.refitted(self.encoding, self.encoding.points(block), block.gaps)
         return own.equations(self.encoding)
 
-    def views(self, points: np.ndarray) -> dict[str, np.ndarray]:
-        first = {"rays": points[:, : self.apart]} if self.apart else {}
-        return {"row": points[:, self.apart :]} | first
+    def _views(self, points: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
+        flags, rays = points[:, scores.shape[1] :], scores[:, : self.apart]
+        if self.polar:
+            direction, length = self.polar(scores[:, self.apart :])
+            views = {"direction": np.hstack([direction, flags]), "length": length}
+        else:
+            views = {"row": np.hstack([scores[:, self.apart :], flags])}
+        return views | ({"rays": rays} if self.apart else {})
 
     def residuals(self, rows: Rows, chosen: np.ndarray) -> np.ndarray:
         block = self._block(rows, chosen)
@@ -115,10 +137,11 @@ class RowExtractor(Extractor):
         gaps[:, encoding.gapped] = rare[:, block.codes.shape[1] :][:, : len(encoding.gapped)]
         strain = np.nan_to_num(np.abs(self.residuals(rows, chosen))) / self.tails.scale
         related = [encoding.factors[owner] for owner in encoding.owners[self.relations.targets]]
+        scores = normal_scores(self.ranks, block)
         # In deviations, roughly. A value that is far out also strains its relations, so it wins.
         evidence = {
-            "{} is high": (encoding.numeric, block.numbers),
-            "{} is low": (encoding.numeric, -block.numbers),
+            "{} is high": (encoding.numeric, scores),
+            "{} is low": (encoding.numeric, -scores),
             "{} does not fit the other columns": (related, 6 * np.tanh(strain / 5)),
             "{} is a new category": (
                 encoding.categorical,
@@ -146,6 +169,7 @@ class RowExtractor(Extractor):
         codes = encoding.recoded(rows)
         points = np.empty((count, encoding.width), np.float32)
         parts: list[dict[str, np.ndarray]] = []
+        views: dict[str, np.ndarray] = {}
         size = max(_CELLS_A_BLOCK // max(encoding.width, 1), 256)
         for first in range(0, count, size):
             some = slice(first, first + size)
@@ -154,9 +178,16 @@ class RowExtractor(Extractor):
             residuals = self.relations.residuals(encoding, points[some], block.gaps)
             for row in held_out.keys() & range(first, first + size) if held_out else ():
                 residuals[row - first] = held_out[row]
+            scores = normal_scores(self.ranks, block)
+            for name, view in self._views(points[some], scores).items():
+                if name not in views:
+                    views[name] = np.empty((count, view.shape[1]), np.float32)
+                views[name][some] = view
             part = self.tails.distances(residuals)
+            if self.ranks:
+                part["farthest column"] = np.abs(scores).max(1).astype(float)
             part["rarity"] = self.rarity(block, is_reference[some].astype(int))
-            part["reach"], part["way"] = self._reach(block)
+            part["excess"], part["way"] = self._range_excess(block, scores)
             part["mark"] = copies.fingerprints(rows, some)
             parts.append(part)
             progress("Encoding rows", min(first + size, count), count)
@@ -168,24 +199,26 @@ class RowExtractor(Extractor):
         residuals = self.relations.residuals(encoding, points[chosen], block.gaps)
         targets, fitted = self.relations.targets, is_reference[chosen]
         return Laws(
-            samples=Samples(rows.names, rows.groups, np.arange(count), found.pop("mark")),
+            samples=Samples(
+                rows.names, rows.groups, np.arange(count), found.pop("mark"), lines=rows.lines
+            ),
             theta=points,
-            views=self.views(points),
-            reach=found.pop("reach")[:, None],
-            terms=aspects(encoding, chosen, numbers, block, targets, residuals, fitted),
+            views=views,
+            reach=found.pop("excess")[:, None],
+            terms=aspects(encoding, self.ranks, chosen, numbers, block, targets, residuals, fitted),
             skipped=rows.skipped,
             warnings=rows.warnings,
-            position=points,
             ways=found.pop("way"),
             distances=found,
         )
 
-    def _reach(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+    def _range_excess(self, block: Block, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each row goes beyond the reference's range, in deviations, and which way."""
-        below, above = self.low - block.numbers, block.numbers - self.high
+        below, above = self.low - scores, scores - self.high
         holes = block.gaps[:, : len(self.low)]
         below[holes] = above[holes] = 0
-        unseen = np.float32(_NEW_CATEGORY_REACH) * (block.codes == UNSEEN)
+        unseen = np.float32(self.new_category_excess) * (block.codes == UNSEEN)
+        unseen[:, list(self.open_categories)] = 0
         beyond = np.hstack([below, above, unseen])
         ways = beyond.argmax(1)
         return beyond[np.arange(len(ways)), ways].clip(0).astype(float), ways

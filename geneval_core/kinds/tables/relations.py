@@ -12,7 +12,6 @@ from geneval_core.kinds.tables.selection import NONE, select_terms, term_values
 
 _FAR_FROM_ZERO = 3  # deviations; such a column enters a power or a product as (x-300)
 _MOST_COMPONENTS = 512
-_MOST_DOUBT = 3
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,8 @@ class SparseRelations:
     origins: np.ndarray  # in the user's units: what is taken off a number in a power or a product
     shifts: np.ndarray  # the same, in the encoding's
     fillers: np.ndarray  # each term's mean, which stands in for it in a gap
-    doubts: np.ndarray  # terms × relations: the variance that doing so adds, over the usual one
+    inflations: np.ndarray  # terms × relations: the variance that doing so adds, over the usual one
+    most_inflation: float = 3.0  # a residual whose gaps add more than this is unknown
 
     @staticmethod
     def of(encoding: Encoding, points: np.ndarray, gaps: np.ndarray) -> SparseRelations:
@@ -36,8 +36,8 @@ class SparseRelations:
         rounded = [round(c, int(d)) for c, d in zip(encoding.centre.tolist(), digits, strict=True)]
         origins = np.where(np.abs(ratio) > _FAR_FROM_ZERO, rounded, 0.0)
         shifts = np.append((encoding.centre - origins) / encoding.scale, 0.0)
-        tame = _without_wild_rows(points)
-        values, known = points[tame, : len(owners)].astype(float), ~gaps[tame][:, owners]
+        ordinary = _without_wild_rows(points)
+        values, known = points[ordinary, : len(owners)].astype(float), ~gaps[ordinary][:, owners]
         # A gap is the column's mean, so that no relation leans on where the gaps are.
         values = np.where(known, values, _means(values, known))
         found = dict(select_terms(values, known, owners, numeric, shifts))
@@ -53,13 +53,13 @@ class SparseRelations:
 
     def refitted(self, encoding: Encoding, points: np.ndarray, gaps: np.ndarray) -> SparseRelations:
         """The same terms, by least squares on these rows. One that too few rows show is dropped."""
-        tame = _without_wild_rows(points)
-        values, gaps = points[tame, : len(encoding.owners)].astype(float), gaps[tame]
+        ordinary = _without_wild_rows(points)
+        values, gaps = points[ordinary, : len(encoding.owners)].astype(float), gaps[ordinary]
         library, holes = term_values(values, self.terms, self.shifts), self._holes(encoding, gaps)
         fillers = _means(library, ~holes)
         library = np.where(holes, fillers, library)
         variances = _means((library - fillers) ** 2, ~holes)
-        weights, doubts = np.zeros_like(self.weights), np.zeros_like(self.weights)
+        weights, inflations = np.zeros_like(self.weights), np.zeros_like(self.weights)
         constants, kept = np.zeros(len(self.targets)), np.zeros(len(self.targets), bool)
         for relation, coordinate in enumerate(self.targets):
             own = np.flatnonzero(self.weights[:, relation])
@@ -76,14 +76,14 @@ class SparseRelations:
                 errors.mean(),
                 True,
             )
-            doubts[own, relation] = solved**2 * variances[own] / (errors.var() + 1e-6)
+            inflations[own, relation] = solved**2 * variances[own] / (errors.var() + 1e-6)
         return replace(
             self,
             targets=self.targets[kept],
             weights=weights[:, kept],
             constants=constants[kept],
             fillers=fillers,
-            doubts=doubts[:, kept],
+            inflations=inflations[:, kept],
         )
 
     def residuals(self, encoding: Encoding, points: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -95,9 +95,11 @@ class SparseRelations:
         predicted = library @ self.weights.astype(single) + self.constants.astype(single)
         residuals = points[:, self.targets] - predicted
         if has_gaps:
-            doubt = holes.astype(single) @ self.doubts.astype(single)
-            residuals /= np.sqrt(1 + doubt)
-            residuals[gaps[:, encoding.owners[self.targets]] | (doubt > _MOST_DOUBT)] = np.nan
+            inflation = holes.astype(single) @ self.inflations.astype(single)
+            residuals /= np.sqrt(1 + inflation)
+            residuals[
+                gaps[:, encoding.owners[self.targets]] | (inflation > self.most_inflation)
+            ] = np.nan
         return residuals
 
     def equations(self, encoding: Encoding) -> dict[str, dict[str, float]]:

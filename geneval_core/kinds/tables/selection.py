@@ -10,7 +10,7 @@ NONE = -1
 MOST_TERMS, _ROWS_A_TERM = 12, 15
 SMALLEST_EXPLAINED = 0.15
 _SMALLEST_GAIN, _EXACT = 0.02, 1e-6
-_CURVED_WORTH = 0.5  # a power or a product gains much from a few far rows alone
+_CURVED_WEIGHT = 0.5  # a power or a product gains much from a few far rows alone
 _MOST_FOR_PRODUCTS, _SHORTLIST = 150, 6
 
 
@@ -37,9 +37,9 @@ def select_terms(
         gain = max(_SMALLEST_GAIN, 1 - np.exp(-(2 * np.log(library) + 6) / count))
         own = centred if count == rows else values[present] - values[present].mean(0)
         own_gram = gram if count == rows else own.T @ own
-        worth = (owners != owners[target]) * 1.0
+        preference = (owners != owners[target]) * 1.0
         most = min(MOST_TERMS, count // _ROWS_A_TERM)
-        chosen = _forward(own_gram, target, worth, gain, most)
+        chosen = _forward(own_gram, target, preference, gain, most)
         weights = np.linalg.lstsq(own_gram[np.ix_(chosen, chosen)], own_gram[chosen, target])[0]
         residual = np.zeros(rows)
         residual[present] = own[:, target] - own[:, chosen] @ weights
@@ -49,9 +49,9 @@ def select_terms(
             extra -= extra.mean(0)
             across = own.T @ extra
             own_gram = np.block([[own_gram, across], [across.T, extra.T @ extra]])
-            worth = np.append(worth, np.full(len(curved), _CURVED_WORTH))
+            preference = np.append(preference, np.full(len(curved), _CURVED_WEIGHT))
             terms = np.vstack([linear, curved])
-            chosen = _forward(own_gram, target, worth, gain, most)
+            chosen = _forward(own_gram, target, preference, gain, most)
         if chosen:
             yield target, terms[sorted(_backward(own_gram, target, chosen, gain))]
 
@@ -104,7 +104,9 @@ def _best(gains: np.ndarray, least: float) -> list[int]:
     return above[np.argsort(-gains[above], stable=True)[:_SHORTLIST]].tolist()
 
 
-def _forward(gram: np.ndarray, target: int, worth: np.ndarray, gain: float, most: int) -> list[int]:
+def _forward(
+    gram: np.ndarray, target: int, preference: np.ndarray, gain: float, most: int
+) -> list[int]:
     """Orthogonal least squares: add the term that explains most, while it explains enough."""
     sizes, moments = gram.diagonal().copy(), gram[target].copy()
     total = left = gram[target, target]
@@ -113,8 +115,8 @@ def _forward(gram: np.ndarray, target: int, worth: np.ndarray, gain: float, most
     while len(chosen) < most:
         usable = sizes > 1e-9 * gram.diagonal() + 1e-12
         gains = np.where(usable, moments**2 / np.maximum(sizes, 1e-12), 0)
-        best = int((gains * worth).argmax())
-        if gains[best] * worth[best] < gain * left or left < _EXACT * total:
+        best = int((gains * preference).argmax())
+        if gains[best] * preference[best] < gain * left or left < _EXACT * total:
             break
         direction = (gram[best] - basis[:, best] @ basis) / np.sqrt(sizes[best])
         moments -= direction * moments[best] / np.sqrt(sizes[best])

@@ -15,8 +15,11 @@ from geneval_core.data.rows import pooled_table, to_rows
 from geneval_core.errors import InputError, listed
 from geneval_core.kinds.base import Source
 from geneval_core.kinds.tables import copies
-from geneval_core.kinds.tables.encoding import Block, Encoding
+from geneval_core.kinds.tables.controls import column_controls, embedding_controls
+from geneval_core.kinds.tables.encoding import Encoding
 from geneval_core.kinds.tables.extractor import Relations, RowExtractor
+from geneval_core.kinds.tables.polar import Polar
+from geneval_core.kinds.tables.ranks import NormalScores, normal_scores, wild_cells
 from geneval_core.kinds.tables.rarity import Rarity
 from geneval_core.kinds.tables.relations import DenseRelations, SparseRelations
 from geneval_core.kinds.tables.tails import Tails
@@ -25,6 +28,7 @@ from geneval_core.settings import Settings
 
 _MOST_ROWS_TO_FIT, _MOST_ROWS_TO_SCALE = 3000, 50_000
 _MOST_SPARSE_COORDINATES = 600
+_NEW_VALUES_SHARE = 0.01  # of healthy rows, in all closed categories together
 _FOLDS, _FEWEST_ROWS, _FEW_ROWS = 4, 5, 500
 
 
@@ -56,6 +60,7 @@ def fit_rows(
     hold_out: bool,
     dense: bool = False,
     is_reference: np.ndarray | None = None,
+    apart: int = 0,
 ) -> Source:
     """`dense` is for embeddings. Give `is_reference` if something was already learned from it."""
     if len(rows) < _FEWEST_ROWS:
@@ -75,7 +80,7 @@ def fit_rows(
     encoding = Encoding.of(rows, reference, share_scale=dense)
     codes = encoding.recoded(rows)
     whole = encoding.block(rows.numbers[reference], codes[reference])
-    fitted = reference[:_MOST_ROWS_TO_FIT]
+    fitted, scaled = reference[:_MOST_ROWS_TO_FIT], reference[:_MOST_ROWS_TO_SCALE]
     block = encoding.block(rows.numbers[fitted], codes[fitted])
     points = encoding.points(block)
     wide = dense or len(encoding.owners) > _MOST_SPARSE_COORDINATES
@@ -86,13 +91,36 @@ def fit_rows(
         held_out = dict(zip(fitted.tolist(), residuals, strict=True))
     else:
         residuals = relations.residuals(encoding, points, block.gaps)
-    low, high = _range(whole)
+    ranks: tuple[NormalScores, ...] = ()
+    polar = None
+    some = encoding.block(rows.numbers[scaled], codes[scaled])
+    numbers = np.where(some.gaps[:, : len(rows.numeric)], np.nan, some.numbers)
+    if dense:
+        polar = Polar.of(block.numbers[:, apart:], -(encoding.centre / encoding.scale)[apart:])
+        ordinary = some.numbers
+    else:
+        wild = wild_cells(numbers)
+        ranks = tuple(map(NormalScores.of, np.where(wild, np.nan, numbers).T))
+        ordinary = np.where(wild, 0, normal_scores(ranks, some))
+    open_categories = _open_categories(whole.codes, units[reference])
     rarity = Rarity.of(whole, encoding.gapped)
     tails = Tails.of(residuals, points[:, relations.targets] if wide else None)
-    extractor = RowExtractor(columns, encoding, relations, tails, rarity, low, high)
+    extractor = RowExtractor(
+        columns,
+        encoding,
+        relations,
+        tails,
+        rarity,
+        *_range(ordinary),
+        apart,
+        ranks,
+        polar,
+        open_categories,
+    )
     laws = extractor.laws(rows, is_reference, held_out, progress)
     laws = replace(laws, samples=replace(laws.samples, fingerprint=marks))
-    return Source(extractor, rows, laws, is_reference, by_group, _warnings(rows, dense))
+    controls = (embedding_controls if dense else column_controls)(extractor, rows)
+    return Source(extractor, rows, laws, is_reference, by_group, _warnings(rows, dense), controls)
 
 
 def _cross_fitted(
@@ -112,11 +140,25 @@ def _cross_fitted(
     return residuals[:, whole.targets]
 
 
-def _range(reference: Block) -> tuple[np.ndarray, np.ndarray]:
+def _range(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A few wild rows must not vouch for all that lies between them."""
-    ordered = np.sort(reference.numbers[:_MOST_ROWS_TO_SCALE], axis=0)
+    ordered = np.sort(scores, axis=0)
     cut = len(ordered) // 200
     return ordered[cut], ordered[-1 - cut]
+
+
+def _open_categories(codes: np.ndarray, groups: np.ndarray) -> tuple[int, ...]:
+    """The columns in which new values are so common that they would use up the range's margin.
+
+    By Good–Turing, a new group has a new value about as often as a value is in one group alone.
+    """
+    chances = []
+    for column in codes.T:
+        known = column >= 0
+        pairs = np.unique(np.column_stack([column, groups])[known], axis=0)
+        chances.append(np.sum(np.bincount(pairs[:, 0])[column[known]] == 1) / len(column))
+    order = np.argsort(chances, stable=True)
+    return tuple(sorted(order[np.cumsum(np.sort(chances)) > _NEW_VALUES_SHARE].tolist()))
 
 
 def _warnings(rows: Rows, dense: bool) -> tuple[str, ...]:
@@ -134,6 +176,15 @@ def _warnings(rows: Rows, dense: bool) -> tuple[str, ...]:
     if len(constant) and not dense:
         warnings.append(
             f"{rows.place}: {listed(factors[constant])} never varies, so any other value in a "
-            "target is outside. Leave it out with --ignore if it only names the site or the year."
+            "target is outside. Ignore the column if it only names the site or the year."
+        )
+    if not dense and (wild := wild_cells(rows.numbers)).any():
+        row, column = np.argwhere(wild)[0]
+        where = f"row {rows.names[row]}" if rows.lines is None else f"line {rows.lines[row]}"
+        warnings.append(
+            f"{rows.place}: {listed(factors[np.flatnonzero(wild.any(0))])} has values far beyond "
+            f"all its others, in {wild.any(1).sum()} of {len(rows)} rows (such as "
+            f"{rows.numbers[row, column]:g} in {where}). They loosen the bound: empty them if they "
+            "are errors."
         )
     return tuple(warnings)

@@ -8,7 +8,7 @@ import numpy as np
 
 _ROUNDING = 0.01  # of a column's deviation
 _ONE_IN_TEN = np.log(10)
-_MOST, _MANY, _TIGHTEST = 1e30, 10, 5
+_MOST, _TIGHTEST = 1e30, 5
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Tails:
     scale: np.ndarray
     shape: np.ndarray
     tightness: np.ndarray  # a coordinate's deviation over its residual's; empty for a table
+    many: int = 10  # from so many relations on, one can stand out from the rest
+    # A row's largest residual is divided by a usual one of its own, plus this floor.
+    tight_floor: float = 0.3
+    lone_floor: float = 0.1
 
     @staticmethod
     def of(residuals: np.ndarray, coordinates: np.ndarray | None) -> Tails:
@@ -45,19 +49,21 @@ class Tails:
         found = {"worst relation": surprises.max(1).astype(float), "all relations": mean}
         if len(self.tightness):
             found["tight relation"] = self._tightest(residuals)
-        elif residuals.shape[1] >= _MANY:
+        elif residuals.shape[1] >= self.many:
             found["lone relation"] = self._standing_out(residuals)
         return found
 
     def _tightest(self, residuals: np.ndarray) -> np.ndarray:
         """Of hundreds of relations, most are too loose to be broken, and only add false alarms."""
         sizes = np.nan_to_num(np.abs(residuals), posinf=_MOST).astype(float) / self.scale
-        return (sizes * self.tightness).max(1) / (np.quantile(sizes, 0.75, axis=1) + 0.3)
+        return (sizes * self.tightness).max(1) / (
+            np.quantile(sizes, 0.75, axis=1) + self.tight_floor
+        )
 
     def _standing_out(self, residuals: np.ndarray) -> np.ndarray:
         """An odd but honest row strains many relations. A wrong cell breaks a few."""
-        # Halfway between a relation's own units and its column's, as the tightest are unstable.
+        # The root of the scale, as a very tight relation's own is too unstable to divide by.
         sizes = np.nan_to_num(np.abs(residuals), posinf=_MOST) / np.sqrt(self.scale)
         rank = max(3, sizes.shape[1] // 10)
         largest = np.partition(sizes, -rank - 1, axis=1)[:, -rank - 1 :].astype(float)
-        return largest.max(1) / (largest[:, 0] + 0.1)
+        return largest.max(1) / (largest[:, 0] + self.lone_floor)

@@ -1,0 +1,208 @@
+"""Source and target at the coarser size and JPEG quality of the two, so that neither is a shift."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import cv2
+import numpy as np
+
+from geneval_core.compute.cache import Measure, Measurement, remembered
+from geneval_core.compute.device import Device
+from geneval_core.data.domain import Domain
+from geneval_core.data.files import File
+from geneval_core.data.pixels import decode_file, sharpness
+from geneval_core.errors import InputError
+from geneval_core.kinds.fundus.compression import compressed_on_its_grid, jpeg
+from geneval_core.kinds.fundus.controls import Planted
+from geneval_core.kinds.fundus.field import find_field, resized
+from geneval_core.kinds.fundus.likeness import field_sizes
+
+_HEADERS, _FIELDS = 64, 12  # so many of a domain are looked at
+_LOSSLESS, _ANY_SIDE = 100, 10**6
+# Below these, what is lost is itself a change, and coarsening the source would hide it.
+_COARSEST_SIDE, _COARSEST_QUALITY = 128, 40
+_SIZE_RATIO, _QUALITY_GAP = 0.75, 8  # worth a warning
+
+
+@dataclass(frozen=True)
+class Resolution:
+    side: float  # the shorter, in pixels
+    quality: float  # on libjpeg's scale; 100 is lossless
+    field_size: float = 0.0  # of fundus photographs: the width of their field of view
+    side_tolerance: float = 1.1  # up to this ratio, two sizes are the same
+    quality_tolerance: float = 2.5
+
+    @staticmethod
+    def of(files: Sequence[File], summary: Callable[..., np.ndarray] = np.median) -> Resolution:
+        found = []
+        for file in files[:: 1 + len(files) // _HEADERS]:
+            with suppress(InputError):  # it will be skipped
+                found.append(sharpness(file))
+        return Resolution(*summary(found or [(_ANY_SIDE, _LOSSLESS)], axis=0).tolist())
+
+    def exceeded_by(self, side: float, quality: float) -> tuple[bool, bool]:
+        larger = side > self.side * self.side_tolerance
+        return larger, quality > self.quality + self.quality_tolerance
+
+    def reduces(self, file: File) -> bool:
+        try:
+            return any(self.exceeded_by(*sharpness(file)))
+        except InputError:
+            return False
+
+    def resaved(self, file: File) -> bytes:
+        pixels = decode_file(file, round(2 * self.side))
+        image, side = pixels.bgr, self.side
+        # Cameras frame the field of view differently, and it is the field that is read.
+        if self.field_size and (found := find_field(image)):
+            side = self.field_size * min(image.shape[:2]) / found.width
+        larger, sharper = replace(self, side=side).exceeded_by(pixels.side, pixels.quality)
+        if not (larger or sharper):
+            return file.read()
+        image = _shrunk(image, side) if larger else image
+        if self.quality >= _LOSSLESS:
+            return _lossless(image)
+        if pixels.quality >= _LOSSLESS and not larger:
+            return _lossless(compressed_on_its_grid(image, self.quality))
+        return jpeg(image, self.quality).tobytes()
+
+    def within(self, limit: Resolution) -> Resolution:
+        return Resolution(min(self.side, limit.side), min(self.quality, limit.quality))
+
+    def mismatch(self, source: Resolution, place: str) -> tuple[str, ...]:
+        """A warning, if a difference is left. A saved bound has no images to coarsen."""
+        differences = []
+        if not _SIZE_RATIO < self.side / source.side < 1 / _SIZE_RATIO:
+            differences.append(
+                f"in size ({self.side:.0f} pixels across, against {source.side:.0f})"
+            )
+        if abs(self.quality - source.quality) >= _QUALITY_GAP:
+            differences.append(
+                f"in JPEG quality (about {self.quality:.0f}, against {source.quality:.0f})"
+            )
+        if not differences:
+            return ()
+        return (
+            f"{place}: the photographs differ from the source's {' and '.join(differences)}. That "
+            "is a likely cause of a change in fine detail: export both alike to rule it out.",
+        )
+
+    def __str__(self) -> str:
+        how = "no loss" if self.quality >= _LOSSLESS else f"JPEG quality {self.quality:.0f}"
+        return f"{self.side:.0f} pixels and {how}"
+
+
+@dataclass(frozen=True)
+class Coarsening:
+    """One rule for every image of either side: those finer than `limit` are saved again at it."""
+
+    limit: Resolution
+    usual: Resolution  # of the source, after that
+    for_target: bool  # the limit is a target's, and not the source's own finest
+
+    @staticmethod
+    def of(domains: Sequence[Domain]) -> Coarsening:
+        files = [file for domain in domains for file in domain.images]
+        usual, finest = Resolution.of(files), Resolution.of(files, np.max)
+        target = Resolution(*domains[0].coarsest or (_ANY_SIDE, _LOSSLESS))
+        larger, sharper = target.exceeded_by(usual.side, usual.quality)
+        limit = Resolution(
+            (target if larger else finest).side,
+            (target if sharper else finest).quality,
+            target.field_size if larger else max(field_sizes(files, _FIELDS), default=0.0),
+        )
+        return Coarsening(limit, usual.within(limit), larger or sharper)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        note = f"Images: compared at {self.limit}, as a target is coarser than the source"
+        return (note,) * self.for_target
+
+    def warnings(self, place: str, files: Sequence[File]) -> tuple[str, ...]:
+        own, limit = Resolution.of(files), self.limit
+        if self.for_target or not any(limit.exceeded_by(own.side, own.quality)):
+            return ()
+        return (f"{place}: the images, of {own}, were compared at the source's {limit}.",)
+
+
+def aligned(sources: Sequence[Domain], targets: Sequence[Domain]) -> list[Domain]:
+    if not targets:
+        return list(sources)
+    found = [Resolution.of(target.images) for target in targets]
+    smallest = int(np.argmin([one.side for one in found]))
+    side = max(found[smallest].side, _COARSEST_SIDE)
+    quality = max(min(one.quality for one in found), _COARSEST_QUALITY)
+    fields = field_sizes(targets[smallest].images, _FIELDS) or [0.0]
+    field_size = float(np.median(fields)) * side / found[smallest].side
+    return [replace(domain, coarsest=(side, quality, field_size)) for domain in sources]
+
+
+def measured(
+    files: Sequence[File],
+    recipe: str,
+    measure: Measure,
+    device: Device,
+    coarsening: Coarsening | None,
+    planted: Planted | None = None,
+) -> Iterator[Measurement]:
+    """`remembered`, of the files as they are compared. One that stays as it is keeps its entry."""
+    limits = [
+        coarsening.limit if coarsening and coarsening.limit.reduces(file) else None
+        for file in files
+    ]
+    streams = {}
+    for limit in dict.fromkeys(limits):
+        some = [file for file, own in zip(files, limits, strict=True) if own == limit]
+        steps = "".join(f" {step!r}" for step in (limit, planted) if step)
+        read = partial(_measure_retouched, measure, limit, planted) if steps else measure
+        streams[limit] = remembered(some, recipe + steps, read, device)
+    for limit in limits:
+        yield next(streams[limit])
+    for stream in streams.values():
+        next(stream, None)  # lets it close its threads
+
+
+@dataclass(frozen=True)
+class _Retouched(File):
+    original: File = field(kw_only=True)
+    limit: Resolution | None = field(kw_only=True)
+    planted: Planted | None = field(kw_only=True)
+
+    def read(self) -> bytes:
+        if self.planted:
+            reduced = replace(self, planted=None) if self.limit else self.original
+            image = decode_file(reduced, self.planted.side).bgr
+            return _lossless(self.planted(_shrunk(image, self.planted.side)))
+        assert self.limit is not None
+        return self.limit.resaved(self.original)
+
+
+def _measure_retouched(
+    measure: Measure,
+    limit: Resolution | None,
+    planted: Planted | None,
+    files: Sequence[File],
+    device: str,
+) -> Iterable[Measurement]:
+    retouched = partial(_Retouched, limit=limit, planted=planted)
+    return measure(
+        [
+            retouched(f.name, f.path, f.member, limits=f.limits, white=f.white, original=f)
+            for f in files
+        ],
+        device,
+    )
+
+
+def _lossless(image: np.ndarray) -> bytes:
+    return cv2.imencode(".bmp", image)[1].tobytes()
+
+
+def _shrunk(image: np.ndarray, side: float) -> np.ndarray:
+    height, width = image.shape[:2]
+    scale = side / min(height, width)
+    return resized(image, round(width * scale), round(height * scale)) if scale < 1 else image

@@ -1,0 +1,43 @@
+"""An embedding as a direction and a length, which are scored apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_LEAST_SPREAD = 0.01  # of the logarithm of the length; normalised embeddings have none
+
+
+@dataclass(frozen=True)
+class Polar:
+    """Nearest neighbours by cosine, and by the logarithm of the norm.
+
+    By plain distance, a short embedding lies near the centre of the source, whatever it shows.
+    """
+
+    origin: np.ndarray  # the user's zero, in the encoding's units
+    direction: np.ndarray  # the reference's mean unit vector
+    direction_scale: float  # the root mean square of a coordinate about that
+    length: float
+    length_scale: float
+
+    @staticmethod
+    def of(reference: np.ndarray, origin: np.ndarray) -> Polar:
+        units, logs = _split(reference, origin)
+        direction = units.mean(0)
+        scale = float(np.sqrt(np.mean((units - direction) ** 2))) + 1e-12
+        low, middle, high = np.quantile(logs, [0.16, 0.5, 0.84]).tolist()
+        return Polar(origin, direction, scale, middle, max((high - low) / 2, _LEAST_SPREAD))
+
+    def __call__(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        units, logs = _split(numbers, self.origin)
+        length = (logs[:, None] - self.length) / self.length_scale
+        direction = (units - self.direction) / self.direction_scale
+        return direction.astype(np.float32), length.astype(np.float32)
+
+
+def _split(numbers: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    vectors = numbers.astype(float) - origin
+    norms = np.linalg.norm(vectors, axis=1) + 1e-12
+    return vectors / norms[:, None], np.log(norms)

@@ -1,0 +1,97 @@
+"""Each number on the scale of its own ranks, so that a skewed column cannot drown the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from geneval_core.kinds.tables.encoding import Block
+
+_KNOTS = 33
+_TAIL_SHARE, _TAIL_ROWS = 0.01, 3  # beyond the outermost knot, at least
+_HEAVIEST, _LIGHTEST = 0.25, 1.0  # powers of a tail: those of a Pareto of index 1, and a Gaussian
+_MOST_WILD, _WILD_GAP = 0.1, 10
+_FAR = 1e6
+
+
+@dataclass(frozen=True)
+class NormalScores:
+    """The rank-based inverse normal transform of one column, with tails that go on.
+
+    Beyond the outermost knots the score grows as a power of the distance from the median. A
+    Gaussian column keeps its standard scores.
+    """
+
+    knots: np.ndarray  # rising quantiles of the reference
+    scores: np.ndarray  # the standard normal quantile of each knot's mid-rank
+    median: float
+    powers: np.ndarray  # of the lower tail and the upper
+
+    @staticmethod
+    def of(column: np.ndarray) -> NormalScores:
+        """NaN marks a gap, or a value that must not shape the scale."""
+        values = np.sort(column[~np.isnan(column)].astype(float))
+        if len(values) < 4 * _TAIL_ROWS:
+            return NormalScores(np.zeros(1), np.zeros(1), 0.0, np.ones(2))
+        edge = special.ndtri(max(_TAIL_SHARE, _TAIL_ROWS / len(values)))
+        shares = special.ndtr(np.linspace(edge, -edge, _KNOTS))
+        knots = np.unique(np.quantile(values, shares, method="nearest"))
+        ranks = sum(np.searchsorted(values, knots, side) for side in ("left", "right")) / 2
+        scores, median = special.ndtri(ranks / len(values)), float(np.median(values))
+        scores -= np.interp(median, knots, scores)
+        powers = [_power(sign * (knots - median), sign * scores) for sign in (-1, 1)]
+        return NormalScores(knots, scores, median, np.array(powers))
+
+    @property
+    def skew(self) -> float:
+        """From −1 to 1: Bowley's skewness, at the outermost knots."""
+        low, high = self.knots[[0, -1]]
+        return float((high + low - 2 * self.median) / (high - low + 1e-300))
+
+    def __call__(self, column: np.ndarray) -> np.ndarray:
+        found = np.interp(column, self.knots, self.scores)
+        for end, sign, power in zip((0, -1), (-1, 1), self.powers, strict=True):
+            beyond = sign * (column - self.knots[end]) > 0
+            distance = sign * (column[beyond] - self.median)
+            span, score = abs(self.knots[end] - self.median), abs(self.scores[end])
+            # A column that is mostly at one of its ends has shown no tail there.
+            found[beyond] = sign * (score * (distance / span) ** power if span else distance)
+        return found
+
+
+def normal_scores(columns: tuple[NormalScores, ...], block: Block) -> np.ndarray:
+    """0 in a gap. Without `columns`, the standard scores."""
+    if not columns:
+        return block.numbers
+    each = zip(columns, np.ascontiguousarray(block.numbers.T, float), strict=True)
+    found = np.array([scores(column).clip(-_FAR, _FAR) for scores, column in each], np.float32).T
+    return np.where(block.gaps[:, : len(columns)], np.float32(0), found)
+
+
+def wild_cells(numbers: np.ndarray) -> np.ndarray:
+    """In each column, the few values beyond a gap that is 10 times as wide as all the rest."""
+    wild = np.zeros(numbers.shape, bool)
+    for column, marks in zip(numbers.T, wild.T, strict=True):
+        ordered = np.sort(column[~np.isnan(column)])
+        most = int(_MOST_WILD * len(ordered))
+        # A count that is nearly always 0 has nothing to show but its rare values.
+        if most and (low := ordered[most]) < (high := ordered[-1 - most]):
+            marks |= column > _last_before_gap(ordered[-1 - most :], low)
+            marks |= column < -_last_before_gap(-ordered[most::-1], -high)
+    return wild
+
+
+def _last_before_gap(outwards: np.ndarray, origin: float) -> float:
+    is_gap = np.diff(outwards) > _WILD_GAP * (outwards[:-1] - origin)
+    return float(outwards[np.append(is_gap, True).argmax()])
+
+
+def _power(distances: np.ndarray, scores: np.ndarray) -> float:
+    """Through the outermost knot, and the one whose score is nearest to half of its."""
+    outer, inner = scores.argmax(), np.abs(scores - 0.55 * scores.max()).argmin()
+    if inner == outer or min(distances[inner], scores[inner]) <= 0:
+        return 1.0
+    power = np.log(scores[outer] / scores[inner]) / np.log(distances[outer] / distances[inner])
+    return float(np.clip(power, _HEAVIEST, _LIGHTEST))
