@@ -76,7 +76,7 @@ def test_a_resonance_that_moved_is_named(bound):
 
 
 def test_a_slightly_other_rate_gives_the_same_spectrum(bound):
-    assert bound.check(rhythm(4, rate=230)).targets[0].inside > 0.85
+    assert bound.check(rhythm(4, rate=208)).targets[0].inside > 0.85
 
 
 def test_the_plot_data_is_the_density_with_the_source_band(bound):

@@ -55,16 +55,19 @@ class Bands:
         texts = [np.format_float_positional(e, digits, False, False, "-") for e in edges]
         return [f"{low}–{high} {self.unit}" for low, high in pairwise(texts)]
 
+    def rows(self, pace: float) -> int:
+        """A segment of the same duration, where rows are `pace` times as far apart."""
+        return 2 * round(self.segment / pace / 2)
+
     def frequencies(self, pace: float = 1.0) -> np.ndarray:
-        """Of the bins of recordings whose rows are `pace` times as far apart as the source's."""
-        return np.fft.rfftfreq(self.segment, pace)
+        return np.fft.rfftfreq(self.rows(pace), pace)
 
     def weights(self, pace: float = 1.0) -> np.ndarray:
         """Bins × bands. A density a row, times these, is the power in each band.
 
         A bin counts as far as it overlaps the band, so a slightly other rate gives the same powers.
         """
-        centres, half = self.frequencies(pace)[:, None], 0.5 / self.segment / pace
+        centres, half = self.frequencies(pace)[:, None], 0.5 / self.rows(pace) / pace
         low = np.maximum(centres - half, self.edges[:-1])
         high = np.minimum(centres + half, self.edges[1:])
         overlap = (high - low).clip(min=0)

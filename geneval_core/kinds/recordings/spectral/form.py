@@ -44,7 +44,7 @@ class SpectralForm:
     ) -> dict[str, torch.Tensor]:
         """Powers, levels and correlations are of what the inputs leave unexplained."""
         values, count = self.standard(raw), self.states
-        spectra = welch.segment_spectra(values, lengths, self.bands.segment)
+        spectra = welch.segment_spectra(values, lengths, self.bands.rows(pace))
         level = welch.means(values, lengths)
         weights = tensor(self.bands.weights(pace), raw)
         frequencies = self.bands.frequencies(pace)
@@ -75,7 +75,7 @@ class SpectralForm:
             "correlation": coherency.real,
             "lead": -coherency.imag,  # positive where the first of the pair comes first
             "peak": peak,
-            "segments": welch.segment_counts(lengths, self.bands.segment),
+            "segments": welch.segment_counts(lengths, self.bands.rows(pace)),
         }
 
 

@@ -33,6 +33,8 @@ class SpectralLaw(SeriesLaw):
     whitening: ShrunkWhitening
     reason: str  # why this law was chosen, and in what unit its time was taken
     rhythm: Rhythm | None = None
+    # A view's spread counts as at least 0.1. In that unit, a steady tone keeps its resolution.
+    unit: float = 0.1
     many_features: int = 64  # among more, a distance hardly feels one, so the largest is a view
 
     @property
@@ -83,7 +85,7 @@ class SpectralLaw(SeriesLaw):
         )
         parts = self.features.parts(form, found)
         standard = self.whitening.standard(flattened(parts))
-        views = {"spectrum": self.whitening.whiten(standard)}
+        views = {"spectrum": self.unit * self.whitening.whiten(standard)}
         if standard.shape[1] > self.many_features:
             views["largest move"] = np.abs(standard).max(1, keepdims=True)
         if self.rhythm:

@@ -22,8 +22,8 @@ from geneval_core.kinds.recordings.spectral.wording import (
     UNEXPLAINED,
 )
 
-# Smaller spreads than these are not told apart. That of a level is a share of the signal's RMS.
-RESOLUTIONS = {"power": 0.1, "level": 0.25, "correlation": 0.05, "lead": 0.05}
+# Smaller spreads than these are not told apart: 1 dB of power, and a quarter of the RMS in level.
+RESOLUTIONS = {"power": 0.23, "level": 0.25, "correlation": 0.05, "lead": 0.05}
 RESOLUTIONS |= {"gain": 2, "phase": 2}  # in their own standard errors
 _PEAK_RESOLUTION = 0.03  # of the frequency
 
