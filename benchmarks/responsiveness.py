@@ -15,12 +15,12 @@ from playwright.sync_api import expect
 from benchmarks.table import print_table
 from geneval_core.runs.examples import worked_examples
 from tests.support.browsing import (
-    VIEWPORT,
+    Server,
     launched,
     name_paths,
+    new_context,
     open_page,
     run_check,
-    serving,
     settle,
 )
 from tests.support.made_tables import patients, shuffled
@@ -43,13 +43,13 @@ DRAWN = """title => document.querySelector("h1")?.textContent.startsWith(title)
 @contextmanager
 def fresh_dashboard(browser, *command):
     """A tab on its first page, the seconds from the command until then, and a folder."""
-    with tempfile.TemporaryDirectory() as scratch, browser.new_context(viewport=VIEWPORT) as own:
+    with tempfile.TemporaryDirectory() as scratch, new_context(browser) as own:
         own.set_default_timeout(PATIENCE_MS)
         tab, folder = own.new_page(), Path(scratch)
         (folder / "bare.py").write_text("import streamlit\nstreamlit.title('Bare')")
         began = time.perf_counter()
-        with serving(folder, *command) as address:
-            tab.goto(address)
+        with Server(folder, *command) as server:
+            tab.goto(server.address)
             until(tab, "() => document.querySelector('h1')")
             yield tab, time.perf_counter() - began, folder
 

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import geneval_core as geneval
 from benchmarks.table import print_table
-from tests.support.browsing import VIEWPORT, launched, run_check, serving, simulate, upload
+from tests.support.browsing import Server, launched, new_context, run_check, simulate, upload
 
 TABS = 8
 
@@ -82,13 +82,13 @@ if __name__ == "__main__":
             continue
         with (
             tempfile.TemporaryDirectory() as scratch,
-            serving(Path(scratch)) as address,
+            Server(Path(scratch)) as server,
             launched() as browser,
         ):
-            context = browser.new_context(viewport=VIEWPORT)
+            context = new_context(browser)
             context.set_default_timeout(180_000)
 
-            def data_page(context=context, address=address):
+            def data_page(context=context, address=server.address):
                 tab = context.new_page()
                 tab.goto(f"{address}/data")
                 return tab

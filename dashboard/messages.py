@@ -1,30 +1,37 @@
-"""The core's messages speak of flags and stored paths. A page speaks of fields and file names."""
+"""The core's messages in a page's words: its controls' labels, and files by their own names."""
 
 from __future__ import annotations
 
-import re
+from geneval_core.errors import InputError
+from geneval_core.runs.naming import without_storage_paths
+from geneval_core.runs.store import Status
 
-from geneval_core.runs.uploads import without_storage_paths
-
-_FIELDS = {
+_LABELS = {
     "alpha": "α",
+    "by": "Break down by",
     "categorical": "Categories",
+    "discover": "Look for missing terms",
+    "features": "Read from it",
+    "hidden": "Hidden states",
     "id": "Recording id",
     "ignore": "Left out",
-    "terms": "More terms",
+    "missing": "Not measured",
+    "n": "Samples",
+    "numeric": "Categories",  # whatever is not listed there is read as a number
     "scheduler": "Dask scheduler",
-    "features": "Read from it",
-    **{
-        name: name.capitalize()
-        for name in (
-            *("backbone", "confidence", "degree", "domain", "group", "inputs", "kind", "label"),
-            *("method", "prediction", "states", "stride", "template", "time", "window"),
-        )
-    },
+    "terms": "More terms",
 }
-_FLAG = re.compile(rf"(?<!\S)--({'|'.join(_FIELDS)})(?![\w-])")
 
 
-def for_a_page(message: str) -> str:
-    message = without_storage_paths(message).replace(" with --ignore", " under “Columns”")
-    return _FLAG.sub(lambda flag: f"“{_FIELDS[flag[1]]}”", message)
+def label_of(option: str) -> str:
+    return _LABELS.get(option) or option.replace("_", " ").capitalize()
+
+
+def for_a_page(message: str | InputError) -> str:
+    if isinstance(message, InputError):
+        message = message.worded(lambda option: f"“{label_of(option)}”")
+    return without_storage_paths(message)
+
+
+def failure_of(status: Status) -> str | InputError:
+    return InputError.from_json(status.refusal) if status.refusal else status.error

@@ -1,103 +1,108 @@
-"""What one browser tab is looking at. The run's id and α are in the URL, to survive a reload."""
+"""What one browser tab is looking at. It is all in the address, so a reload loses nothing."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
+from geneval_core.errors import InputError
+from geneval_core.runs.draft import Draft, draft_file, new_draft_id
 from geneval_core.runs.job import Job
+from geneval_core.runs.storage import release_uploads
 from geneval_core.runs.store import Run
 
-if TYPE_CHECKING:
-    from geneval_core.studies.fitted import FittedBound
-    from geneval_core.studies.result import Result
-
-# Widgets whose keys start with this keep their values while another page is shown.
-KEPT = "kept "
+_OF_A_RUN = ("target", "alpha", "label", "by", "aim", "ticks", "pooled")
+_ADDRESS = ("run", *_OF_A_RUN, "draft")
 
 
-def begin(pages: dict[str, Any]) -> None:
-    state = st.session_state
-    if "pages" not in state:
-        state["run"], state["alpha"] = st.query_params.get("run"), None
-        with suppress(ValueError):
-            state["alpha"] = float(st.query_params.get("alpha", ""))
-    state["pages"] = pages
-    state.setdefault("opened", set()).add(state["run"])
-    for key in [str(key) for key in state if str(key).startswith(KEPT)]:
-        state[key] = state[key]
-    if _url() != st.query_params.to_dict():
-        st.query_params.from_dict(_url())
+@dataclass
+class Tab:
+    """Its methods make no call to Streamlit, which could break them off for a later click."""
+
+    address: dict[str, str]
+    opened: set[str]  # the ids of runs
+    page: str = ""
+    next_page: str | None = None
+    refusals: list[InputError] = field(default_factory=list)  # of actions, until they are shown
+    controls: dict[str, tuple[Any, Callable[[Any], None]]] = field(default_factory=dict)
+    passing: dict[str, Any] = field(default_factory=dict)  # what a reload may lose: a page number
+
+    @property
+    def run(self) -> Run | None:
+        return Run.find(self.address.get("run", ""))
+
+    def go_to(self, page: str) -> None:
+        self.next_page = page
+
+    def look(self, **changes: object) -> None:
+        """Change the target, α or the like. The run remembers it for when it is opened again."""
+        self._set(changes)
+        if run := self.run:
+            run.choose(address={k: v for k, v in self.address.items() if k in _OF_A_RUN})
+
+    def open(self, run: Run) -> None:
+        self._set(dict.fromkeys(_OF_A_RUN) | run.choices().get("address", {}) | {"run": run.id})
+        self.opened.add(run.id)
+        self.go_to("verdict")
+
+    def start(self, job: Job, draft: Draft | None = None) -> None:
+        run = Run.start(job)
+        if draft:
+            draft.save(run.draft_file)
+        self.open(run)
+
+    @property
+    def draft_file(self) -> Path | None:
+        return draft_file(self.address.get("draft", ""))
+
+    def draft(self) -> Draft:
+        return Draft.load(self.draft_file) if self.draft_file else Draft()
+
+    @contextmanager
+    def editing(self) -> Iterator[Draft]:
+        draft = self.draft()
+        before = draft.paths
+        yield draft
+        if not self.draft_file:
+            self.open_draft(new_draft_id())
+        assert self.draft_file
+        draft.save(self.draft_file)
+        release_uploads({*before} - {*draft.paths})
+
+    def open_draft(self, draft_id: str | None) -> None:
+        self._set({"draft": draft_id})
+
+    def edit_again(self, run: Run) -> None:
+        """As a new draft, so the browser's history still leads to the one before."""
+        self.open_draft(new_draft_id())
+        assert self.draft_file
+        run.draft().save(self.draft_file)
+        self.go_to("data")
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.refusals.append(error)
+
+    def _set(self, changes: dict[str, Any]) -> None:
+        new = self.address | changes
+        self.address = {key: str(new[key]) for key in _ADDRESS if new.get(key) is not None}
 
 
-def go_to(page: str) -> None:
-    st.switch_page(st.session_state["pages"][page], query_params=_url())
+def tab() -> Tab:
+    if "tab" not in st.session_state:
+        given = {key: st.query_params[key] for key in _ADDRESS if key in st.query_params}
+        st.session_state["tab"] = Tab(given, {given.get("run", "")})
+    return st.session_state["tab"]
 
 
-def current_run() -> Run | None:
-    return Run.find(st.session_state["run"] or "")
-
-
-def start_run(job: Job, from_form: bool = False) -> None:
-    open_run(Run.start(job), from_form)
-
-
-def has_opened(run: Run) -> bool:
-    return run.id in st.session_state["opened"]
-
-
-def open_run(run: Run, from_form: bool = False) -> None:
-    st.session_state.update(
-        run=run.id, alpha=None, target=0, form_run=run.id if from_form else None
-    )
-    go_to("verdict")
-
-
-def form_run() -> Run | None:
-    """The run that the Data page last started."""
-    return Run.find(st.session_state.get("form_run") or "")
-
-
-def set_alpha(alpha: float) -> None:
-    st.session_state["alpha"] = alpha
-
-
-def alpha() -> float | None:
-    return st.session_state["alpha"]
-
-
-@st.cache_resource(max_entries=16, show_spinner=False)
-def result_of(run_id: str, alpha: float | None = None) -> Result:
-    from geneval_core.storage import container as stored
-    from geneval_core.studies.result import Result
-
-    if alpha is not None:
-        return result_of(run_id).at(alpha)
-    return stored.load(Run(run_id).result_file, Result)
-
-
-@st.cache_resource(max_entries=4, show_spinner="Opening the source's law…")
-def bound_of(run_id: str) -> FittedBound:
-    from geneval_core.studies.fitted import load_bound
-
-    return load_bound(Run(run_id).bound_file)
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def content_of(run_id: str, number: int) -> Any:
-    from geneval_core.storage import container as stored
-
-    return stored.load(Run(run_id).content_file(number), object)
-
-
-@st.cache_resource(max_entries=16, show_spinner=False)
-def study_of(run_id: str) -> Any:
-    from geneval_core.storage import container as stored
-
-    return stored.load(Run(run_id).result_file, object)
-
-
-def _url() -> dict[str, str]:
-    return {key: str(value) for key in ("run", "alpha") if (value := st.session_state[key])}
+def show_address() -> None:
+    if tab().address != st.query_params.to_dict():
+        st.query_params.from_dict(tab().address)

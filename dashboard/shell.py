@@ -8,8 +8,9 @@ import streamlit as st
 
 from geneval_core.errors import InputError
 
-from . import session, warming, widgets
-from .views import data, equations, model, runs, sources, start, verdict, violations
+from . import session, warming
+from .components import controls, widgets
+from .pages import data, equations, model, monitor, runs, sources, start, verdict, violations
 
 _PAGES = {
     "start": start,
@@ -19,6 +20,7 @@ _PAGES = {
     "violations": violations,
     "choose-sources": sources,
     "model": model,
+    "monitor": monitor,
     "runs": runs,
 }
 
@@ -29,20 +31,28 @@ def show() -> None:
     st.logo(str(assets / "logo.svg"), size="large")
     st.html(f"<style>{(assets / 'style.css').read_text(encoding='utf-8')}</style>")
     pages = {
-        name: st.Page(
-            view.show,
-            title=name.replace("-", " ").capitalize(),
-            url_path=name,
-            default=name == "start",
+        route: st.Page(
+            page.show,
+            title=route.replace("-", " ").capitalize(),
+            url_path=route,
+            default=route == "start",
         )
-        for name, view in _PAGES.items()
+        for route, page in _PAGES.items()
     }
     page = st.navigation(list(pages.values()), position="top")
-    session.begin(pages)
-    if page.title != "Start":
-        warming.wait_for_figures()
+    tab = session.tab()
+    controls.save_changes()
+    if tab.next_page == (page.url_path or "start"):
+        tab.next_page = None
+    elif tab.next_page:
+        st.switch_page(pages[tab.next_page], query_params=tab.address)
+    tab.page = page.url_path
+    session.show_address()
+    while tab.refusals:
+        widgets.error(tab.refusals[0])
+        tab.refusals.pop(0)
     try:
         page.run()
     except InputError as error:
-        widgets.error(str(error))
+        widgets.error(error)
     warming.warm_up()

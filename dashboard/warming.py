@@ -1,31 +1,51 @@
-"""While a person reads the first page, the libraries of the later ones are loaded."""
+"""While a person reads the first page, one thread loads the libraries of the later ones.
+
+A page waits for that thread and never imports beside it: two threads that import one package can
+each see half of it. Plotly and Streamlit even look pandas up without importing it.
+"""
 
 from __future__ import annotations
 
+import gc
 import importlib
-import threading
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 import streamlit as st
 
-from geneval_core.runs.launching import keep_a_spare
-
-_loading_figures = threading.Lock()
+_STUDIES = (
+    "geneval_core.studies.preview",
+    "geneval_core.studies.check",
+    "geneval_core.report.page",
+)
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 @st.cache_resource(show_spinner=False)
-def warm_up() -> None:
+def warm_up() -> tuple[Future[Any], Future[Any]]:
     """Once for the server."""
-    keep_a_spare()
-    threading.Thread(target=_load, daemon=True).start()
+    loader = ThreadPoolExecutor(1)
+    tables = loader.submit(_load, "pandas", "pyarrow", "plotly.graph_objects")
+    return tables, loader.submit(_load, *_STUDIES)
 
 
-def wait_for_figures() -> None:
-    """Plotly and Streamlit look pandas up without importing it, and trip over half of it."""
-    with _loading_figures:
-        pass
+def wait_for_tables() -> None:
+    """Before a widget that lists options."""
+    finish(warm_up()[0])
 
 
-def _load() -> None:
-    with _loading_figures:
-        importlib.import_module("geneval_core.report.figures.distributions")
-    importlib.import_module("geneval_core.studies.check")
+def wait_for_studies() -> None:
+    """Before any data or result is read."""
+    finish(warm_up()[1])
+
+
+def finish(work: Future[Any]) -> None:
+    """Wait so that a click still counts: each look at the session lets Streamlit start again."""
+    while not wait([work], _SECONDS_BETWEEN_LOOKS).done:
+        st.session_state.get("tab")
+
+
+def _load(*modules: str) -> None:
+    for module in modules:
+        importlib.import_module(module)
+    gc.freeze()  # Streamlit collects after every script, and would walk through all of torch

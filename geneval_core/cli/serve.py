@@ -13,6 +13,7 @@ from typing import Any
 from geneval_core.data.limits import SERVER_LIMITS, UPLOAD_MEBIBYTES
 from geneval_core.errors import InputError
 from geneval_core.runs.access import restrict_folders
+from geneval_core.runs.launching import keep_a_spare
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -29,10 +30,14 @@ def serve(
     if port is not None:
         _require_free(host, port)
         settings["server.port"] = port
-    script = os.fspath(Path(str(resources.files("geneval_dashboard"))) / "app.py")
+    script = os.fspath(Path(str(resources.files("geneval_dashboard"))) / "script" / "app.py")
+    flags = [f"--{key}={value}" for key, value in settings.items()]
+    if host in _LOOPBACK:  # or a web page could reach it by a name of its own (DNS rebinding)
+        flags += [f"--server.allowedHosts={name}" for name in _LOOPBACK]
+    keep_a_spare()
     from streamlit.web import cli
 
-    cli.main(["run", script, *(f"--{key}={value}" for key, value in settings.items())], "geneval")
+    cli.main(["run", script, *flags], "geneval")
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import shlex
-from dataclasses import asdict
+import subprocess
+from dataclasses import asdict, replace
 from pathlib import Path
 
+from geneval_core.errors import as_flag
 from geneval_core.runs.job import Job, Origin
 from geneval_core.settings import Settings
 
+# The shells of Windows know no single quotes.
+_joined = subprocess.list2cmdline if os.name == "nt" else shlex.join
 
-def repeating_commands(job: Job, alpha: float | None = None) -> str:
+
+def repeating_commands(job: Job) -> str:
     """Of a check. Simulations are written to the current folder first."""
     lines = []
 
@@ -18,14 +24,31 @@ def repeating_commands(job: Job, alpha: float | None = None) -> str:
         if isinstance(origin, Path):
             return str(origin)
         name = origin.file_name(is_target)
-        lines.append(f"{origin.command()} --out {shlex.quote(name)}")
+        lines.append(f"{origin.command()} --out {_joined([name])}")
         return name
 
-    words = ["geneval", "check", "--source", *(path(origin, False) for origin in job.sources)]
+    words = ["geneval", "check", "--bound" if job.saved_bound else "--source"]
+    words += [path(origin, False) for origin in job.sources]
     words += ["--target", *(path(origin, True) for origin in job.targets)]
-    usual = asdict(Settings())
-    for name, value in (asdict(job.settings) | ({"alpha": alpha} if alpha else {})).items():
-        if value != usual[name]:
+    usual = asdict(Settings()) | ({"alpha": None} if job.saved_bound else {})
+    for name, value in asdict(job.settings).items():
+        if name == "labels":
+            words += [f"--labels={file}" for file in job.label_files]
+        elif value != usual[name]:
             text = (",".join(value) or "none") if isinstance(value, tuple) else str(value)
-            words.append(f"--{name.replace('_', '-')}={text}")
-    return "\n".join([*lines, shlex.join(words)])
+            words.append(as_flag(name) + f"={text}" * (value is not True))
+    return "\n".join([*lines, _joined(words)])
+
+
+def with_a_file_a_domain(job: Job, folder: Path) -> Job:
+    """The command line cannot take targets from the source's own table, so this writes them out."""
+    if not job.target_domains:
+        return job
+    from geneval_core.data.dealing import write_domains
+
+    for earlier in folder.glob("*"):
+        earlier.unlink()
+    files = write_domains([Path(str(path)) for path in job.sources], job.settings, folder)
+    sources = tuple(path for name, path in files.items() if name not in job.target_domains)
+    targets = tuple(files[name] for name in job.target_domains)
+    return Job(sources, targets, replace(job.settings, domain=None))

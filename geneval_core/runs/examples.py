@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -17,17 +18,28 @@ class Example:
     label: str
     question: str
     action: str
+    guide: dict[str, str]  # what to look at, by the page's route
     job: Job
 
+    @property
+    def thumbnail(self) -> Path:
+        return sample_folder() / f"{self.job.example}.svg"
 
+
+@cache
+def sample_folder() -> Path:
+    return Path(str(resources.files("geneval_sample_data")))
+
+
+@cache
 def worked_examples() -> list[Example]:
-    folder = Path(str(resources.files("geneval_sample_data")))
+    folder, examples = sample_folder(), []
     declared = tomllib.loads((folder / "examples.toml").read_text(encoding="utf-8"))
-    examples = []
-    for entry in declared["example"]:
+    for key, entry in declared.items():
         sources, targets = (
             tuple(folder / name for name in entry.pop(role)) for role in ("sources", "targets")
         )
-        job = Job(sources, targets, Settings.of(**entry.pop("options", {})), entry.pop("credit"))
-        examples.append(Example(**entry, job=job))
+        settings = Settings.of(**entry.pop("options", {}))
+        job = Job(sources, targets, settings, entry.pop("credit"), example=key)
+        examples.append(Example(guide=entry.pop("guide", {}), job=job, **entry))
     return examples

@@ -9,6 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+# There the spare forks a worker for each run, and stays. Elsewhere a fork is unsafe or unknown,
+# so it becomes the worker, and another takes its place.
+SPARE_FORKS = sys.platform == "linux"
 _COMMAND = (sys.executable, "-P", "-m", "geneval_core.runs.worker")
 _lock = threading.Lock()
 _spare: subprocess.Popen[bytes] | None = None
@@ -16,11 +19,10 @@ _wants_spare = False
 
 
 def keep_a_spare() -> None:
-    """From now on. The spare waits for a run's id on its input, so it ends with this process."""
+    """From now on. The spare waits for runs' ids on its input, so it ends with this process."""
     global _wants_spare
-    if not _wants_spare:
-        _wants_spare = True
-        replace_spare()
+    _wants_spare = True
+    replace_spare()
 
 
 def replace_spare() -> None:
@@ -30,15 +32,15 @@ def replace_spare() -> None:
             _spare = _start((), subprocess.PIPE, subprocess.DEVNULL)
 
 
-def launch(run_id: str, log: Path) -> subprocess.Popen[bytes]:
+def launch(run_id: str, log: Path) -> subprocess.Popen[bytes] | None:
+    """The worker; None for a fork of the spare, which records its own death."""
     global _spare
-    with _lock:
-        spare, _spare = _spare, None
-    if spare is not None and spare.stdin is not None and spare.poll() is None:
-        with suppress(OSError):
-            with spare.stdin:
-                spare.stdin.write(run_id.encode())
-            return spare
+    with _lock, suppress(OSError):
+        if (spare := _spare) and spare.stdin and spare.poll() is None:
+            spare.stdin.write(f"{run_id}\n".encode())
+            spare.stdin.flush()
+            _spare = spare if SPARE_FORKS else None
+            return None if SPARE_FORKS else spare
     with log.open("ab") as output:
         return _start((run_id,), subprocess.DEVNULL, output)
 
@@ -46,7 +48,12 @@ def launch(run_id: str, log: Path) -> subprocess.Popen[bytes]:
 def _start(
     arguments: tuple[str, ...], stdin: int, output: int | IO[bytes]
 ) -> subprocess.Popen[bytes]:
-    """In a session of its own, so that a run outlives the server."""
+    """In a session of its own, or on Windows a group, so that a run outlives the server."""
     return subprocess.Popen(
-        [*_COMMAND, *arguments], stdin=stdin, stdout=output, stderr=output, start_new_session=True
+        [*_COMMAND, *arguments],
+        stdin=stdin,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )

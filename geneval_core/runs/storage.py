@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from geneval_core.data.places import cache_folder, home
 from geneval_core.errors import InputError
+from geneval_core.runs.draft import Draft, draft_files
 from geneval_core.runs.store import RUNNING, WAITING, Run
+from geneval_core.runs.uploads import upload_root
 
 
 def stored_runs() -> list[Run]:
@@ -20,12 +23,14 @@ def stored_runs() -> list[Run]:
 
 
 def size_of(folder: Path | None) -> int:
-    total = 0
+    """A file that several folders of uploads share counts once."""
+    found = {}
     for parent, _, names in os.walk(folder) if folder else ():
         for name in names:
             with suppress(OSError):  # a worker may have renamed it meanwhile
-                total += Path(parent, name).stat().st_size
-    return total
+                status = Path(parent, name).stat()
+                found[status.st_ino or (parent, name)] = status.st_size
+    return sum(found.values())
 
 
 def sizes() -> dict[str, int]:
@@ -33,16 +38,28 @@ def sizes() -> dict[str, int]:
     return {name: size_of(folder) for name, folder in folders.items()}
 
 
-def delete_run(run: Run) -> None:
-    """With its studies, and with the uploads that no other run reads."""
-    runs = _all_runs()
-    gone = [other for other in runs if run.id in (other.id, other.parent())]
-    own = {folder for other in gone for folder in _uploads_of(other)}
-    needed = {folder for other in runs if other not in gone for folder in _uploads_of(other)}
+def delete_run(run: Run, open_draft: Path | None = None) -> None:
+    """With its studies, the draft that started it unless that is open, and their uploads."""
+    gone = [other for other in _all_runs() if run.id in (other.id, other.parent())]
+    uploads = [folder for other in gone for folder in _uploads_of(other)]
+    started_by = run.draft_file.read_bytes() if run.draft_file.exists() else None
+    for file in draft_files():
+        if file != open_draft and file.read_bytes() == started_by:
+            file.unlink()
     for other in gone:
         other.stop()
         (other.folder / "job.json").unlink(missing_ok=True)  # first, so that no half run is listed
-    for folder in [*(other.folder for other in gone), *(own - needed)]:
+        shutil.rmtree(other.folder, ignore_errors=True)
+    release_uploads(uploads)
+
+
+def release_uploads(paths: Iterable[Path]) -> None:
+    """Delete those of these uploads that no run and no draft reads."""
+    unread = _roots(paths) - {folder for run in _all_runs() for folder in _uploads_of(run)}
+    for file in draft_files() if unread else ():
+        with suppress(InputError):
+            unread -= _roots(Draft.load(file).paths)
+    for folder in unread:
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -66,12 +83,12 @@ def _all_runs() -> list[Run]:
 
 
 def _uploads_of(run: Run) -> set[Path]:
-    uploads = home() / "uploads"
     try:
-        job = run.job()
+        added = [Path(file) for files in run.choices()["files"].values() for file in files]
+        return _roots([*run.job().paths, *Draft.load(run.draft_file).paths, *added])
     except InputError:
         return set()
-    named = (job.settings.labels, job.settings.template, job.settings.backbone)
-    paths = [*job.sources, *job.targets, *job.predictions, *(Path(name) for name in named if name)]
-    inside = [p.relative_to(uploads) for p in paths if isinstance(p, Path) and uploads in p.parents]
-    return {uploads / path.parts[0] for path in inside if ".." not in path.parts}
+
+
+def _roots(paths: Iterable[Path]) -> set[Path]:
+    return {root for path in paths if (root := upload_root(path))}

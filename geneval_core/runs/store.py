@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 import secrets
@@ -18,10 +19,11 @@ from filelock import FileLock, Timeout
 from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError
+from geneval_core.runs.draft import Draft
 from geneval_core.runs.job import Job
 from geneval_core.runs.launching import launch, replace_spare
+from geneval_core.runs.records import read_record, write_record
 
-FORMAT = 1
 WAITING, RUNNING, DONE, FAILED, CANCELLED = "waiting", "running", "done", "failed", "cancelled"
 _SECONDS_TO_START, _SECONDS_TO_STOP = 60, 10
 _SECONDS_TO_DRAW = 1  # the page of the result comes before the next worker's imports
@@ -37,6 +39,7 @@ class Status:
     device: str = ""
     error: str = ""
     field: str | None = None  # the option at fault
+    refusal: list[Any] | None = None  # the InputError behind `error`, for a page to word
 
 
 @dataclass(frozen=True)
@@ -80,11 +83,11 @@ class Run:
 
     def _launch(self) -> None:
         write_text(self.log, "")
-        worker = launch(self.id, self.log)
-        threading.Thread(target=self._see_out, args=(worker,), daemon=True).start()
+        if worker := launch(self.id, self.log):
+            threading.Thread(target=self._see_out, args=(worker,), daemon=True).start()
 
     def _see_out(self, worker: subprocess.Popen[bytes]) -> None:
-        self._record_death(worker)
+        self.record_exit(worker.wait())
         time.sleep(_SECONDS_TO_DRAW)
         replace_spare()
 
@@ -121,8 +124,37 @@ class Run:
         return self.folder / "result.zip"
 
     @property
+    def is_done(self) -> bool:
+        return self.result_file.exists() or self._has("result.json")
+
+    def keep_result(self, result: object) -> None:
+        """A stored class, or a dict of JSON's types. This marks the run as done."""
+        from geneval_core.storage import container
+
+        if isinstance(result, dict):
+            self._write("result.json", result)
+        else:
+            container.save(result, self.result_file)
+
+    def result(self) -> Any:
+        from geneval_core.storage import container
+
+        if self._has("result.json"):
+            return self._read("result.json")
+        return container.load(self.result_file, object)
+
+    @property
     def bound_file(self) -> Path:
         return self.folder / "source.bound"
+
+    @property
+    def state_file(self) -> Path:
+        """Of a monitor."""
+        return self.folder / "monitor.state"
+
+    @property
+    def draft_file(self) -> Path:
+        return self.folder / "draft.json"
 
     @property
     def checkpoints(self) -> Path:
@@ -144,18 +176,37 @@ class Run:
     def job(self) -> Job:
         return Job.from_dict(self._read("job.json"))
 
+    def draft(self) -> Draft:
+        """What the Data page held when it started this run."""
+        return Draft.load(self.draft_file) if self.draft_file.exists() else Draft.of(self.job())
+
     def follow_up(self, name: str) -> Run | None:
         """The latest run that was started from this one under that name."""
         pointer = f"follow-up-{name}.json"
         return Run.find(self._read(pointer)["run"]) if self._has(pointer) else None
 
+    def follow_up_for(self, name: str, job: Job) -> Run | None:
+        """The run that was started from this one for that very job."""
+        latest = self.follow_up(name)
+        if latest and _digest(latest.job()) == _digest(job):
+            return latest
+        return self.follow_up(f"{name}-{_digest(job)}")
+
     def start_follow_up(self, name: str, job: Job) -> Run:
-        """It takes the place of the one before, which is cancelled if it is still at work."""
-        if earlier := self.follow_up(name):
-            earlier.cancel()
-        run = Run.start(job, self)
-        self._write(f"follow-up-{name}.json", {"run": run.id})
+        """It becomes the latest of its name. A job that was done before is not done again."""
+        if run := self.follow_up_for(name, job):
+            run.resume()
+        run = run or Run.start(job, self)
+        for pointer in (f"{name}-{_digest(job)}", name):
+            self._write(f"follow-up-{pointer}.json", {"run": run.id})
         return run
+
+    def choices(self) -> dict[str, Any]:
+        """What was chosen on its pages since it ran. `files` has lists of uploads, by their use."""
+        return {"files": {}} | (self._read("choices.json") if self._has("choices.json") else {})
+
+    def choose(self, **choices: Any) -> None:
+        self._write("choices.json", self.choices() | choices)
 
     def cancel(self) -> None:
         (self.folder / "cancel").touch()
@@ -168,7 +219,7 @@ class Run:
         age = time.time() - (self.folder / "job.json").stat().st_mtime
         # Life first: a worker that ends between the two looks has then left its last word.
         alive = self._is_locked() if began else age < _SECONDS_TO_START
-        if self.result_file.exists():
+        if self.is_done:
             return Status(DONE)
         if self.is_cancelled:
             return Status(CANCELLED)
@@ -182,8 +233,7 @@ class Run:
         except Timeout:
             return True
 
-    def _record_death(self, worker: subprocess.Popen[bytes]) -> None:
-        code = worker.wait()
+    def record_exit(self, code: int) -> None:
         # By now the run may have been deleted, or resumed by another worker.
         if code and self._has("job.json") and not self._is_locked():
             how = f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
@@ -193,16 +243,17 @@ class Run:
     def _death(self, how: str) -> Status:
         lines = self.log.read_text(errors="replace").splitlines() if self.log.exists() else []
         reason = f"Its last words: {lines[-1]}" if lines else "It may have run out of memory."
-        return Status(FAILED, error=f"The worker {how}. {reason} Its log is {self.log}.")
+        return Status(FAILED, error=f"The worker {how}. {reason}")
 
     def _has(self, name: str) -> bool:
         return (self.folder / name).exists()
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
-        write_text(self.folder / name, json.dumps({"format": FORMAT, **content}))
+        write_record(self.folder / name, content)
 
     def _read(self, name: str) -> dict[str, Any]:
-        content = json.loads((self.folder / name).read_text(encoding="utf-8"))
-        if content["format"] > FORMAT:
-            raise InputError(str(self.folder), "a later version stored it", "Upgrade GenEval")
-        return {key: value for key, value in content.items() if key != "format"}
+        return read_record(self.folder / name, f"The run of {self.started}")
+
+
+def _digest(job: Job) -> str:
+    return hashlib.sha256(json.dumps(job.to_dict(), sort_keys=True).encode()).hexdigest()[:16]

@@ -3,67 +3,161 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from geneval_core.errors import InputError, blaming
 from geneval_core.progress import Progress
-from geneval_core.runs.job import CHECK
+from geneval_core.runs.job import CHECK, Job
 from geneval_core.runs.store import Run
+from geneval_core.settings import Settings
+
+# What may differ from the fit when a saved bound judges.
+JUDGING = (
+    *("alpha", "score", "rule", "device", "scheduler", "domain", "by"),
+    *("labels", "limits", "rate", "missing", "discover"),
+)
 
 
-def _check(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+@dataclass(frozen=True)
+class Task:
+    """A job, with its simulations written to files."""
+
+    run: Run
+    job: Job
+    sources: list[Path]
+    targets: list[Path]
+    progress: Progress
+
+    @property
+    def predictions(self) -> Any:
+        """The files; by the names of their domains, where the user said whose they are."""
+        owners = self.job.arguments.get("owners")
+        named = (
+            {owners.get(file.name, file.name): file for file in self.job.predictions}
+            if owners
+            else None
+        )
+        return named or self.job.predictions or None
+
+    def sides(self) -> tuple[list[Any], list[Any], Settings]:
+        """The sources and the targets as a study takes them, and the settings for them."""
+        from geneval_core.data.loading import load_domains
+
+        settings, chosen = self.job.settings, self.job.target_domains
+        if not chosen:
+            return self.sources, self.targets, settings
+        with blaming("source"):
+            domains = list(load_domains(self.sources, "source", settings))
+        sources = [domain for domain in domains if domain.name not in chosen]
+        targets = [domain for name in chosen for domain in domains if domain.name == name]
+        if not (sources and targets):
+            problem = "its domains are no longer those that were chosen"
+            raise InputError(str(self.sources[0]), problem, "Choose the targets again", "source")
+        return sources, targets, replace(settings, domain=None)
+
+
+def judging_options(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) or None for name in JUDGING}
+
+
+def _check(task: Task) -> object:
     from geneval_core.storage import container as stored
     from geneval_core.studies.check import check_against_source
+    from geneval_core.studies.fitted import check_targets, load_bound
     from geneval_core.studies.provenance import provenance_of
 
-    numbers = itertools.count()
+    run, saved = task.run, task.job.saved_bound
+    numbers = itertools.count(1 if saved else 0)  # a saved bound comes without its source's data
 
     def keep(content: object) -> None:
         stored.save(content, run.content_file(next(numbers)))
 
-    bound, result = check_against_source(sources, targets, run.job().settings, progress, keep)
+    if saved:
+        options = judging_options(task.job.settings) | {"backbone": task.job.settings.backbone}
+        with blaming("source"):
+            bound = load_bound(saved).with_options(options)
+        result = check_targets(bound, task.targets, task.progress, keep)
+    else:
+        bound, result = check_against_source(*task.sides(), task.progress, keep)
     bound.save(run.bound_file)
-    run.keep_provenance(provenance_of(sources, targets, bound.settings))
+    run.keep_provenance(provenance_of(task.sources, task.targets, bound.settings))
     return result
 
 
-def _matrix(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+def _matrix(task: Task) -> object:
     from geneval_core.studies.many.matrix import cross_check
 
-    job = run.job()
-    return cross_check(sources + targets, job.settings, job.study == "leave-one-out", progress)
+    sources, targets, settings = task.sides()
+    pooled = task.job.study == "leave-one-out"
+    return cross_check(sources + targets, settings, pooled, task.progress)
 
 
-def _select(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+def _select(task: Task) -> object:
     from geneval_core.studies.many.selection import select_sources
 
-    return select_sources(sources, targets or None, run.job().settings, progress)
+    sources, targets, settings = task.sides()
+    return select_sources(sources, targets or None, settings, task.progress)
 
 
-def _accuracy(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+def _accuracy(task: Task) -> object:
     from geneval_core.studies.many.accuracy import estimate_accuracy
 
-    job = run.job()
-    return estimate_accuracy(sources, targets, job.predictions or None, job.settings, progress)
+    sources, targets, settings = task.sides()
+    return estimate_accuracy(sources, targets, task.predictions, settings, task.progress)
 
 
-def _backtest(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+def _pairing(task: Task) -> object:
+    from geneval_core.studies.many.accuracy import describe_pairing
+
+    sources, targets, settings = task.sides()
+    found = describe_pairing(sources, targets, task.predictions, settings, task.progress)
+    return {"pairings": [asdict(pairing) for pairing in found]}
+
+
+def _monitor(task: Task) -> object:
+    """Leaves the stream in the file that the command's `--state` takes. Gives the warnings."""
+    from geneval_core.data.loading import load_domains
+    from geneval_core.studies.fitted import load_bound
+    from geneval_core.studies.monitor import Monitor
+
+    given = task.job.arguments
+    bound = load_bound(Path(given["bound"])).with_options(judging_options(task.job.settings))
+    watching, batches = Monitor(bound, given["state"]), list(map(Path, given["batches"]))
+    if given["first"]:
+        _, targets, settings = task.sides()
+        domains = load_domains(targets, "target", settings, bound.source.kind, must_split=False)
+        batches[:0] = [domain for domain in domains if domain.name == given["first"]]
+    if batches:
+        watching.feed(batches, task.progress)
+    watching.save(task.run.state_file)
+    return {"warnings": watching.warnings}
+
+
+def _backtest(task: Task) -> object:
     from geneval_core.studies.many.backtest import back_test
 
-    return back_test(sources + targets, run.job().settings, progress)
+    sources, targets, settings = task.sides()
+    return back_test(sources + targets, settings, task.progress)
 
 
-def _categories(run: Run, sources: list[Path], targets: list[Path], progress: Progress) -> object:
+def _categories(task: Task) -> object:
     from geneval_core.studies.many.category_shift import drop_classes
 
-    return drop_classes(sources, targets, (), run.job().settings, progress)
+    sources, targets, settings = task.sides()
+    return drop_classes(sources, targets, (), settings, task.progress)
 
 
-STUDIES = {
+STUDIES: dict[str, Callable[[Task], object]] = {
     CHECK: _check,
     "matrix": _matrix,
     "leave-one-out": _matrix,
     "select": _select,
     "accuracy": _accuracy,
+    "pairing": _pairing,
+    "monitor": _monitor,
     "backtest": _backtest,
     "category-shift": _categories,
 }

@@ -6,6 +6,7 @@ import importlib
 import itertools
 import os
 import shutil
+import signal
 import sys
 import threading
 import time
@@ -18,20 +19,24 @@ from filelock import FileLock, Timeout
 from geneval_core.compute.device import local
 from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
-from geneval_core.errors import InputError, blaming
+from geneval_core.errors import InputError, blaming, out_of_memory, within_memory
 from geneval_core.progress import Progress
 from geneval_core.runs.job import Job, Origin
+from geneval_core.runs.launching import SPARE_FORKS
 from geneval_core.runs.store import FAILED, RUNNING, WAITING, Run, Status
-from geneval_core.runs.tasks import STUDIES
+from geneval_core.runs.tasks import STUDIES, Task
 
+_SLOW_IMPORTS = (
+    *("geneval_core.studies.check", "geneval_core.kinds.recordings.source"),
+    *("geneval_core.kinds.tables.source", "pyarrow.parquet", "sklearn.linear_model"),
+)
 _POLL_SECONDS = 0.2
 _RESERVED_BYTES = 16_384  # given back when the disk is full, to have room to say so
-_OUT_OF_MEMORY = "Out of memory. Close other programs and resume, or check the data in parts."
 
 
 def work(run: Run) -> None:
     with run.life:
-        if run.result_file.exists():  # two tabs resumed it at once
+        if run.is_done:  # two tabs resumed it at once
             return
         for unfinished in list(run.folder.rglob(".????????.*")):
             unfinished.unlink()
@@ -39,14 +44,16 @@ def work(run: Run) -> None:
         try:
             write_text(reserve, " " * _RESERVED_BYTES)
             run.report(Status(WAITING, "Waiting for a free core"))
-            with _free_core():
+            with _free_core(), within_memory():
                 run.report(Status(RUNNING, "Starting"))
                 _study(run)
             shutil.rmtree(run.checkpoints, ignore_errors=True)
         except (InputError, MemoryError) as error:
             reserve.unlink(missing_ok=True)
-            words = str(error) if isinstance(error, InputError) else _OUT_OF_MEMORY
-            run.report(Status(FAILED, error=words, field=getattr(error, "field", None)))
+            refusal = error if isinstance(error, InputError) else out_of_memory()
+            run.report(
+                Status(FAILED, error=str(refusal), field=refusal.field, refusal=refusal.to_json())
+            )
         reserve.unlink(missing_ok=True)
 
 
@@ -55,7 +62,6 @@ def _study(run: Run) -> None:
     from geneval_core.compute.cache import caching
     from geneval_core.compute.checkpoints import checkpointing
     from geneval_core.compute.device import pick_device
-    from geneval_core.storage import container as stored
 
     job = run.job()
     progress = _reporter(
@@ -67,8 +73,8 @@ def _study(run: Run) -> None:
         targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
     # Images are kept by their content, which also serves the studies that follow a check.
     with caching(fallback=run.checkpoints), checkpointing(run.checkpoints, _recipe(job)):
-        result = STUDIES[job.study](run, sources, targets, progress)
-    stored.save(result, run.result_file)  # last, because it marks the run as done
+        result = STUDIES[job.study](Task(run, job, sources, targets, progress))
+    run.keep_result(result)
 
 
 def _recipe(job: Job) -> str:
@@ -121,9 +127,10 @@ def _exit_on_cancel(run: Run) -> None:
 
 def _stand_by() -> Run:
     """Do the slow imports, and wait to be told which run."""
-    for module in ("geneval_core.studies.check", "pyarrow.parquet", "sklearn.linear_model"):
+    for module in _SLOW_IMPORTS:
         importlib.import_module(module)
-    run = Run.find(sys.stdin.read())
+    runs = filter(None, (Run.find(line.strip()) for line in sys.stdin))
+    run = next((run for run in runs if not SPARE_FORKS or _is_fork_for(run)), None)
     if run is None:  # the server has ended
         os._exit(0)
     with run.log.open("ab") as log:
@@ -132,7 +139,20 @@ def _stand_by() -> Run:
     return run
 
 
+def _is_fork_for(run: Run) -> bool:
+    """True in the new worker. A process between it and the spare waits to record how it ended."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system then reaps that process
+    if os.fork():
+        return False
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if worker := os.fork():
+        run.record_exit(os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]))
+        os._exit(0)
+    return True
+
+
 if __name__ == "__main__":
     this_run = Run(sys.argv[1]) if sys.argv[1:] else _stand_by()
     threading.Thread(target=_exit_on_cancel, args=(this_run,), daemon=True).start()
     work(this_run)
+    os._exit(0)  # unloading the libraries takes longer than a small run

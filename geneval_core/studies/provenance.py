@@ -21,8 +21,9 @@ def provenance_of(
     """As JSON. Taken when the check is made, since the files may change afterwards."""
     inputs = [*(("source", path) for path in sources), *(("target", path) for path in targets)]
     for role in ("labels", "template", "backbone"):
-        if (name := getattr(settings, role)) and Path(name).is_file():
-            inputs.append((role, Path(name)))
+        given = getattr(settings, role) or ()
+        paths = map(Path, [given] if isinstance(given, str) else given)
+        inputs += [(role, path) for path in paths if path.is_file()]
     return {
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "versions": {"python": platform.python_version()}

@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from tests.support.browsing import VIEWPORT, chromium_path, launched, serving
+from tests.support.browsing import Server, chromium_path, launched, new_context, settle
 
 PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -21,38 +21,34 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
-def server_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("server")
-
-
-@pytest.fixture(scope="session")
-def address(server_folder):
-    with serving(server_folder) as address:
-        yield address
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as server:
+        yield server
 
 
 @pytest.fixture
-def busy_cores(server_folder):
+def busy_cores(server):
     """While they are held, a run waits in the queue, so it cannot end before a click."""
 
     @contextmanager
     def hold():
         with ExitStack() as locks:
             for core in range(os.cpu_count()):
-                locks.enter_context(FileLock(server_folder / "home" / f"core-{core}.lock"))
+                locks.enter_context(FileLock(server.folder / "home" / f"core-{core}.lock"))
             yield
 
     return hold
 
 
 @pytest.fixture
-def page(chromium, address):
+def page(chromium, server):
     """A new tab. It fails the test if a page raises, or asks for anything from elsewhere."""
-    context = chromium.new_context(viewport=VIEWPORT)
+    context, address = new_context(chromium), server.address
     context.set_default_timeout(PATIENCE_MS)
     tab, requested = context.new_page(), []
     tab.on("request", lambda request: requested.append(request.url))
     tab.goto(address)
+    settle(tab)
     yield tab
     assert tab.get_by_test_id("stException").count() == 0
     assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []

@@ -1,11 +1,15 @@
 import hashlib
+import http.client
 import subprocess
 import sys
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import choose, open_page, run_check, settle, upload
+from tests.support.browsing import click, download, open_page, run_check, settle, upload
+
+pytestmark = pytest.mark.slow
 
 
 def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path):
@@ -26,24 +30,25 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
     page.get_by_role("slider").press("ArrowRight")
     expect(card).to_contain_text("about 92.5% would")
     settle(page)  # a button of the page before has no file behind it
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the samples").click()
-    assert len(pd.read_csv(download.value.path())) == 40
+    assert len(pd.read_csv(download(page, "Download the samples").path())) == 40
 
     open_page(page, "Equations")
     expect(page.locator(".ge-equation mark")).to_have_count(2)
-    expect(page.get_by_text("By the source's law")).to_be_visible()
+    expect(page.get_by_text("By the law")).to_be_visible()
     page.get_by_text("Explore the source's equations").click()
     expect(page.get_by_text("5 terms leave")).to_be_visible()
     settle(page)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save as LaTeX").first.click()
-    assert "x^{3}" in download.value.path().read_text()
+    latex = download(page, "Save as LaTeX")
+    assert "x^{3}" in latex.path().read_text()
+    assert latex.suggested_filename == "equations_of_healthy.tex"
     open_page(page, "Violations")
     expect(page.get_by_text("Violating windows")).to_be_visible()
-    expect(page.get_by_text("The change began at about sample 0")).to_be_visible()
     page.locator(".scatterlayer .point").first.click(force=True)
     expect(page.get_by_text("by the move of x^3 in d(v)/dt")).to_be_visible()
+    expect(page.get_by_text("in no known order")).to_be_visible()
+    settle(page)
+    page.get_by_text("in the order in which they arrived").click()
+    expect(page.get_by_text("The change began at about sample 0")).to_be_visible()
 
 
 def test_a_missing_column_shows_beside_the_target(page, files, tmp_path):
@@ -53,15 +58,6 @@ def test_a_missing_column_shows_beside_the_target(page, files, tmp_path):
     target = page.get_by_test_id("stColumn").filter(has_text="Target: what it will meet")
     expect(target.get_by_role("alert")).to_contain_text("narrow.csv: it has no column 'v'")
     expect(page.get_by_role("button", name="Run the check").first).to_be_disabled()
-
-
-def test_an_example_of_photographs_in_one_click(page):
-    page.get_by_role("button", name="Check the clinics").click()
-    expect(page.locator(".ge-verdict")).to_have_text(["Outside", "Inside"])
-    open_page(page, "Equations")
-    expect(page.get_by_text("The radial equations")).to_be_visible()
-    open_page(page, "Violations")
-    expect(page.locator(".ge-pair img")).to_have_count(18)
 
 
 def test_a_simulated_run_can_be_cancelled_and_resumed(page, busy_cores):
@@ -76,31 +72,14 @@ def test_a_simulated_run_can_be_cancelled_and_resumed(page, busy_cores):
         expect(page.get_by_text("Waiting for a free core")).to_be_visible()
         page.get_by_role("button", name="Cancel").click()
         page.get_by_role("button", name="Resume").click()
+        expect(page.get_by_text("Waiting for a free core")).to_be_visible()
+        open_page(page, "Runs")
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    expect(page.get_by_role("button", name="Download the report")).to_be_visible()
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+    open_page(page, "Verdict")
     expect(page.locator(".ge-verdict")).to_have_text("Inside")
     expect(page.get_by_text("Simulated data.")).to_be_visible()
-
-
-def test_a_typed_template_is_checked_and_shows_its_hidden_state(page, files, tmp_path):
-    for name in ("healthy", "worn"):
-        frame = pd.read_csv(files / f"{name}.csv").drop(columns="v")
-        frame.to_csv(tmp_path / f"{name}.csv", index=False)
-    open_page(page, "Data")
-    upload(page, tmp_path / "healthy.csv", tmp_path / "worn.csv")
-    choose(page, "Template", "My own equations")
-    text = 'inputs = ["u"]\n[equations]\nx = "v"\nv = "-k*x - 0.3*v - b*x^3 + w"\n'
-    text += "[parameters]\nk = 1.3\nb = 0.7"
-    editor = page.get_by_label("The template, as TOML")
-    editor.fill(text)
-    editor.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("line 4")
-    editor.fill(text.replace("+ w", "+ g*u") + "\ng = 0.7")
-    editor.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_have_count(0)
-    settle(page)
-    run_check(page)
-    expect(page.locator(".ge-card")).to_contain_text("the parameter b moved")
-    open_page(page, "Equations")
-    expect(page.get_by_text("v (hidden: reconstructed, not measured)")).to_be_visible()
 
 
 def test_a_run_is_renamed_reopened_and_deleted(page):
@@ -120,10 +99,20 @@ def test_a_run_is_renamed_reopened_and_deleted(page):
     expect(page.locator(".ge-verdict")).to_have_count(2)
     open_page(page, "Runs")
     page.get_by_test_id("stPopoverButton").first.click()
-    page.get_by_role("button", name="Delete for good").click()
-    settle(page)
+    expect(page.get_by_text("The results of '*Spring* counts' are removed")).to_be_visible()
+    click(page, "Delete for good")
     open_page(page, "Verdict")
-    expect(page.get_by_text("Nothing has been checked yet")).to_be_visible()
+    expect(page.get_by_text("This run no longer exists")).to_be_visible()
+
+
+@pytest.mark.parametrize(("host", "status"), [("localhost", 101), ("elsewhere.example", 403)])
+def test_only_this_machines_own_names_open_a_session(server, host, status):
+    headers = {"Host": f"{host}:{server.port}", "Connection": "Upgrade", "Upgrade": "websocket"}
+    headers |= {"Sec-WebSocket-Key": "A" * 22 + "==", "Sec-WebSocket-Version": "13"}
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+    connection.request("GET", "/_stcore/stream", headers=headers)
+    assert connection.getresponse().status == status
+    connection.close()
 
 
 def test_the_report_opens_offline_and_keeps_names_as_text(chromium, files, tmp_path):

@@ -5,7 +5,7 @@ from geneval_core.report.figures.changes import change_map
 from geneval_core.report.figures.distributions import score_figure
 from geneval_core.report.figures.traces import timeline_figure
 from geneval_core.studies.equations import equation_text
-from geneval_core.studies.exhibits import Timeline
+from geneval_core.studies.plot_data.recordings import Timeline
 
 
 def test_a_long_timeline_is_small_and_keeps_its_spike_and_its_fault():

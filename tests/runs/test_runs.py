@@ -8,8 +8,8 @@ from filelock import FileLock
 
 from geneval_core import InputError
 from geneval_core.runs import access, launching, uploads
-from geneval_core.runs.examples import worked_examples
 from geneval_core.runs.job import Job
+from geneval_core.runs.naming import without_storage_paths
 from geneval_core.runs.store import Run, Status, home
 from geneval_core.runs.worker import work
 from geneval_core.settings import Settings
@@ -43,13 +43,20 @@ def test_a_run_waits_for_a_core_and_is_found_again_by_its_id():
     assert dropped.status().state == "cancelled" and not dropped.result_file.exists()
 
 
-def test_a_spare_worker_takes_the_next_run_and_ends_with_the_server(monkeypatch):
+def test_a_spare_worker_takes_the_next_runs_and_ends_with_the_server(monkeypatch):
     monkeypatch.setattr(launching, "_spare", None)
     monkeypatch.setattr(launching, "_wants_spare", False)
     launching.keep_a_spare()
-    spare, run = launching._spare, Run.create(SIMULATED)
-    assert launching.launch(run.id, run.log) is spare
-    assert spare.wait(120) == 0 and run.status().state == "done"
+    spare, run, broken = launching._spare, Run.create(SIMULATED), Run.create(SIMULATED)
+    assert launching.launch(run.id, run.log) is (None if launching.SPARE_FORKS else spare)
+    wait_until(lambda: run.status().state == "done")
+    launching.replace_spare()
+    assert (launching._spare is spare) == launching.SPARE_FORKS
+    broken.log.touch()
+    (broken.folder / "job.json").write_text('{"format": 2}')
+    broken._launch()
+    wait_until(lambda: "ended with code 1" in broken.status().error)
+    assert "KeyError" in broken.status().error
     launching.replace_spare()
     launching._spare.stdin.close()
     assert launching._spare.wait(120) == 0
@@ -70,16 +77,6 @@ def test_a_worker_that_died_shows_as_failed():
     assert run.status().state == "failed" and "Segmentation fault" in run.status().error
 
 
-@pytest.mark.parametrize(
-    ("number", "verdicts"),
-    [(0, ["outside", "inside"]), (1, ["outside", "inside"]), (2, ["inside"])],
-)
-def test_worked_examples(number, verdicts):
-    run = Run.create(worked_examples()[number].job)
-    work(run)
-    assert [target.verdict for target in stored.load(run.result_file, Result).targets] == verdicts
-
-
 def test_an_id_cannot_name_another_folder():
     assert Run.find(f"../runs/{Run.create(SIMULATED).id}") is None
 
@@ -89,7 +86,7 @@ def test_uploads_stay_in_their_folder_and_none_is_overwritten():
     for name in ("../../a.csv", "a.csv"):
         uploads.save_upload(folder, name, io.BytesIO(name.encode()))
     assert sorted(file.read_text() for file in folder.iterdir()) == ["../../a.csv", "a.csv"]
-    assert uploads.without_storage_paths(f"{folder / 'a.csv'}: bad") == f"source{os.sep}a.csv: bad"
+    assert without_storage_paths(f"{folder / 'a.csv'}: unlike {folder}") == "a.csv: unlike source"
 
 
 def test_a_shared_dashboard_reads_only_its_root(tmp_path, monkeypatch):

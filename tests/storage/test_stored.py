@@ -9,7 +9,7 @@ import geneval_core as geneval
 from geneval_core.runs.examples import worked_examples
 from geneval_core.runs.store import Run
 from geneval_core.storage import container as stored
-from geneval_core.studies import exhibits
+from geneval_core.studies.plot_data.recordings import timeline
 from geneval_core.studies.result import Result
 
 FORMATS = Path(__file__).with_name("formats")
@@ -59,7 +59,7 @@ def test_a_run_of_format_1_still_opens(tmp_path):
     assert result.targets[0].changed[0].term == "x2"
     assert run.name() == "A stored run" and len(run.provenance()["inputs"]) == 2
     recordings = stored.load(run.content_file(1), object)
-    assert len(exhibits.timeline(result, result.scored[0], recordings, 0).time) == 100
+    assert len(timeline(result, result.scored[0], recordings, 0).time) == 100
 
 
 def test_other_files_and_later_formats_are_refused(tmp_path):

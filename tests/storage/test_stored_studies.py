@@ -15,12 +15,12 @@ from geneval_core.report import domain_wording as wording
 from geneval_core.report.figures import domains as figures
 from geneval_core.storage import container as stored
 from geneval_core.storage import schema
-from geneval_core.studies import row_exhibits
 from geneval_core.studies.many.accuracy import Accuracy
 from geneval_core.studies.many.backtest import Backtest
 from geneval_core.studies.many.category_shift import CategoryShift
 from geneval_core.studies.many.matrix import Matrix
 from geneval_core.studies.many.selection import Selection
+from geneval_core.studies.plot_data.ranking import ranked
 from geneval_core.studies.result import Result
 
 FORMAT_1 = Path(__file__).with_name("formats") / "1"
@@ -115,8 +115,8 @@ def test_a_check_of_a_table_of_few_groups_still_opens_with_its_rows():
     rows = stored.load(FORMAT_1 / "rows.zip", Rows)
     target = result.at(0.1).targets[0]
     assert (target.verdict, target.shift) == ("inside", "undecided")
-    ranked = row_exhibits.ranked_rows(result, result.scored[0], ("mean", "s1"))
-    assert sorted(ranked["sample"]) == sorted(rows.names) and rows.numeric == ("s1", "v1")
+    order = ranked(result, result.scored[0], ("mean", "s1"))
+    assert sorted(order) == list(range(len(rows))) and rows.numeric == ("s1", "v1")
 
 
 def test_a_runs_photographs_still_open(monkeypatch):

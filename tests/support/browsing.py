@@ -25,27 +25,32 @@ def launched():
         yield playwright.chromium.launch(executable_path=chromium_path(), args=quiet)
 
 
-@contextmanager
-def serving(folder, arguments=("geneval_core", "--no-browser", "--port")):
-    """The address of a dashboard that keeps its runs in the folder. The port ends the command."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", *arguments, str(port)]
-    environment = os.environ | {"GENEVAL_HOME": str(folder / "home")}
-    with subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL
-    ) as server:
-        try:
-            while not _listens(port):
-                assert server.poll() is None, "the dashboard did not start"
-                time.sleep(0.02)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
-            try:
-                server.wait(10)
-            except subprocess.TimeoutExpired:  # it waits for a tab that connected as it stopped
-                server.kill()
+class Server:
+    """A dashboard that keeps its runs in the folder. The port ends the command."""
+
+    def __init__(self, folder, arguments=("geneval_core", "--no-browser", "--port")):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.folder, self.address = folder, f"http://127.0.0.1:{self.port}"
+        self._command = [sys.executable, "-m", *arguments, str(self.port)]
+
+    def __enter__(self):
+        environment = os.environ | {"GENEVAL_HOME": str(self.folder / "home")}
+        self.process = subprocess.Popen(
+            self._command, cwd=self.folder, env=environment, stdout=subprocess.DEVNULL
+        )
+        while not _listens(self.port):
+            assert self.process.poll() is None, "the dashboard did not start"
+            time.sleep(0.02)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()  # asked politely, it waits for every tab to leave
+        self.process.wait()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
 
 
 def _listens(port):
@@ -53,9 +58,39 @@ def _listens(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+# The page says that no script is running until the server has begun one, so a test that trusts it
+# clicks into a page that is about to be redrawn. This marks the time from a request to its start.
+_WATCH_REQUESTS = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (message) {
+    window.requested = true;
+    send.call(this, message);
+};
+new MutationObserver(() => {
+    const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
+    if (state == "running") window.requested = false;
+}).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
+"""
+# Widgets and charts load their code late, and move what is below them when they have.
+IS_DRAWN = """document.querySelector("[data-testid=stApp]")?.dataset.testScriptState == "notRunning"
+    && document.querySelector("h1")
+    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
+    && [...document.querySelectorAll("[data-testid=stPlotlyChart]")]
+        .every(chart => chart.querySelector(".main-svg"))"""
+
+
+def new_context(browser, **options):
+    context = browser.new_context(**{"viewport": VIEWPORT} | options)
+    context.add_init_script(_WATCH_REQUESTS)
+    return context
+
+
 def settle(page):
-    page.wait_for_timeout(500)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    """Until the page has answered the last step, and is drawn."""
+    frame = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+    page.evaluate(frame)
+    page.wait_for_function(f"() => !window.requested && {IS_DRAWN}", polling=25)
+    page.evaluate(frame)
 
 
 def open_page(page, name):
@@ -64,13 +99,40 @@ def open_page(page, name):
     settle(page)
 
 
+def reload(page):
+    page.reload()
+    settle(page)
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+    settle(page)
+
+
+def enter(page, label, text):
+    field = page.get_by_label(label, exact=True).and_(page.locator("input, textarea"))
+    field.fill(text)
+    field.blur()
+    settle(page)
+
+
+def add_files(page, label, *paths):
+    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    uploader.locator("input[type=file]").set_input_files(paths)
+    expect(page.locator(".ge-file").get_by_text(paths[-1].name, exact=True).last).to_be_visible()
+    settle(page)
+
+
 def upload(page, *paths):
     """The source's file, then the target's."""
-    for number, path in enumerate(paths):
-        page.locator("input[type=file]").nth(number).set_input_files(path)
-        side = page.get_by_test_id("stColumn").filter(has_text=("Source:", "Target:")[number])
-        expect(side.get_by_text(f"Uploaded '{path.name}'")).to_be_visible()
-        settle(page)
+    for role, path in zip(("source", "target"), paths, strict=False):
+        add_files(page, f"Files of the {role}", path)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).first.click()
+    return started.value
 
 
 def name_paths(page, *paths):

@@ -1,4 +1,4 @@
-"""The map of what moved: targets down, terms across."""
+"""The map of what moved: terms down, targets across."""
 
 from __future__ import annotations
 
@@ -7,94 +7,47 @@ import textwrap
 import numpy as np
 import plotly.graph_objects as go
 
-from geneval_core.conformal.laws import ROWS
+from geneval_core.kinds.registry import form_of
 from geneval_core.report.figures import style
-from geneval_core.studies.equations import left_side
 from geneval_core.studies.result import Result
 
-_MOST_TERMS = 14
-_CHARACTERS_ACROSS, _LONGEST_LINE = 140, 20
+_MOST_TERMS, _FEWEST_TERMS = 10, 4
+_LONGEST_LINE, _ROOMY_TARGETS = 26, 3
 _FULL_COLOUR = 6  # deviations
+_SCALE = [[0, "rgba(61,148,204,0.6)"], [0.5, "rgba(138,144,153,0.12)"], [1, "rgba(230,120,0,0.6)"]]
 
 
 def mapped_terms(result: Result) -> list[tuple[str, str]]:
-    """The equation and term of each column: those that moved most, in any target."""
+    """The equation and term of each row: those that moved most, in any target."""
     shifts = [shift for scored in result.scored for shift in scored.shifts]
     shifts.sort(key=lambda shift: (not shift.counts, -shift.change.effect))
-    terms = list(dict.fromkeys((s.change.equation, s.change.term) for s in shifts))[:_MOST_TERMS]
-    # Long names leave room for fewer columns, if they are to stay level and apart.
-    lines = [line for equation, term in terms for line in _lines(result, equation, term)]
-    return terms[: _CHARACTERS_ACROSS // min(max(map(len, lines), default=1), _LONGEST_LINE)]
+    terms = list(dict.fromkeys((s.change.equation, s.change.term) for s in shifts))
+    moved = len({(s.change.equation, s.change.term) for s in shifts if s.counts})
+    return terms[: min(max(moved, _FEWEST_TERMS), _MOST_TERMS)]
 
 
-def change_map(result: Result) -> go.Figure:
-    """A point's x is its position in `mapped_terms`, and its y is the number of its target."""
-    terms = mapped_terms(result)
-    moves = np.zeros((len(result.scored), len(terms)))
+def change_map(result: Result, clicked: tuple[int, int] | None = None) -> go.Figure:
+    """A point's x is the number of its target, and its y is its position in `mapped_terms`."""
+    terms, form = mapped_terms(result), form_of(result.source.description)
+    moves = np.zeros((len(terms), len(result.scored)))
     labels = np.full(moves.shape, "·", object)
-    for row, scored in enumerate(result.scored):
+    for column, scored in enumerate(result.scored):
         for shift in scored.shifts:
             change = shift.change
             if shift.counts and (change.equation, change.term) in terms:
-                cell = row, terms.index((change.equation, change.term))
+                cell = terms.index((change.equation, change.term)), column
                 moves[cell] = change.effect if shift.rose else -change.effect
                 size = f"{change.effect:.1f}" if change.effect < 100 else "99+"
                 labels[cell] = f"{'▲' if shift.rose else '▼'} {size}"
-    scale = [
-        [0, "rgba(61,148,204,0.8)"],
-        [0.5, "rgba(138,144,153,0.12)"],
-        [1, "rgba(230,120,0,0.8)"],
-    ]
     figure = go.Figure()
     figure.add_heatmap(
-        z=moves,
-        zmin=-_FULL_COLOUR,
-        zmax=_FULL_COLOUR,
-        colorscale=scale,
-        showscale=False,
-        xgap=3,
-        ygap=3,
-        hoverinfo="skip",
+        z=moves, zmin=-_FULL_COLOUR, zmax=_FULL_COLOUR, colorscale=_SCALE, **style.CELLS
     )
-    # A heatmap takes no clicks, so clear markers lie over its cells.
     rows, columns = np.indices(moves.shape).reshape(2, -1)
-    figure.add_scatter(
-        x=columns,
-        y=rows,
-        mode="markers+text",
-        text=labels.ravel(),
-        textfont={"size": 15, "weight": 600},
-        marker={"symbol": "square", "size": 36, "color": "rgba(0,0,0,0)"},
-        unselected={"textfont": {"color": style.NEUTRAL}},
-        hovertemplate="Show these samples<extra></extra>",
-    )
-    ticks = [
-        f"<b>{first}</b><br>" + "<br>".join(rest)
-        for first, *rest in (
-            [style.text(line, _LONGEST_LINE) for line in _lines(result, *t)] for t in terms
-        )
-    ]
-    names = [style.text(scored.name, 24) for scored in result.scored]
-    plain = {"showgrid": False, "zeroline": False, "fixedrange": True}
-    figure.update_xaxes(
-        tickvals=np.arange(len(terms)),
-        ticktext=ticks,
-        tickangle=0,
-        range=[-0.5, len(terms) - 0.5],
-        title="Column and aspect"
-        if result.source.description.form == ROWS
-        else "Equation and term",
-        **plain,
-    )
-    figure.update_yaxes(
-        tickvals=np.arange(len(names)), ticktext=names, range=[len(names) - 0.5, -0.5], **plain
-    )
-    return style.styled(figure, 130 + 44 * len(names)).update_layout(margin_t=4, dragmode=False)
-
-
-def _lines(result: Result, equation: str, term: str) -> list[str]:
-    if result.source.description.form == ROWS:
-        return [term, *textwrap.wrap(equation, 11, break_long_words=False)[:3]]
-    if result.source.description.form == "derivative":
-        equation = left_side("derivative", equation)
-    return [equation, *("constant" if term == "1" else term).split(" ", 1)]
+    style.add_cell_texts(figure, columns, rows, labels.ravel(), clicked)
+    headings = style.labels([form.heading(*term) for term in terms], 2 * _LONGEST_LINE)
+    ticks = ["<br>".join(textwrap.wrap(h, _LONGEST_LINE, break_long_words=False)) for h in headings]
+    room = 22 if len(result.scored) <= _ROOMY_TARGETS else 14
+    style.name_cells(figure, style.labels([scored.name for scored in result.scored], room), ticks)
+    figure = style.styled(figure.update_xaxes(side="top"), 60 + 40 * len(terms))
+    return figure.update_layout(dragmode=False)

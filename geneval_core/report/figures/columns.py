@@ -14,7 +14,7 @@ from geneval_core.report.figures import style
 if TYPE_CHECKING:
     import pandas as pd
 
-    from geneval_core.studies.row_exhibits import Predicted
+    from geneval_core.studies.plot_data.rows import Predicted
 
 _MARKS = {
     "inside": ("circle", style.SOURCE),
@@ -26,17 +26,21 @@ _MARKS = {
 def shares_figure(shares: pd.DataFrame, names: tuple[str, str], column: str) -> go.Figure:
     figure, places = go.Figure(), np.arange(len(shares))
     for values, name, colour, shape in zip(
-        shares.to_numpy().T, names, (style.SOURCE, style.TARGET), ("", "/"), strict=True
+        shares.to_numpy().T,
+        style.labels(names, 24),
+        (style.SOURCE, style.TARGET),
+        ("", "/"),
+        strict=True,
     ):
         pattern = {"shape": shape, "fillmode": "overlay", "size": 5, "solidity": 0.15}
         figure.add_bar(
             x=places,
             y=values,
-            name=style.text(name, 24),
+            name=name,
             marker={"color": colour, "pattern": pattern},
             hovertemplate="%{y:.1%}",
         )
-    ticks = [style.text(level, 14) for level in shares.index]
+    ticks = style.labels(list(shares.index), 14)
     figure.update_xaxes(tickvals=places, ticktext=ticks, title=style.text(column))
     return style.styled(figure.update_yaxes(title="Share of samples", tickformat=".0%"), 290)
 
@@ -45,13 +49,13 @@ def relation_figure(sides: Sequence[Predicted], names: tuple[str, str], column: 
     """Where the relation holds, the points lie on the diagonal."""
     figure = go.Figure()
     for side, name, colour, symbol in zip(
-        sides, names, (style.SOURCE, style.TARGET), ("circle", "x"), strict=True
+        sides, style.labels(names, 24), (style.SOURCE, style.TARGET), ("circle", "x"), strict=True
     ):
         figure.add_scatter(
             x=side.predicted,
             y=side.actual,
             mode="markers",
-            name=style.text(name, 24),
+            name=name,
             marker={"color": colour, "symbol": symbol, "size": 5, "opacity": 0.6},
             hovertemplate="%{y:.4g}, predicted %{x:.4g}",
         )
@@ -88,8 +92,10 @@ def subgroup_figure(subgroups: Sequence[Subgroup], column: str, usual: float) ->
     )
     figure.add_vline(usual, line={"color": style.NEUTRAL, "width": 1, "dash": "dot"})
     ticks = [
-        f"{style.text(group.value, 28)} ({group.samples:,})" + ", <b>differs</b>" * group.differs
-        for group in subgroups
+        f"{name} ({group.samples:,})" + ", <b>differs</b>" * group.differs
+        for name, group in zip(
+            style.labels([g.value for g in subgroups], 28), subgroups, strict=True
+        )
     ]
     figure.update_xaxes(title="Share inside", tickformat=".0%", range=[-0.03, 1.03], zeroline=False)
     figure.update_yaxes(

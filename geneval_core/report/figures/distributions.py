@@ -57,7 +57,7 @@ def _histograms(
     edges = np.linspace(low - margin, high + margin, _BINS + 1)
     figure, tallest = go.Figure(), 0.0
     for column, name, colour, shape in zip(
-        finite, names, (style.SOURCE, style.TARGET), ("", "/"), strict=True
+        finite, style.labels(names, 24), (style.SOURCE, style.TARGET), ("", "/"), strict=True
     ):
         shares = np.histogram(column.clip(low, high), edges)[0] / max(len(column), 1)
         tallest = max(tallest, shares.max())
@@ -65,7 +65,7 @@ def _histograms(
         figure.add_bar(
             x=(edges[1:] + edges[:-1]) / 2,
             y=shares,
-            name=style.text(name, 24),
+            name=name,
             marker={"color": colour, "pattern": pattern},
             opacity=0.8,
             hovertemplate="%{y:.1%} near %{x:.4g}",

@@ -17,60 +17,29 @@ if TYPE_CHECKING:
     from geneval_core.studies.many.selection import Selection, Union
 
 _MOST_BARS, _ROOMY_DOMAINS = 7, 12
-_PLAIN = {"showgrid": False, "zeroline": False, "fixedrange": True}
+_SCALE = [[0, "rgba(213,94,0,0.5)"], [0.6, "rgba(230,159,0,0.25)"], [1, "rgba(61,148,204,0.5)"]]
 
 
-def inside_map(matrix: Matrix) -> go.Figure:
+def inside_map(matrix: Matrix, clicked: tuple[int, int] | None = None) -> go.Figure:
     """A point's y is its row in the matrix, and its x its column."""
-    shares = np.array(matrix.inside, float)
     roomy = len(matrix.domains) <= _ROOMY_DOMAINS
     figure = go.Figure()
     figure.add_heatmap(
-        z=shares,
-        zmin=0,
-        zmax=1,
-        colorscale=[
-            [0, "rgba(213,94,0,0.6)"],
-            [0.6, "rgba(230,159,0,0.25)"],
-            [1, "rgba(61,148,204,0.6)"],
-        ],
-        showscale=False,
-        xgap=3,
-        ygap=3,
-        hoverinfo="skip",
+        z=np.array(matrix.inside, float), zmin=0, zmax=1, colorscale=_SCALE, **style.CELLS
     )
-    cells = [
-        (r, c, cell) for r, row in enumerate(matrix.cells) for c, cell in enumerate(row) if cell
-    ]
-    # A heatmap takes no clicks, so clear markers lie over its cells.
-    figure.add_scatter(
-        x=[column for _, column, _ in cells],
-        y=[row for row, _, _ in cells],
-        mode="markers+text",
-        text=[f"{MARKS[cell.verdict]}{' ' * roomy}{cell.inside:.0%}" for _, _, cell in cells],
-        textfont={"size": 15 if roomy else 11, "weight": 600},
-        marker={"symbol": "square", "size": 36 if roomy else 24, "color": "rgba(0,0,0,0)"},
-        unselected={"textfont": {"color": style.NEUTRAL}},
-        hovertemplate="Show these samples<extra></extra>",
+    rows, columns, texts = zip(
+        *(
+            (row, column, f"{MARKS[cell.verdict]}{' ' * roomy}{cell.inside:.0%}")
+            for row, cells in enumerate(matrix.cells)
+            for column, cell in enumerate(cells)
+            if cell
+        ),
+        strict=True,
     )
-    columns, rows = (
-        [style.text(n, 20) for n in names] for names in (matrix.domains, matrix.sources)
-    )
-    figure.update_xaxes(
-        tickvals=np.arange(len(columns)),
-        ticktext=columns,
-        range=[-0.5, len(columns) - 0.5],
-        title="Target",
-        **_PLAIN,
-    )
-    figure.update_yaxes(
-        tickvals=np.arange(len(rows)),
-        ticktext=rows,
-        range=[len(rows) - 0.5, -0.5],
-        title="Source",
-        **_PLAIN,
-    )
-    height = 90 + (44 if roomy else 28) * len(rows) + 60 * (not roomy)
+    style.add_cell_texts(figure, columns, rows, texts, clicked, 15 if roomy else 11)
+    style.name_cells(figure, style.labels(matrix.domains, 20), style.labels(matrix.sources, 20))
+    figure.update_layout(xaxis_title="Target", yaxis_title="Source")
+    height = 90 + (44 if roomy else 28) * len(matrix.sources) + 60 * (not roomy)
     return style.styled(figure, height).update_layout(margin_t=4, dragmode=False)
 
 
@@ -82,7 +51,7 @@ def ranking_figure(selection: Selection, ticked: Union) -> go.Figure:
         place = sum(selection.distance(union) <= distance for union in unions[:-1])
         unions = [*unions[:place], ticked, *unions[place:-1]]
     choices = [selection.choice(union) for union in unions]
-    names = [style.text(" + ".join(choice.sources), 36) for choice in choices]
+    names = style.labels([" + ".join(choice.sources) for choice in choices], 36)
     figure = go.Figure()
     figure.add_bar(
         x=[choice.distance for choice in choices],
@@ -106,7 +75,7 @@ def ranking_figure(selection: Selection, ticked: Union) -> go.Figure:
             f"<b>▶ {n}</b>" if u == ticked else n for n, u in zip(names, unions, strict=True)
         ],
         range=[len(names) - 0.5, -0.5],
-        **_PLAIN,
+        **style.PLAIN,
     )
     return style.styled(figure, 70 + 34 * len(names)).update_layout(margin_t=4, dragmode=False)
 
@@ -136,9 +105,9 @@ def accuracy_figure(accuracy: Accuracy) -> go.Figure:
     figure.update_xaxes(title="Accuracy", range=[0, 1.02], tickformat=".0%", fixedrange=True)
     figure.update_yaxes(
         tickvals=np.arange(len(targets)),
-        ticktext=[style.text(target.name, 24) for target in accuracy.targets],
+        ticktext=style.labels([target.name for target in accuracy.targets], 24),
         range=[len(targets) - 0.5, -0.5],
-        **_PLAIN,
+        **style.PLAIN,
     )
     return style.styled(figure, 110 + 40 * len(targets)).update_layout(showlegend=True)
 
@@ -147,7 +116,7 @@ def backtest_figure(backtest: Backtest) -> go.Figure:
     """Estimated against true accuracy, a point for each source and target."""
     true = np.array(backtest.accuracy, float)
     rows, columns = np.nonzero(~np.isnan(true))
-    names = [style.text(name, 24) for name in backtest.domains]
+    names = style.labels(backtest.domains, 24)
     figure = go.Figure()
     figure.add_shape(
         type="line", x0=0, y0=0, x1=1, y1=1, line={"color": style.NEUTRAL, "dash": "dot"}

@@ -6,19 +6,58 @@ from collections.abc import Sequence
 
 import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 from plotly.subplots import make_subplots
 
 from geneval_core.report.figures import style
-from geneval_core.studies.exhibits import Rebuilt, Timeline
+from geneval_core.studies.plot_data.recordings import Rebuilt, Timeline, Trace
 
-_MOST_BANDS = 500
+_MOST_BANDS, _FIRST_ROWS, _WINDOWS_SHOWN = 500, 400, 4
 
 
-def signals_figure(signals: dict[str, np.ndarray]) -> go.Figure:
-    figure = _stack(list(signals), "The first rows", 52)
-    for row, values in enumerate(signals.values(), 1):
+def signals_figure(signals: dict[str, np.ndarray], window: int | None = None) -> go.Figure:
+    """The first rows, with the first window drawn to scale."""
+    shown = max(_FIRST_ROWS, _WINDOWS_SHOWN * (window or 0))
+    figure = _stack(list(signals), "The first rows", max(52, 110 // len(signals)))
+    for row, values in enumerate((column[:shown] for column in signals.values()), 1):
+        if window:
+            name = f"One sample: {window:,} rows"
+            figure.add_trace(_band([0], [window - 1], values, style.TARGET_FILL, name, row), row, 1)
         figure.add_trace(_line(np.arange(len(values)), values, style.SOURCE), row, 1)
+    return figure.update_yaxes(nticks=3).update_layout(showlegend=bool(window))
+
+
+def sample_figure(
+    trace: Trace, nearest: Trace | None, columns: Sequence[str], time_name: str, colour: str
+) -> go.Figure:
+    """One sample, over the source's that is most like it."""
+    figure = _stack(columns, time_name, 110 // len(columns) + 10)
+    time = trace.time[trace.own]
+    for row, name in enumerate(columns, 1):
+        values, first = trace.signals[name], row == 1
+        if len(time) < len(trace.time):
+            around = _line(trace.time, values, style.NEUTRAL, "Around it" * first)
+            figure.add_trace(around.update(line_width=1), row, 1)
+        if nearest:
+            usual = nearest.signals[name][nearest.own][: len(time)]
+            line = _line(time[: len(usual)], usual, style.SOURCE, "Nearest in the source" * first)
+            figure.add_trace(line.update(line_dash="dot"), row, 1)
+        own = _line(time, values[trace.own], colour, "This sample" * first)
+        figure.add_trace(own.update(line_width=2), row, 1)
     return figure.update_yaxes(nticks=3)
+
+
+def phase_figure(
+    paths: Sequence[np.ndarray], names: Sequence[str], states: Sequence[str]
+) -> go.Figure:
+    figure = go.Figure()
+    for path, name, colour, dash in zip(
+        paths, style.labels(names, 24), (style.SOURCE, style.TARGET), ("solid", "dot"), strict=True
+    ):
+        line = {"color": colour, "width": 1.5, "dash": dash}
+        figure.add_scatter(x=path[:, 0], y=path[:, 1], mode="lines", name=name, line=line)
+    across, up = style.labels(states, 30)
+    return style.styled(figure.update_layout(xaxis_title=across, yaxis_title=up), 340)
 
 
 def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) -> go.Figure:
@@ -28,21 +67,11 @@ def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) 
     rows = [(timeline.time[timeline.last], timeline.scores)] * has_windows
     rows += [(timeline.time, timeline.signals[name]) for name in columns]
     starts, ends = _violating_spans(timeline)
-    across = timeline.time[np.stack([starts, starts, ends, ends], 1).ravel()]
     for row, (time, values) in enumerate(rows, 1):
         is_score = has_windows and row == 1
-        low, high = values.min(), max(values.max(), timeline.threshold if is_score else -np.inf)
-        bands = go.Scatter(
-            x=across,
-            y=np.tile([low, high, high, low], len(starts)),
-            mode="none",
-            fill="toself",
-            fillcolor=style.VIOLATION_FILL,
-            name="Violating windows",
-            legendgroup="violations",
-            showlegend=row == 1,
-            hoverinfo="skip",
-        )
+        covered = np.append(values, timeline.threshold) if is_score else values
+        spans = timeline.time[starts], timeline.time[ends]
+        bands = _band(*spans, covered, style.VIOLATION_FILL, "Violating windows", row)
         figure.add_trace(bands, row, 1)
         figure.add_trace(_line(time, values, style.VIOLATION if is_score else style.SOURCE), row, 1)
     if has_windows:
@@ -55,12 +84,7 @@ def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) 
     return figure.update_layout(showlegend=True)
 
 
-def rebuilt_figure(
-    rebuilt: Rebuilt,
-    states: Sequence[str],
-    time_name: str,
-    rebuilt_name: str = "By the source's law",
-) -> go.Figure:
+def rebuilt_figure(rebuilt: Rebuilt, states: Sequence[str], time_name: str) -> go.Figure:
     titles = [
         s if s in rebuilt.measured else f"{s[:25]} (hidden: reconstructed, not measured)"
         for s in states
@@ -71,7 +95,7 @@ def rebuilt_figure(
         lines = [("Hidden, reconstructed", values, style.NEUTRAL, "dot")]
         if state in rebuilt.measured:
             lines = [("Measured", rebuilt.measured[state], style.TARGET, "solid")]
-            lines.append((rebuilt_name, values, style.SOURCE, "dash"))
+            lines.append(("By the law", values, style.SOURCE, "dash"))
         for name, shown, colour, dash in lines:
             figure.add_trace(
                 _line(rebuilt.time, shown, colour, name * (name not in legend), dash), row, 1
@@ -99,7 +123,7 @@ def _stack(names: Sequence[str], time_name: str, row_height: int) -> go.Figure:
         1,
         shared_xaxes=True,
         vertical_spacing=24 / height,
-        subplot_titles=[style.text(name, 60) for name in names],
+        subplot_titles=style.labels(names, 60),
     )
     figure.update_annotations(x=0, xanchor="left", font_size=12)
     figure.update_xaxes(title=style.text(time_name), row=len(names), col=1)
@@ -113,6 +137,25 @@ def _line(
     line = {"color": colour, "width": 1.5, "dash": dash}
     return go.Scatter(
         x=time[kept], y=values[kept], mode="lines", line=line, name=name, showlegend=bool(name)
+    )
+
+
+def _band(
+    starts: ArrayLike, ends: ArrayLike, values: np.ndarray, colour: str, name: str, row: int
+) -> go.Scatter:
+    """Spans of time, shaded as high as the values."""
+    across = np.stack([starts, starts, ends, ends], 1)
+    low, high = np.nanmin(values), np.nanmax(values)
+    return go.Scatter(
+        x=across.ravel(),
+        y=np.tile([low, high, high, low], len(across)),
+        mode="none",
+        fill="toself",
+        fillcolor=colour,
+        name=name,
+        legendgroup=name,
+        showlegend=row == 1,
+        hoverinfo="skip",
     )
 
 

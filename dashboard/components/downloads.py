@@ -1,0 +1,69 @@
+"""The files of a finished check. Each holds what is on screen."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from pathlib import Path
+
+import streamlit as st
+
+from geneval_core.runs.naming import without_storage_paths
+
+from ..view import View
+
+
+def show_downloads(view: View) -> None:
+    files = (
+        ("Download the report", "report.html", _report),
+        ("Download the samples", "samples.csv", _samples),
+        ("Download the JSON", "result.json", _json),
+        ("Download the bound", "source.bound", _bound),
+    )
+    with st.container(horizontal=True):
+        for label, name, make in files:
+            st.download_button(label, lambda make=make: make(view), name, on_click="ignore")
+
+
+def _report(view: View) -> str:
+    from geneval_core.report.page import report_html
+    from geneval_core.storage import container as stored
+    from geneval_core.studies.fitted import load_bound
+
+    def content(number: int) -> object:
+        return stored.load(view.check.content_file(number + 1), object)
+
+    bound, provenance = load_bound(view.check.bound_file), view.check.provenance()
+    page = report_html(bound, view.result, provenance, view.credit, content, view.number)
+    return without_storage_paths(page)
+
+
+def _samples(view: View) -> str:
+    from geneval_core.data.writing import spreadsheet_csv
+
+    result, table = view.result, view.result.samples
+    if result.by:
+        facets = ((scored.facet(result.by), len(scored.samples)) for scored in result.scored)
+        groups = [
+            [[*facet.levels, None][code] for code in facet.codes.tolist()]
+            if facet
+            else [None] * count
+            for facet, count in facets
+        ]
+        name = result.by + " (breakdown)" * (result.by in table)
+        table[name] = [group for own in groups for group in own]
+    return spreadsheet_csv(table)
+
+
+def _json(view: View) -> str:
+    return json.dumps(without_storage_paths(view.result.to_dict()), indent=2)
+
+
+def _bound(view: View) -> bytes:
+    """With a breakdown only if the user chose it, since every later target must then have it."""
+    from geneval_core.studies.fitted import load_bound
+
+    bound = load_bound(view.check.bound_file)
+    with tempfile.TemporaryDirectory() as folder:
+        bound.with_options({"alpha": view.result.alpha, "by": view.by}).save(Path(folder, "bound"))
+        return Path(folder, "bound").read_bytes()

@@ -1,0 +1,87 @@
+"""The verdict on the data beside the verdict on a model's embeddings of it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from geneval_core.kinds.registry import KINDS, form_of
+from geneval_core.runs.access import permitted_path
+from geneval_core.runs.job import Job
+from geneval_core.settings import Settings, is_backbone_file
+
+from ..view import View
+from . import controls, uploads, waiting, widgets
+
+if TYPE_CHECKING:
+    from geneval_core.studies.result import Result
+
+_STUDY = "embeddings"
+
+
+def show_invariance(view: View) -> None:
+    from geneval_core.report.domain_wording import invariance_table
+
+    widgets.heading("Does the model absorb the shift?")
+    if view.result.backbone:
+        _show_both(view.result)
+        return
+    latest = view.run.follow_up(_STUDY)
+    with st.container():  # so that the form keeps its place when a result comes
+        if latest is None:
+            widgets.quiet(
+                "If a target is outside but the model's embeddings of it are inside, the model "
+                "absorbs the shift. If both are outside, it does not."
+            )
+        elif embedded := waiting.result_of(latest):
+            embedded = embedded.at(view.result.alpha)
+            if embedded.backbone:
+                _show_both(embedded)
+            else:
+                widgets.table(invariance_table(view.result, embedded))
+    with st.expander("Embeddings"):
+        _ask(view)
+
+
+def _show_both(result: Result) -> None:
+    from geneval_core.report import wording
+    from geneval_core.report.domain_wording import invariance_table
+
+    for target in result.targets:
+        widgets.text(f"{target.name}: {wording.invariance_sentence(target)}")
+        if result.data and target.data and target.data.changed:
+            form = form_of(result.data.source.description)
+            widgets.quiet(f"In the images, {form.sentence(target.data.changed[0])}.")
+    if result.data and len(result.targets) > 1:
+        widgets.table(invariance_table(result.data, result))
+
+
+def _ask(view: View) -> None:
+    run, own, files = view.run, view.job.settings, []
+    if "backbone" in KINDS[view.result.source.kind].options:
+        hint = "A timm model, such as resnet18, or the path of an ONNX file"
+        typed = run.choices().get("backbone", "")
+        controls.entry(
+            st.text_input,
+            "Backbone",
+            typed,
+            lambda name: run.choose(backbone=name),
+            placeholder=hint,
+        )
+    for place, role in zip(st.columns(2), ("source", "target"), strict=True):
+        with place:
+            label = f"Embeddings of the {role}s: a table or an array, with a row a sample"
+            files.append(uploads.files_of_run(run, role, label, f"{role} embeddings"))
+
+    def start() -> None:
+        if name := run.choices().get("backbone", "").strip():
+            name = str(permitted_path(name)) if is_backbone_file(name) else name
+            run.start_follow_up(_STUDY, replace(view.job, settings=replace(own, backbone=name)))
+        else:
+            settings = Settings(kind="embeddings", alpha=own.alpha, seed=own.seed)
+            run.start_follow_up(_STUDY, Job(files[0], files[1], settings))
+
+    ready = all(files) or run.choices().get("backbone", "").strip()
+    controls.button("Check the embeddings", start, disabled=not ready)

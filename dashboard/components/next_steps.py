@@ -1,0 +1,53 @@
+"""A target's subgroups, and the samples to label first."""
+
+from __future__ import annotations
+
+from html import escape
+
+import streamlit as st
+
+from ..view import View
+from . import widgets
+from .samples import figure, picture
+
+
+def show_subgroups(view: View) -> None:
+    from geneval_core.report import wording
+    from geneval_core.report.figures.columns import subgroup_figure
+
+    result, name = view.result, view.scored.name
+    if not view.scored.facets and "photographs" not in view.plots:
+        return
+    widgets.heading("Subgroups")
+    if not view.scored.facets:
+        widgets.quiet(
+            "To break it down by grade or device, add a table of labels on the Data page."
+        )
+    elif not result.by:
+        widgets.quiet("Choose a column to break it down by, at the top of the page.")
+    elif not view.target.by:
+        widgets.quiet(f"{name} has no column {result.by}.")
+    else:
+        widgets.text(f"{name}: {wording.subgroup_sentence(result.by, view.target.by)}")
+        usual = 1 - result.usual_outside
+        widgets.chart(subgroup_figure(view.target.by, result.by, usual), "subgroups")
+        widgets.quiet(
+            "In brackets, the number of samples. The lines are 95% intervals that hold for all "
+            "subgroups at once. Trying many columns will turn up a difference by chance."
+        )
+
+
+def show_label_first(view: View) -> None:
+    from geneval_core.numerals import percent
+
+    if view.target.verdict == "inside" or not view.target.label_first:
+        return
+    widgets.heading("Label these first")
+    widgets.quiet(f"Between them, they span the part of {view.scored.name} that lies outside.")
+    items = []
+    for sample, share in view.result.picks(view.scored):
+        shown = "photographs" in view.plots
+        image = picture(view.check.id, view.number + 1, sample, False) if shown else ""
+        name = escape(view.scored.samples.label(sample))
+        items.append(figure(image, f"<b>{name}</b><br>Stands for {percent(share)}"))
+    st.html(f'<div class="ge-picks">{"".join(items)}</div>')

@@ -1,0 +1,110 @@
+"""The Equations page for tables and embeddings: what moved in each column, and the relations."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from geneval_core.conformal import RELATION
+
+from ..view import View
+from . import controls, widgets
+from .laws import first_or_all
+from .terms import show_term_table
+
+_MOST_EQUATIONS = 6
+
+
+def show_relations(view: View) -> None:
+    from geneval_core.report import wording
+
+    if sentence := wording.label_sentence(view.target):
+        widgets.text(sentence)
+    if view.result.backbone:
+        _with_backbone(view)
+        return
+    widgets.heading("Column by column")
+    left, right = st.columns(2, gap="large") if view.has_source else (st.container(), None)
+    with left:
+        moved = [change.term for change in show_term_table(view.result, view.number)]
+    if right:
+        with right:
+            _column(view, moved)
+    _equations(view)
+
+
+def _with_backbone(view: View) -> None:
+    from geneval_core.report.wording import invariance_sentence
+
+    result = view.result
+    widgets.text(invariance_sentence(view.target))
+    pixels, embeddings = st.columns(2, gap="large")
+    with pixels:
+        widgets.heading("What moved in the images")
+        if result.data and (own := result.data_of[view.number]) is not None:
+            show_term_table(result.data, own)
+    with embeddings:
+        widgets.heading("What moved in the embeddings")
+        show_term_table(result, view.number)
+
+
+def _column(view: View, moved: list[str]) -> None:
+    from geneval_core.report.figures import columns
+    from geneval_core.report.figures.distributions import number_figure
+    from geneval_core.studies.plot_data import rows
+
+    sides, names = (
+        (view.source_content, view.content),
+        (view.result.source.scored.name, view.scored.name),
+    )
+    factors = dict.fromkeys(sides[0].numeric + sides[0].categorical)
+    ordered = list(dict.fromkeys(name for name in [*moved, *factors] if name in factors))
+    picker, switch = st.columns(2, vertical_alignment="bottom")
+    chosen = controls.passing(f"column {view.key}", None)
+    column = controls.one_of("Column", ordered, *chosen, picker.selectbox)
+    if column in sides[0].categorical:
+        shares = rows.category_shares(sides, column)
+        widgets.chart(columns.shares_figure(shares, names, column), "column")
+        return
+    both = [found for side in sides if (found := rows.predicted(view.bound, side, column))]
+    aspects = [change.equation for change in view.target.changed if change.term == column]
+    wanted = controls.passing(f"relation {view.key} {column}", aspects[:1] == [RELATION])
+    if both and controls.entry(switch.toggle, "Against its relation", *wanted):
+        widgets.chart(columns.relation_figure(both, names, column), "column")
+    else:
+        index = sides[0].numeric.index(column)
+        values = sides[0].numbers[:, index], sides[1].numbers[:, index]
+        widgets.chart(number_figure(values, names, column), "column")
+
+
+def _equations(view: View) -> None:
+    from geneval_core.report.laws import column_names
+    from geneval_core.report.typeset import equations_html
+
+    description = view.result.source.description
+    widgets.heading("The relations")
+    if not description.equations:
+        widgets.quiet(f"There are none to print. {description.notes[-1]}.")
+        return
+    broken = [change.term for change in view.target.changed]
+    order = sorted(description.equations, key=lambda name: [*broken, name].index(name))
+    order = first_or_all(order, _MOST_EQUATIONS, "relations")
+    sides = {
+        f"Source: {view.result.source.scored.name}": description.equations,
+        f"Target: {view.scored.name}": _refitted(view.key, view),
+    }
+    for column, (title, equations) in zip(st.columns(2, border=True), sides.items(), strict=True):
+        with column:
+            widgets.quiet(title)
+            shown = {name: equations[name] for name in order if name in equations}
+            st.html(equations_html(view.form.name, shown, variables=column_names(view.result)))
+    widgets.quiet(
+        "The target's relations have the source's terms, fitted again, less those that too few of "
+        "its rows show. [ward=A] is 1 where ward is A, else 0. They describe, and are no causes."
+    )
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _refitted(identity: str, _view: View) -> dict[str, dict[str, float]]:
+    from geneval_core.studies.plot_data.rows import target_equations
+
+    return target_equations(_view.bound, _view.content)

@@ -1,0 +1,130 @@
+"""Single samples, each as its kind shows it: a trace, a row or a photograph."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from ..view import View, content_of, stored_result
+from . import controls, widgets
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+    from geneval_core.studies.scored import Scored
+
+_MOST_LISTED, _MOST_PHOTOGRAPHS, _SHOWN_COLUMNS = 200, 8, 2
+_WIDTHS = {"Most unusual": st.column_config.TextColumn(width="medium")}
+
+
+def show_samples(view: View, words: str, is_target: bool, samples: np.ndarray) -> None:
+    from geneval_core.report.wording import sample_name
+
+    scored = view.scored if is_target else view.result.source.scored
+    title = f"<b>{escape(words)}</b>"
+    if len(samples) == 1:
+        title += f": {escape(sample_name(scored, int(samples[0])))}"
+        title += f". {standing(view, samples[0])}." * is_target
+    st.html(f'<p class="ge-text ge-opened">{title}</p>')
+    if is_target or view.has_source:
+        show = next((show for plot, show in _SHOWN_AS.items() if plot in view.plots), _trace)
+        show(view, scored, is_target, samples[:_MOST_LISTED])
+    else:
+        widgets.quiet("A saved bound does not hold its source's data.")
+
+
+def standing(view: View, sample: int) -> str:
+    score, limit = (
+        view.result.scores_of(view.scored)[sample],
+        view.result.threshold(view.result.score),
+    )
+    return f"{'Inside' if score <= limit else 'Outside'}: score {score:.3g}, bound {limit:.3g}"
+
+
+def photograph_pair(view: View, sample: int, with_rays: bool) -> str:
+    """A target's photograph, beside the source's that is most like it."""
+    scored, nearest = view.scored, int(view.scored.scores.nearest[sample])
+    own = f"{standing(view, sample)}<br>{escape(scored.samples.names[sample])}"
+    if scored.ungradable and (reason := scored.ungradable[sample]):
+        own += f"<br><b>Ungradable:</b> {escape(reason)}"
+    figures = figure(picture(view.check.id, view.number + 1, sample, with_rays), own)
+    if view.has_source:
+        name = escape(view.result.source.scored.samples.names[nearest])
+        figures += figure(
+            picture(view.check.id, 0, nearest, False), f"Nearest in the source<br>{name}"
+        )
+    return f'<div class="ge-pair">{figures}</div>'
+
+
+def figure(image: str, caption: str) -> str:
+    return f"<figure>{image}<figcaption>{caption}</figcaption></figure>"
+
+
+@st.cache_data(max_entries=200, show_spinner=False)
+def picture(check_id: str, domain: int, sample: int, with_rays: bool) -> str:
+    from geneval_core.report.pictures import photograph_tag
+
+    result = stored_result(check_id)
+    scored = (result.source.scored, *result.scored)[domain]
+    return photograph_tag(scored, content_of(check_id, domain), sample, with_rays)
+
+
+def show_rows(view: View, cells: pd.DataFrame, height: int) -> None:
+    fitting = min(height, 38 + 35 * len(cells))
+    cells = cells.assign(Inside=cells["Inside"].map({True: "yes", False: "no"}))
+    st.dataframe(cells, hide_index=True, height=fitting, column_config=_WIDTHS)
+
+
+def moved_columns(
+    view: View, columns: tuple[str, ...], first: list[str] | None = None
+) -> list[str]:
+    """The columns of recordings, with those in front whose equations changed most."""
+    moved = [*(first or ()), *(change.equation for change in view.target.changed)]
+    return list(dict.fromkeys([name for name in moved if name in columns] + list(columns)))
+
+
+def _photographs(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
+    if is_target and len(samples) == 1:
+        pair = photograph_pair(view, int(samples[0]), with_rays=False)
+        st.html(f'<div class="ge-single">{pair}</div>')
+        return
+    domain = (view.number + 1) * is_target
+    figures = (
+        figure(picture(view.check.id, domain, sample, False), escape(scored.samples.names[sample]))
+        for sample in samples[:_MOST_PHOTOGRAPHS].tolist()
+    )
+    st.html(f'<div class="ge-strip">{"".join(figures)}</div>')
+
+
+def _rows(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
+    from geneval_core.studies.plot_data.rows import cells_of
+
+    rows = view.content if is_target else view.source_content
+    moved = [change.term for change in view.target.changed]
+    show_rows(view, cells_of(view.result, scored, view.bound, rows, samples, moved), 215)
+
+
+def _trace(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
+    from geneval_core.report.figures import style
+    from geneval_core.report.figures.traces import sample_figure
+    from geneval_core.studies.plot_data.recordings import trace
+
+    sample = int(samples[0])
+    if len(samples) > 1:
+        shown = controls.passing("opened sample", sample)
+        options = {"format_func": scored.samples.label, "label_visibility": "collapsed"}
+        sample = controls.one_of("Sample in the lasso", samples.tolist(), *shown, **options)
+    recordings, nearest = view.content if is_target else view.source_content, None
+    if is_target and view.has_source:
+        source = view.result.source.scored
+        nearest = trace(source, view.source_content, int(scored.scores.nearest[sample]))
+    columns = moved_columns(view, recordings.columns)[:_SHOWN_COLUMNS]
+    colour = style.TARGET if is_target else style.SOURCE
+    own = trace(scored, recordings, sample)
+    widgets.chart(sample_figure(own, nearest, columns, view.time_name, colour), "opened trace")
+
+
+_SHOWN_AS = {"photographs": _photographs, "rows": _rows}

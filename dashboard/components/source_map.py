@@ -1,0 +1,59 @@
+"""The map of the share inside, with every domain of a run as a source and as a target."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from .. import session
+from ..view import View
+from . import controls, waiting, widgets
+from .cells import show_cells
+
+if TYPE_CHECKING:
+    from geneval_core.studies.many.matrix import Matrix
+
+_WAYS = {"matrix": "Each alone", "leave-one-out": "All the others, pooled"}
+
+
+def show_source_map(view: View) -> None:
+    tab = session.tab()
+    widgets.heading("Every source against every target")
+    way = controls.one_of(
+        "Sources",
+        list(_WAYS),
+        "leave-one-out" if "pooled" in tab.address else "matrix",
+        lambda way: tab.look(pooled=None if way == "matrix" else "yes"),
+        st.radio,
+        format_func=_WAYS.__getitem__,
+        horizontal=True,
+        label_visibility="collapsed",
+    )
+    if (matrix := waiting.study(view, waiting.job_for(view, way))) is None:
+        return
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import inside_map
+
+    widgets.lead(wording.matrix_headline(matrix))
+    cell, click = controls.passing(f"cell {view.check.id} {way}", None)
+    show_cells(inside_map(matrix, cell), "matrix", click)
+    widgets.quiet(
+        f"The share of each target inside each source's bound, at α = {matrix.alpha:g}: ✓ inside, "
+        f"✕ outside, ? inconclusive. {wording.NOT_ACCURACY} Click a cell to see its samples."
+    )
+    if cell:
+        _show_cell(matrix, *cell)
+    widgets.remarks(matrix)
+
+
+def _show_cell(matrix: Matrix, column: int, row: int) -> None:
+    if row >= len(matrix.cells) or (cell := matrix.cells[row][column]) is None:
+        return
+    outside = round((1 - cell.inside) * cell.samples)
+    widgets.text(
+        f"{outside:,} of the {cell.samples:,} samples of {matrix.domains[column]} fall outside "
+        f"the bound of {matrix.sources[row]}."
+    )
+    if cell.worst:
+        st.dataframe({"Farthest outside first": cell.worst}, hide_index=True, height=210)

@@ -1,0 +1,50 @@
+"""A target's recordings over time: which channel departs when, and the signals themselves."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from ..view import View
+from . import controls, widgets
+from .samples import moved_columns
+
+if TYPE_CHECKING:
+    import numpy as np
+
+_MOST_RECORDINGS, _SHOWN_COLUMNS = 200, 3
+
+
+def show_channels(view: View) -> None:
+    from geneval_core.report.figures.departures import channel_figure
+    from geneval_core.studies.plot_data.recordings import departures, sample_times
+
+    samples, times, is_clock = sample_times(view.scored)
+    if sizes := departures(view.result, view.scored, samples):
+        across = view.time_name if is_clock else "Sample, in the files' order"
+        widgets.chart(channel_figure(sizes, times, across), "channels")
+        widgets.quiet(
+            "Which channel departs, and when. Colour begins beyond what 95% of the source keep."
+        )
+
+
+def show_timeline(view: View, order: np.ndarray, first: list[str]) -> None:
+    """`order` has the samples, and `first` the equations, to look at first."""
+    import pandas as pd
+
+    from geneval_core.report.figures.traces import timeline_figure
+    from geneval_core.studies.plot_data.recordings import timeline
+
+    recordings = view.content
+    items = pd.unique(view.scored.samples.item[order])[:_MOST_RECORDINGS].tolist()
+    usual = moved_columns(view, recordings.columns, first)[:_SHOWN_COLUMNS]
+    left, right = st.columns([1, 3])
+    chosen, words = controls.passing(f"recording {view.key} {items[0]}", None), recordings.names
+    item = controls.one_of(
+        "Recording", items, *chosen, left.selectbox, format_func=words.__getitem__
+    )
+    chosen = controls.passing(f"columns {view.key} {first}", usual)
+    columns = controls.some_of("Columns", recordings.columns, *chosen, right.multiselect)
+    line = timeline(view.result, view.scored, recordings, item, view.target.alarm)
+    widgets.chart(timeline_figure(line, columns or usual[:1], view.time_name), "timeline")

@@ -1,0 +1,58 @@
+"""A sample as the law rebuilds it, and the phase portrait."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from ..view import View
+from . import controls, widgets
+from .samples import moved_columns
+
+_MOST_STATES = 4
+
+
+def show_rebuilt(view: View) -> None:
+    from geneval_core.report.figures.traces import rebuilt_figure
+    from geneval_core.studies.plot_data.recordings import rebuilt
+
+    order = view.result.scores_of(view.scored).argsort()
+    samples = {
+        "A typical sample": order[len(order) // 2],
+        "The worst": order[-1],
+        "The best": order[0],
+    }
+    widgets.heading("A sample, as the law rebuilds it")
+    left, right = st.columns([2, 3], gap="large")
+    chosen = controls.passing("rebuilt", None)
+    sample = int(
+        samples[controls.one_of("Sample", list(samples), *chosen, left.radio, horizontal=True)]
+    )
+    trace = rebuilt(view.bound, view.scored, view.content, sample)
+    states = list(trace.rebuilt)
+    if len(states) > _MOST_STATES:
+        shown = controls.passing(
+            f"states {view.key}", moved_columns(view, (*states,))[:_MOST_STATES]
+        )
+        states = controls.some_of("States", states, *shown, right.multiselect)
+    widgets.quiet(f"{view.scored.samples.label(sample)}. {view.form.rebuilding}")
+    if states:
+        widgets.chart(rebuilt_figure(trace, states, view.time_name), "rebuilt trace")
+
+
+def show_phase_portrait(view: View) -> None:
+    """Of more than two states, those whose equations changed most."""
+    from geneval_core.report.figures.traces import phase_figure
+    from geneval_core.studies.plot_data.recordings import orbits
+
+    source = view.result.source
+    states = moved_columns(view, tuple(source.description.choices["states"]))[:2]
+    if len(states) < 2 or not view.has_source:
+        return
+    states.sort(key=source.description.choices["states"].index)
+    widgets.heading("Phase portrait")
+    paths = (
+        orbits(source.scored, view.source_content, states),
+        orbits(view.scored, view.content, states),
+    )
+    widgets.chart(phase_figure(paths, (source.scored.name, view.scored.name), states), "phase")
+    widgets.quiet("A few samples of each, as measured: one state against the other.")

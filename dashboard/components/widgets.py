@@ -1,0 +1,72 @@
+"""Small pieces that pages share. Whatever may hold a user's names is escaped here."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from geneval_core.errors import InputError
+
+from ..messages import for_a_page
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_MOST_NOTES = 2
+
+
+def text(words: str) -> None:
+    _paragraph('class="ge-text"', words)
+
+
+def lead(words: str) -> None:
+    _paragraph('class="ge-lead"', words)
+
+
+def quiet(words: str) -> None:
+    _paragraph('class="ge-quiet"', words)
+
+
+def warning(words: str) -> None:
+    _paragraph('class="ge-note" role="status"', words, "<b>Note.</b> ")
+
+
+def error(problem: str | InputError) -> None:
+    _paragraph('class="ge-note error" role="alert"', problem, "<b>Problem.</b> ")
+
+
+def heading(words: str) -> None:
+    st.header(words, anchor=False)
+
+
+def chart(figure: Figure, key: str, **options: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
+def table(rows: list[list[str]]) -> None:
+    """The header comes first. Cells are text, whatever they hold."""
+    head = "".join(f"<th>{escape(cell)}</th>" for cell in rows[0])
+    body = "".join(
+        f"<tr>{''.join(f'<td>{escape(for_a_page(cell))}</td>' for cell in row)}</tr>"
+        for row in rows[1:]
+    )
+    parts = f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
+    st.html(f'<div class="ge-wide"><table class="ge-table">{parts}</table></div>')
+
+
+def remarks(study: Any) -> None:
+    """What a study of many domains left out, and its warnings."""
+    for item in study.unusable:
+        warning(f"Left out {item.name}. {item.reason}")
+    for words in study.warnings[:_MOST_NOTES]:
+        warning(words)
+    if more := study.warnings[_MOST_NOTES:]:
+        with st.expander(f"{len(more)} more notes"):
+            for words in more:
+                warning(words)
+
+
+def _paragraph(attributes: str, words: str | InputError, opening: str = "") -> None:
+    st.html(f"<p {attributes}>{opening}{escape(for_a_page(words))}</p>")

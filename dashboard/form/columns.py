@@ -1,0 +1,126 @@
+"""The form for the kind of data, and for the roles of its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from ..components import controls
+from ..messages import label_of
+from ..view import NONE
+from .fields import Fields, listed
+
+if TYPE_CHECKING:
+    from geneval_core.data.columns import Columns
+    from geneval_core.data.row_columns import RowColumns
+    from geneval_core.kinds.preview import Preview
+
+OUTCOMES = ("label", "prediction", "confidence")
+_FEW_STATES = 4
+
+
+def ask_kind(fields: Fields, preview: Preview) -> None:
+    """These come first, because the other choices follow from them."""
+    kind, domain, missing = st.columns([2, 1, 2])
+    kinds = preview.kinds
+    chosen = fields.choice(kind, "kind", list(kinds), preview.kind, format_func=kinds.__getitem__)
+    if fields.column(domain, "domain", preview.coarse) != NONE:
+        # The domains of a long table may be detected as another kind than the whole of it.
+        fields.picked["kind"] = chosen
+    ask_missing(fields, missing)
+
+
+def ask_rate(fields: Fields, place: Any) -> None:
+    about = "The rows a second, for recordings that have no time."
+    fields.number(place, "rate", 0.0, "Rate, Hz", step=1.0, format="%g", placeholder="", help=about)
+
+
+def ask_missing(fields: Fields, place: Any) -> None:
+    about = "Further values that mean “not measured”, with commas between them."
+    fields.text(place, "missing", placeholder="-999, 0", help=about)
+
+
+def ask_target_domains(fields: Fields, domains: Sequence[str]) -> tuple[str, ...]:
+    def save(chosen: list[str]) -> None:
+        with fields.tab.editing() as draft:
+            draft.target_domains = chosen
+
+    label = "With no target given: the domains to take as targets. The others are the source."
+    most = max(len(domains) - 1, 1)
+    chosen = [name for name in fields.draft.target_domains if name in domains][:most]
+    return tuple(controls.some_of(label, domains, chosen, save, max_selections=most))
+
+
+def ask_signals(fields: Fields, names: Sequence[str], found: Columns) -> None:
+    time, recording, group, rate, window, stride = st.columns(6)
+    taken = {
+        fields.column(time, "time", names, found.time),
+        fields.column(recording, "id", names, found.id),
+    }
+    fields.column(group, "group", names)
+    ask_rate(fields, rate)
+    fields.number(window, "window", 2, "Window, rows", step=1)
+    fields.number(stride, "stride", 1, "Stride, rows", step=1)
+    given = {role: fields.columns(role, names) for role in ("states", "inputs")}
+    shown = {
+        role: [name for name in getattr(found, role) if name not in taken] if own is None else own
+        for role, own in given.items()
+    }
+    if given["states"]:
+        fields.picked["states"] = [name for name in shown["states"] if name not in taken]
+
+    def saver(role: str) -> controls.Save:
+        def save(chosen: list[str]) -> None:
+            rest = {other: [n for n in own if n not in chosen] for other, own in shown.items()}
+            fields.save(**rest | {role: chosen})
+
+        return save
+
+    places = st.columns(2) if len(found.states) <= _FEW_STATES else (st, st)
+    labels = "States: what is measured", "Inputs: what drives it"
+    for place, label, role in zip(places, labels, shown, strict=True):
+        controls.some_of(label, names, shown[role], saver(role), place.multiselect)
+
+
+def ask_factors(
+    fields: Fields, names: Sequence[str], found: RowColumns, others: Sequence[str]
+) -> None:
+    """`others` are the target's columns."""
+    both, roles = list(dict.fromkeys([*names, *others])), (*OUTCOMES, "group")
+    taken = {
+        fields.column(
+            place, role, both if role in OUTCOMES[1:] else names, getattr(found, role, None)
+        )
+        for place, role in zip(st.columns(len(roles)), roles, strict=True)
+    }
+    usual = {"categorical": found.categorical, "ignore": found.ignored, "numeric": ()}
+    given = {way: [n for n in fields.columns(way, both) or () if n not in taken] for way in usual}
+    fields.picked |= given
+    way_of = {name: way for lists in (usual, given) for way in lists for name in lists[way]}
+
+    def saver(way: str, before: list[str]) -> controls.Save:
+        def save(chosen: list[str]) -> None:
+            new = way_of | dict.fromkeys(before, "numeric") | dict.fromkeys(chosen, way)
+            unusual = {name for own in usual.values() for name in own}
+            moved = {
+                name: to
+                for name, to in new.items()
+                if name not in usual[to] and (to != "numeric" or name in unusual)
+            }
+            fields.save(**{to: [n for n in moved if moved[n] == to] or None for to in usual})
+
+        return save
+
+    offered = list(dict.fromkeys([*listed(names), *way_of]))
+    for place, way in zip(st.columns(2), ("categorical", "ignore"), strict=True):
+        shown = [name for name in way_of if way_of[name] == way and name not in taken]
+        about = "All other columns are read as numbers."
+        save = saver(way, shown)
+        controls.some_of(label_of(way), offered, shown, save, place.multiselect, help=about)
+
+
+def ask_roles(fields: Fields, names: Sequence[str], roles: Sequence[str]) -> None:
+    for place, role in zip(st.columns(len(roles)), roles, strict=True):
+        fields.column(place, role, names)

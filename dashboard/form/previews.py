@@ -1,0 +1,96 @@
+"""The first look at each side, and what a run would choose. Kept while the files stay the same."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from geneval_core.runs.job import Origin, saved_bound
+from geneval_core.settings import Settings
+from geneval_core.simulators.catalogue import Simulation
+
+from .. import warming
+from ..components import widgets
+
+if TYPE_CHECKING:
+    from geneval_core.kinds.preview import Preview
+    from geneval_core.studies.preview import Plan
+
+_SHOWN_ROWS, _SHOWN_COLUMNS = 50, 60
+_planner = ThreadPoolExecutor(1)
+
+
+def preview_of(origins: tuple[Origin, ...], settings: Settings) -> Preview:
+    warming.wait_for_studies()
+    return _preview(_identity(origins), settings, origins)
+
+
+def columns_of(labels: tuple[Path, ...]) -> tuple[str, ...]:
+    return _label_columns(_identity(labels), labels)
+
+
+def plan_of(
+    sources: tuple[Origin, ...], targets: tuple[Origin, ...], settings: Settings
+) -> Future[Plan]:
+    """It takes a fit, so it is made beside the page, which stays free for the next click."""
+    settings = replace(settings, scheduler=None)
+    return _plan(_identity(sources + targets), settings, _paths(sources), _paths(targets))
+
+
+def show_preview(preview: Preview, role: str, window: int | None) -> None:
+    from geneval_core.report.figures.traces import signals_figure
+    from geneval_core.report.pictures import image_tag
+
+    widgets.quiet(preview.summary)
+    if preview.thumbnails:
+        images = "".join(image_tag(jpeg, "An image") for jpeg in preview.thumbnails)
+        st.html(f'<div class="ge-thumbnails">{images}</div>')
+    rows: Any = st
+    if signals := preview.signals:
+        plot, rows = st.tabs(["Plot", "First rows"])
+        with plot:
+            widgets.chart(signals_figure(signals, window), f"{role} plot")
+    if preview.head is not None:
+        shown = preview.head.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS].astype(str).fillna("")
+        rows.dataframe(shown, hide_index=True, height=240 if signals else 180)
+
+
+def _identity(origins: tuple[Origin, ...]) -> str:
+    """Changes when the files do."""
+    paths = [path for path in _paths(origins) if path.exists()]
+    return f"{origins} {[path.stat().st_mtime_ns for path in paths]}"
+
+
+def _paths(origins: tuple[Origin, ...]) -> list[Path]:
+    return [origin for origin in origins if isinstance(origin, Path)]
+
+
+@st.cache_resource(max_entries=16, show_spinner="Reading…")
+def _preview(identity: str, settings: Settings, _origins: tuple[Origin, ...]) -> Preview:
+    from geneval_core.studies.preview import preview_bound, preview_paths, preview_simulation
+
+    if isinstance(_origins[0], Simulation):
+        return preview_simulation(_origins[0], settings)
+    if bound := saved_bound(_origins):
+        return preview_bound(bound)
+    return preview_paths(_paths(_origins), settings)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Reading…")
+def _label_columns(identity: str, _files: tuple[Path, ...]) -> tuple[str, ...]:
+    from geneval_core.studies.preview import label_columns
+
+    return tuple(dict.fromkeys(name for file in _files for name in label_columns(file)))
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _plan(
+    identity: str, settings: Settings, _sources: list[Path], _targets: list[Path]
+) -> Future[Plan]:
+    from geneval_core.studies.preview import planned_choices
+
+    return _planner.submit(planned_choices, _sources, _targets, settings)

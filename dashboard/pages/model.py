@@ -1,0 +1,130 @@
+"""A model's accuracy without labels, whether it absorbs the shift, and how far to trust both."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from geneval_core.runs.job import Job
+
+from ..components import predictions, waiting, widgets
+from ..components.invariance import show_invariance
+from ..view import View
+
+if TYPE_CHECKING:
+    from geneval_core.studies.many.accuracy import Accuracy, TargetAccuracy
+
+
+def show() -> None:
+    if (view := waiting.finished_run("Model")) is None or waiting.needs_the_source(view):
+        return
+    job = predictions.model_job(view)
+    # Each part has a container, so that one that grows does not move the others' elements.
+    for part in (_estimate, _invariance, _backtest, _categories):
+        with st.container():
+            part(view, job)
+
+
+def _estimate(view: View, job: Job) -> None:
+    answer = st.container()
+    job, settings = predictions.at_own_alpha(view, job, "accuracy"), job.settings
+    started = view.run.follow_up_for(job.study, job)
+    if not started and settings.label and settings.prediction and not job.predictions:
+        started = view.run.start_follow_up(job.study, job)
+    with st.container(border=True):
+        st.subheader("Label and predictions", anchor=False)
+        predictions.ask_predictions(view, job)
+        if job.predictions and predictions.show_pairing(view, job) and not started:
+            action = "Estimate the accuracy"
+            waiting.study_on_request(view, job, action, type="primary", disabled=not settings.label)
+    with answer:
+        if started and (accuracy := waiting.result_of(started)):
+            _show_accuracy(accuracy)
+        elif not started:
+            needed = (
+                "a model's predictions" if settings.label else "the label and a model's predictions"
+            )
+            words = (
+                "Check the pairing below"
+                if job.predictions and settings.label
+                else f"Give {needed}"
+            )
+            widgets.lead(f"{words}, to estimate its accuracy where labels are missing.")
+
+
+def _show_accuracy(accuracy: Accuracy) -> None:
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import accuracy_figure
+
+    cards = "".join(_card(target, accuracy.level) for target in accuracy.targets)
+    st.html(f'<div class="ge-cards">{cards}</div>')
+    if any(target.interval for target in accuracy.targets):
+        widgets.chart(accuracy_figure(accuracy), "accuracy")
+    widgets.quiet(" ".join([*wording.measured_sentences(accuracy), wording.ESTIMATE_CAVEAT]))
+    widgets.quiet(f"{accuracy.notes[-1]}.")
+    widgets.remarks(accuracy)
+
+
+def _card(target: TargetAccuracy, level: float) -> str:
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.wording import span
+
+    figure = f"Likely {span(target.interval)} right" if target.interval else "No estimate"
+    return f"""
+    <section class="ge-card inconclusive">
+      <header>
+        <span class="ge-verdict">{figure}</span><span class="ge-tag">{escape(target.name)}</span>
+      </header>
+      <p>{escape(wording.accuracy_sentence(target, level))}</p>
+    </section>"""
+
+
+def _invariance(view: View, job: Job) -> None:
+    show_invariance(view)
+
+
+def _backtest(view: View, job: Job) -> None:
+    from geneval_core.report import domain_wording as wording
+    from geneval_core.report.figures.domains import backtest_figure
+
+    widgets.heading("Back-test against the baselines")
+    what = (
+        "Trains a simple model on each labelled domain and tests it on the others, to show how "
+        "well the ranking and the estimate work on your data. It needs three labelled domains."
+    )
+    if (backtest := _on_request(view, job, "backtest", "Run the back-test", what)) is None:
+        return
+    widgets.lead(wording.backtest_headline(backtest))
+    criteria, estimates, unions, sources = wording.backtest_tables(backtest)
+    left, right = st.columns(2, gap="large")
+    with left:
+        widgets.table(criteria)
+    with right:
+        widgets.chart(backtest_figure(backtest), "backtest")
+    widgets.table(estimates)
+    for column, table in zip(st.columns(2, gap="large"), (unions, sources), strict=True):
+        with column:
+            widgets.table(table)
+    widgets.quiet(wording.BACKTEST_NOTE)
+    widgets.remarks(backtest)
+
+
+def _categories(view: View, job: Job) -> None:
+    from geneval_core.report import domain_wording as wording
+
+    widgets.heading("Would a new class be noticed?")
+    what = "Drops each class from the sources in turn. Its samples should then fall outside."
+    if shift := _on_request(view, job, "category-shift", "Drop each class", what):
+        widgets.lead(wording.category_headline(shift))
+        widgets.table(wording.category_table(shift))
+        widgets.remarks(shift)
+
+
+def _on_request(view: View, job: Job, study: str, action: str, what: str) -> Any:
+    """A study of the label, which is offered afresh when the label or α is another."""
+    widgets.quiet(what + " Name the label above first." * (not job.settings.label))
+    job = replace(job, study=study, predictions=(), arguments={})
+    return waiting.study_on_request(view, job, action, disabled=not job.settings.label)

@@ -1,0 +1,203 @@
+"""Stored runs: reopen, rename, compare, stop, resume and delete them, and free the disk."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import streamlit as st
+
+from geneval_core.errors import InputError, listed
+from geneval_core.runs import storage
+from geneval_core.runs.access import is_shared
+from geneval_core.runs.commands import repeating_commands, with_a_file_a_domain
+from geneval_core.runs.differences import differences
+from geneval_core.runs.store import CANCELLED, DONE, FAILED, RUNNING, WAITING, Run
+
+from .. import session, warming
+from ..components import controls, widgets
+from ..components.downloads import show_downloads
+from ..components.header import show_header
+from ..components.uploads import size_text
+from ..messages import failure_of
+from ..view import View, labelled_check, stored_result
+
+_A_PAGE = 50
+_STOPPED = (CANCELLED, FAILED)
+
+
+def show() -> None:
+    tab = session.tab()
+    show_header("Runs", tab.run)
+    warming.wait_for_studies()
+    # Other people may use a shared server, so there a tab sees only the runs that it has opened.
+    runs = [run for run in storage.stored_runs() if not is_shared() or run.id in tab.opened]
+    with st.container():
+        if runs:
+            widgets.lead(
+                f"{len(runs):,} stored. Tick one to work with it, or several to compare them."
+            )
+            chosen = _pick(runs)
+            if len(chosen) == 1:
+                _one(chosen[0])
+            elif chosen:
+                _compare(chosen)
+        else:
+            widgets.lead("No run is stored yet. Every check that you start will be kept here.")
+            controls.link("Choose data", "data", type="primary")
+    if not is_shared():
+        _disk()
+
+
+def _pick(runs: list[Run]) -> list[Run]:
+    if (pages := -(-len(runs) // _A_PAGE)) > 1:
+        page, turn = controls.passing("page of runs", 1)
+        ends = {"min_value": 1, "max_value": pages, "width": 160}
+        page = controls.entry(st.number_input, f"Page, of {pages}", min(page, pages), turn, **ends)
+        runs = runs[(page - 1) * _A_PAGE : page * _A_PAGE]
+    states = {run: run.status().state for run in runs}
+    rows = [
+        {
+            "Name": _name(run),
+            "Started": run.started,
+            "State": _state(run) if state == DONE else state.capitalize(),
+            "Size": size_text(storage.size_of(run.folder)),
+        }
+        for run, state in states.items()
+    ]
+    first = [number for number, run in enumerate(runs) if run == session.tab().run]
+    picked = st.dataframe(
+        rows,
+        hide_index=True,
+        height=min(250, 38 + 35 * len(rows)),
+        on_select="rerun",
+        selection_default={"selection": {"rows": first or [0]}},
+        key=f"runs {hash(tuple(runs))}",
+    )
+    if at_work := {run: state for run, state in states.items() if state in (WAITING, RUNNING)}:
+        _redraw_when_changed(at_work)
+    return [runs[number] for number in picked["selection"]["rows"]]
+
+
+@st.fragment(run_every=0.5)
+def _redraw_when_changed(states: dict[Run, str]) -> None:
+    if any(not Run.find(run.id) or run.status().state != state for run, state in states.items()):
+        st.rerun()
+
+
+def _name(run: Run) -> str:
+    """One that cannot be read must not hide the others."""
+    try:
+        return run.name()
+    except InputError:
+        return "Unreadable"
+
+
+def _state(run: Run) -> str:
+    verdicts = [row["Verdict"] for row in _verdicts(run.id)]
+    return ", ".join(f"{verdicts.count(word)} {word}" for word in dict.fromkeys(verdicts))
+
+
+@st.cache_data(max_entries=1000, show_spinner=False)
+def _verdicts(run_id: str) -> list[dict[str, Any]]:
+    from geneval_core.report import wording
+
+    try:
+        result = stored_result(run_id)
+    except InputError:
+        return [{"Verdict": "unreadable"}]
+    return [
+        {
+            "Source": result.source.scored.name,
+            "Target": target.name,
+            "α": result.alpha,
+            "Verdict": target.verdict,
+            "Inside": f"{wording.percent(target.inside)} ({wording.span(target.inside_ci)})",
+            "What changed": wording.main_change(result, target),
+        }
+        for target in result.targets
+    ]
+
+
+def _one(run: Run) -> None:
+    tab, status = session.tab(), run.status()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options = {"max_chars": 120, "key": f"name {run.id}", "width": 420}
+        controls.entry(st.text_input, "Name", _name(run), run.rename, **options)
+        controls.button("Open", lambda: tab.open(run), type="primary")
+        if run != tab.run:  # the header has that one's
+            controls.button("Edit and run again", lambda: tab.edit_again(run))
+        _delete([run])
+        if status.state in _STOPPED:
+            controls.button("Resume", lambda: (run.resume(), tab.open(run)))
+        elif status.state != DONE:
+            controls.button("Cancel", run.cancel)
+    job, address = run.job(), tab.address if run == tab.run else run.choices().get("address", {})
+    if status.state == FAILED:
+        widgets.error(failure_of(status))
+    if status.state == DONE and (check := labelled_check(run, address)).status().state == DONE:
+        view = View.of(run, check, address)
+        job = view.job
+        show_downloads(view)
+    with st.expander("The command that repeats this run"):
+        label = "Write each domain to a file, as the command needs"
+        if job.target_domains and not controls.entry(
+            st.toggle, label, *controls.passing(run.id, False)
+        ):
+            return
+        command = repeating_commands(with_a_file_a_domain(job, run.folder / "domains"))
+        st.code(command, "bash", wrap_lines=True)
+        st.download_button("Download the command", f"{command}\n", "repeat.sh", on_click="ignore")
+
+
+def _compare(runs: list[Run]) -> None:
+    done = [run for run in runs if run.status().state == DONE]
+    rows = [{"Run": run.name(), **row} for run in done for row in _verdicts(run.id)]
+    if rows:
+        st.dataframe(rows, hide_index=True)
+    if found := differences(runs):
+        header = ["They differ in", *(run.name() for run in runs)]
+        widgets.table([header, *([name, *values] for name, values in found.items())])
+    else:
+        widgets.quiet("Their data and their settings are the same.")
+    _delete(runs)
+
+
+def _delete(runs: list[Run]) -> None:
+    open_draft = session.tab().draft_file
+
+    def delete() -> None:
+        for run in runs:
+            storage.delete_run(run, open_draft)
+
+    key = " ".join(run.id for run in runs)
+    with st.popover("Delete" if len(runs) == 1 else f"Delete these {len(runs)}", key=f"ask {key}"):
+        widgets.text(
+            f"The results of {listed(map(_name, runs))} are removed for good, with the uploads "
+            "that neither another run nor the Data page holds."
+        )
+        controls.button("Delete for good", delete, type="primary", key=f"delete {key}")
+
+
+def _disk() -> None:
+    widgets.heading("On this disk")
+    sizes = storage.sizes()
+    kinds = {
+        "runs": ("Results, bounds and checkpoints. Delete them above.", None),
+        "uploads": (
+            "Without them, results stay readable, but lose their images and cannot be repeated.",
+            storage.delete_uploads,
+        ),
+        "cache": (
+            "What images have shown. Without it, they are measured again.",
+            storage.delete_cache,
+        ),
+    }
+    for column, (name, (about, delete)) in zip(
+        st.columns(3, border=True), kinds.items(), strict=True
+    ):
+        with column:
+            widgets.lead(f"{name.capitalize()}: {size_text(sizes[name])}")
+            widgets.quiet(about)
+            if delete and sizes[name]:
+                with st.popover(f"Delete the {name}"):
+                    st.button(f"Delete the {name} for good", type="primary", on_click=delete)

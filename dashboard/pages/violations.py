@@ -1,0 +1,107 @@
+"""Which terms moved in which target, and the samples that fall outside."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from .. import session
+from ..components import controls, gallery, timelines, widgets
+from ..components.cells import show_cells
+from ..components.over_time import show_over_time
+from ..components.samples import show_rows
+from ..components.waiting import finished_run
+from ..view import View
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Term = tuple[str, str] | None
+_MOST_ROWS = 1000
+
+
+def show() -> None:
+    if (view := finished_run("Violations")) is None:
+        return
+    from geneval_core.report import wording
+    from geneval_core.studies.plot_data.ranking import ranked
+
+    result, target = view.result, view.target
+    widgets.lead(
+        f"{round((1 - target.inside) * target.samples):,} of the {target.samples:,} samples of "
+        f"{target.name} fall outside the bound; about {result.usual_outside * target.samples:,.0f} "
+        f"would by chance. {wording.stretch_sentence(target)}"
+    )
+    where, samples = next((_PARTS[plot] for plot in _PARTS if plot in view.plots), _OF_RECORDINGS)
+    left, right = st.columns([2, 3], gap="large") if where else (st.container(width=760), None)
+    with left:
+        term = _changes(view)
+    if where and right:
+        with right:
+            where(view)
+    widgets.heading("Samples")
+    order = f"by the move of {view.form.heading(*term)}" if term else "worst first"
+    widgets.quiet(f"They are listed {order}.")
+    with st.container():
+        samples(view, ranked(result, view.scored, term), term)
+    show_over_time(view)
+
+
+def _changes(view: View) -> Term:
+    """Gives the term that was clicked."""
+    from geneval_core.report.figures.changes import change_map, mapped_terms
+
+    tab, (cell, keep) = session.tab(), controls.passing(f"change {view.check.id}", None)
+    cell = cell if cell and cell[0] == view.number else None
+
+    def click(cell: tuple[int, int]) -> None:
+        keep(cell)
+        tab.look(target=view.result.scored[cell[0]].name)
+
+    if not (terms := mapped_terms(view.result)):
+        return None
+    show_cells(change_map(view.result, cell), "changes", click)
+    widgets.quiet(
+        "▲ rose and ▼ fell, in standard deviations of the source; a dot did not move. "
+        "Click a cell to sort the samples by it."
+    )
+    return terms[cell[1]] if cell else None
+
+
+def _photographs(view: View, order: np.ndarray, term: Term) -> None:
+    gallery.show_gallery(view, order)
+
+
+def _rows(view: View, order: np.ndarray, term: Term) -> None:
+    from geneval_core.studies.plot_data.rows import cells_of
+
+    first = [*(term or ())[1:], *(change.term for change in view.target.changed)]
+    cells = cells_of(view.result, view.scored, view.bound, view.content, order[:_MOST_ROWS], first)
+    show_rows(view, cells, 300)
+    _rest(order)
+
+
+def _recordings(view: View, order: np.ndarray, term: Term) -> None:
+    from geneval_core.studies.plot_data.ranking import standings
+
+    timelines.show_timeline(view, order, list(term or ())[:1])
+    table = standings(view.result, view.scored, order[:_MOST_ROWS])
+    if term:
+        table["The term's value"] = view.scored.terms.column(*term)[order[:_MOST_ROWS]]
+    show_rows(view, table, 300)
+    _rest(order)
+
+
+def _rest(order: np.ndarray) -> None:
+    if len(order) > _MOST_ROWS:
+        widgets.quiet(f"The first {_MOST_ROWS:,}. The Verdict page has them all to download.")
+
+
+# By the first of these plots that the data declares: where it departs, and its samples.
+_PARTS = {
+    "rays": (gallery.show_retinas, _photographs),
+    "photographs": (None, _photographs),
+    "rows": (None, _rows),
+}
+_OF_RECORDINGS = timelines.show_channels, _recordings

@@ -1,0 +1,1 @@
+"""A finished check, made ready to draw."""
