@@ -83,6 +83,14 @@ class Extractor:
         """The named parameters of the samples that have these terms, where the law has any."""
         return Findings()
 
+    @property
+    def has_regression(self) -> bool:
+        """Whether its terms come from a library, so that their sparsity can be varied."""
+        return False
+
+    def regression(self, content: Any) -> Any:
+        raise NotImplementedError
+
     def relocated(self, labels: str | tuple[str, ...] | None, backbone: str | None) -> Extractor:
         """A saved extractor, with the files that it refers to where they are now."""
         return self
