@@ -23,6 +23,8 @@ from geneval_core.settings import Settings
 
 _BANDS = 12
 _WANTED_WINDOWS = 60  # side by side in the source
+# Of a source with few groups, a target may well be one: it needs enough windows for a verdict.
+_MANY_GROUPS, _WINDOWS_A_GROUP = 48, 15
 _PERIODS = 32  # of the median frequency, in a window
 _FEWEST_ROWS, _ENOUGH_ROWS, _USUAL_ROWS, _MOST_ROWS = 16, 64, 1024, 4096
 _FLAT = 0.7  # a spectrum's geometric mean over its arithmetic one: white noise has 1
@@ -80,6 +82,10 @@ def _windows(
     period = 2 * density.shape[1] / (np.median(below.sum(1)) + 1)
     wanted = np.clip(_PERIODS * period, _USUAL_ROWS, _MOST_ROWS)
     afforded = max(recordings.stretches.lengths.sum() / _WANTED_WINDOWS, 2 * _FEWEST_ROWS)
+    stretches = recordings.stretches
+    rows = np.bincount(recordings.groups[stretches.recording], stretches.lengths)
+    if np.count_nonzero(rows) < _MANY_GROUPS:
+        afforded = min(afforded, max(np.median(rows[rows > 0]) / _WINDOWS_A_GROUP, _ENOUGH_ROWS))
     # A window as long as the usual stretch would leave half of the rows unjudged.
     fitting = max(usual_length(reference) / 2, min(usual_length(reference), _ENOUGH_ROWS))
     natural = _power_of_two(min(wanted, afforded, fitting))
