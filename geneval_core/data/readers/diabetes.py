@@ -16,6 +16,7 @@ from geneval_core.errors import InputError
 
 GLUCOSE_UNIT = r"mg/dl|mmol/l"
 INSULIN, LONG_INSULIN, BASAL, CARBOHYDRATES = "insulin", "long-acting", "basal", "carbohydrates"
+_UNITS = {INSULIN: "U", LONG_INSULIN: "U", BASAL: "U/h", CARBOHYDRATES: "g"}
 LONG_ACTING = r"long|lang|depot|prolong|lent"
 
 
@@ -81,7 +82,8 @@ def glucose_table(
         time,
         states=(glucose,),
         inputs=tuple(name for name, values in columns.items() if values.any()),
-        units={glucose: unit[0] if unit else "mg/dL"},
+        units={glucose: unit[0] if unit else "mg/dL"}
+        | {i.name: _UNITS.get(i.meaning, "") for i in inputs},
         meanings={time: "time", glucose: "glucose"} | {i.name: i.meaning for i in inputs},
         patient=pseudonym(patient),
     )

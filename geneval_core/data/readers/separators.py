@@ -9,7 +9,8 @@ from collections import Counter
 from geneval_core.data.readers.layout import VALUE
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
-_OPEN_CELL = re.compile(r'(^|[\t;,|])"(?:[^"]|"")*$')
+_OPEN_CELL = re.compile(r'(^|[\t;,| ])"(?:[^"]|"")*$')
+_QUOTED = re.compile(r'(?<![^\t;,| ])"(?:[^"]|"")*"(?![^\t;,| ])')
 _MOST_LINES_A_CELL = 10
 
 
@@ -46,6 +47,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 def _fit(lines: list[str], separator: str) -> tuple[bool, float, bool]:
     """Ties go to the earlier of `SEPARATORS`."""
+    lines = [_QUOTED.sub(lambda cell: re.sub(r"[\s;,|]", "", cell[0]), line) for line in lines]
     rows = [cells_of(line, separator) for line in lines]
     widths = Counter(map(len, rows))
     width, count = widths.most_common(1)[0] if rows else (0, 0)

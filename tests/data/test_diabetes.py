@@ -1,0 +1,98 @@
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import geneval_core as geneval
+from geneval_core.data.collection import without_companions
+from geneval_core.data.loading import load_domains
+from geneval_core.settings import Settings
+from tests.support import exports
+from tests.support.exports import GLUCOSE, NAME, read, saved
+
+FILES = {
+    "clarity.csv": exports.clarity,
+    "clarity in German.csv": lambda: exports.clarity(german=True).encode("cp1252"),
+    "libreview.csv": exports.libreview,
+    "libreview day first.csv": lambda: exports.libreview(spelling="%d-%m-%Y %H:%M"),
+    "carelink.csv": exports.carelink,
+    "nightscout.json": lambda: json.dumps(exports.ENTRIES + exports.TREATMENTS),
+}
+
+
+def assert_is_the_day(columns, found):
+    """Glucose is the one state. The insulin and the meal are in row 20, and zero elsewhere."""
+    assert len(columns.states) == 1 and found.step == 300
+    np.testing.assert_array_equal(found.clock(slice(None)), exports.TIMES)
+    np.testing.assert_allclose(found.values[:, 0], GLUCOSE, atol=0.02)
+    events = [column for column in found.values.T[1:] if not column.all()]
+    assert [(c.sum(), c[20]) for c in events] == [(2.5, 2.5), (45, 45)]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_an_export_gives_glucose_insulin_and_carbohydrates(tmp_path, name):
+    assert_is_the_day(*read(saved(tmp_path, name, FILES[name]())))
+
+
+def test_a_basal_rate_holds_until_the_next(tmp_path):
+    columns, found = read(saved(tmp_path, "a.csv", exports.carelink()))
+    basal = found.values[:, columns.variables.index("Basal Rate (U/h)")]
+    assert basal.tolist() == [0.8] * 30 + [1.25] * 30
+
+
+def test_another_devices_export_in_another_unit_is_read_like_the_source(tmp_path):
+    source = saved(tmp_path, "a.csv", exports.clarity())
+    columns, found = read(saved(tmp_path, "b.csv", exports.libreview("mmol/L")), like=source)
+    assert_is_the_day(columns, found)
+    assert "converted from mmol/L to mg/dL" in found.warnings[0]
+
+
+def test_an_export_is_known_in_a_spreadsheet_and_in_a_frame(tmp_path):
+    frame = pd.read_csv(saved(tmp_path, "a.csv", exports.clarity()))
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert_is_the_day(*read(frame))
+    assert_is_the_day(*read(tmp_path / "a.xlsx"))
+
+
+def test_nightscouts_two_files_are_one_recording(tmp_path):
+    entries = saved(tmp_path, "entries.json", json.dumps(exports.ENTRIES))
+    saved(tmp_path, "treatments.json", json.dumps(exports.TREATMENTS))
+    assert without_companions(sorted(tmp_path.iterdir())) == [entries]
+    assert_is_the_day(*read(tmp_path))
+    assert_is_the_day(*read(entries))
+
+
+def test_every_line_is_used_or_listed(tmp_path):
+    (domain,) = load_domains(saved(tmp_path, "a.csv", exports.clarity()), "data", Settings())
+    assert domain.tables[0].lines.tolist() == list(range(4, 64))  # 64 and 65 are the meal's
+    assert [item.name for item in domain.skipped] == ["a, line 2", "a, line 3", "a, line 66"]
+
+
+def test_one_patients_exports_are_one_group(tmp_path):
+    for name, patient in (("a", NAME), ("b", "Other"), ("c", NAME)):
+        saved(tmp_path, f"{name}.csv", exports.clarity().replace(NAME, patient))
+    assert read(tmp_path)[1].groups.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_patients_name_is_not_handed_on(tmp_path, name):
+    path = saved(tmp_path, name, FILES[name]())
+    (domain,) = load_domains(path, "data", Settings())
+    (table,) = domain.tables
+    handed_on = repr((read(path), table.declared, domain.skipped)) + table.frame.to_csv()
+    assert "Zebedee" not in handed_on
+
+
+def test_scrambled_glucose_is_outside_and_no_stored_file_names_the_patient(tmp_path):
+    chance = np.random.default_rng(0)
+    glucose = 150 + 5 * np.convolve(chance.normal(size=3020), np.hanning(21), "valid")
+    source = saved(tmp_path, "a.csv", exports.clarity(glucose=glucose[:2200].astype(int)))
+    scrambled = chance.permutation(glucose[2200:]).astype(int)
+    bound = geneval.fit(source)
+    bound.save(tmp_path / "a.bound")
+    result = bound.check(saved(tmp_path, "b.csv", exports.clarity(glucose=scrambled))).to_dict()
+    assert result["targets"][0]["verdict"] == "outside" and "Zebedee" not in json.dumps(result)
+    with zipfile.ZipFile(tmp_path / "a.bound") as archive:
+        assert b"Zebedee" not in archive.read("manifest.json")
