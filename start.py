@@ -9,6 +9,7 @@ It installs into the active virtual environment, or else into .venv beside this 
 
 from __future__ import annotations
 
+import compileall
 import hashlib
 import os
 import platform
@@ -72,6 +73,7 @@ def install_if_changed(folder: Path, python: str, extras: str) -> None:
     receipt = folder / f"geneval{extras}.installed"
     if not receipt.exists() or receipt.read_text() != digest:
         install(python, f"{ROOT}{extras}")
+        compileall.compile_dir(ROOT / "geneval_core", quiet=2)  # pip leaves that out when editable
         receipt.write_text(digest)
 
 

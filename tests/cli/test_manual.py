@@ -6,6 +6,9 @@ from pathlib import Path
 from string import Template
 
 import pytest
+import typer
+
+from geneval_core.cli.app import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -19,6 +22,7 @@ def has_examples(page):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, command_line, tmp_path, monkeypatch):
     for table in (ROOT / "sample_data").glob("*.csv"):
@@ -44,3 +48,23 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)$", linked.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def unnamed(names, pages):
+    text = "".join(page.read_text("utf-8") for page in pages)
+    return [name for name in names if not re.search(rf"[` ]{name}[` ,]", text)]
+
+
+def test_every_command_and_flag_is_in_the_manual():
+    group = typer.main.get_command(app)
+    commands = [group, *group.commands.values()]
+    flags = {flag for c in commands for p in c.params for flag in p.opts if flag.startswith("--")}
+    assert "--alpha" in flags and unnamed(sorted(flags), PAGES) == []
+    assert unnamed(group.commands, [ROOT / "docs" / "cli.md"]) == []
+
+
+def test_every_key_and_column_of_a_check_is_in_the_manual(duffing, duffing_bound):
+    result = duffing_bound.check(duffing(5, 1))
+    found = result.to_dict()
+    names = [*found, *found["source"], *found["targets"][0], *result.samples]
+    assert unnamed(names, [ROOT / "docs" / "cli.md"]) == []

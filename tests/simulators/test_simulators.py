@@ -189,10 +189,11 @@ def test_severity_zero_is_healthy(fault):
     pd.testing.assert_frame_equal(geneval.simulate(fault, n=3, rows=50, severity=0), healthy)
 
 
-@pytest.mark.parametrize("fault", ["f8-stuck", "f8-slow"])
-def test_elevator_faults_are_outside(fault):
-    found = geneval.check(geneval.simulate("f8"), geneval.simulate(fault, n=50, seed=1)).targets[0]
-    assert found.verdict == "outside" and found.inside <= 0.1
+def test_elevator_faults_are_outside():
+    faults = [geneval.simulate(fault, n=50, seed=1) for fault in ("f8-stuck", "f8-slow")]
+    stuck, slow = geneval.check(geneval.simulate("f8"), faults).targets
+    assert stuck.verdict == "outside" and stuck.inside <= 0.1
+    assert slow.verdict == "outside" and slow.inside <= 0.1
 
 
 def test_a_cosine_input_is_a_new_range_and_the_same_law():

@@ -92,6 +92,10 @@ def pytest_terminal_summary(terminalreporter, config):
             terminalreporter.line(f"Took {spent:.0f} s, and is not marked slow: {report.nodeid}")
 
 
+def pytest_sessionstart():
+    gc.set_threshold(10_000)  # imports make a million objects, and no garbage
+
+
 def pytest_collection_finish():
-    # Or every full collection of garbage walks the million objects that the imports made.
+    # Or every full collection of garbage walks those objects.
     gc.freeze()
