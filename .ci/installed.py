@@ -39,6 +39,8 @@ while (status := run.status()).state not in (DONE, FAILED):
     time.sleep(0.2)
 assert status.state == DONE, status.error
 
-page = AppTest.from_file(str(resources.files("geneval_dashboard") / "app.py")).run(timeout=120)
+page = AppTest.from_file(str(resources.files("geneval_dashboard") / "script" / "app.py")).run(
+    timeout=120
+)
 assert not page.exception and page.title, page.exception
 print("The installed package works.")
