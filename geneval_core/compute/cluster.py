@@ -32,7 +32,7 @@ def measure_all(
         yield from (work(task, device) for task in tasks)
         return
     with _connected(device.scheduler) as client:
-        from cloudpickle import dumps  # comes with Dask
+        from cloudpickle import dumps  # type: ignore[import-untyped]  # comes with Dask
 
         own_versions = versions()
         # Only a few tasks are under way, so memory does not grow with the data.

@@ -42,7 +42,7 @@ def require_writable(
             if not output.is_file():
                 what = "a folder" if output.is_dir() else "not a plain file"
                 raise InputError(str(output), f"it is {what}", "Give the name of a file to write")
-            if not _is_own_output(output):
+            if paths and not _is_own_output(output):
                 paths += [inner for path in paths if path.is_dir() for inner in path.rglob("*")]
             clash = any(path.is_file() and output.samefile(path) for path in paths)
     if clash:

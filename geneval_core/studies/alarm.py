@@ -73,7 +73,7 @@ class Arrivals:
     def heard_by(self, cause: str) -> tuple[np.ndarray, int]:
         if cause == LAW:
             return self.scores, self.spacing
-        assert self.range_scores is not None
+        assert self.range_scores is not None  # a stream of format 1 hears the law alone
         return self.range_scores, self.range_spacing
 
 

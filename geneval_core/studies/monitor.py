@@ -203,8 +203,12 @@ class Monitor(Displayed):
                 "Give the bound, {--alpha} and {--score} that it began with, or start a new one"
             )
             raise InputError(str(self._state), "it is the state of another monitor", remedy)
+        try:
+            self._start(stream)
+        except stored.DAMAGE as error:  # format 1 has no checksum that would have told
+            remedy = "Restore it, or start a new state"
+            raise InputError(str(self._state), "it was edited or damaged", remedy) from error
         self._version = version
-        self._start(stream)
         for batch, identity in self._unsaved:
             self._take(batch, identity)
 

@@ -53,18 +53,20 @@ class Seen:
 
 def identity_of(domain: Domain, scored: Scored, source: SourceSummary) -> Identity:
     samples = scored.samples
-    unmeasured = [_unmeasured(table.frame, source) for table in domain.tables]
+    # An array holds nothing but measurements.
+    frames = (_unmeasured(table.frame, source) for table in domain.tables if not table.shape)
+    unmeasured = [frame for frame in frames if frame.shape[1]]
     marks = hashlib.sha256(repr(samples.names).encode())
     marks.update(np.asarray(() if samples.times is None else samples.times).tobytes())
     for frame in unmeasured:
-        marks.update(repr(frame.to_numpy().tolist()).encode())
+        marks.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
     is_named = domain.place != domain.name or not re.fullmatch(r"target( \d+)?", domain.name)
     has_dates = samples.times is not None and samples.times.dtype.kind == "M"
     return Identity(
         values=hashlib.sha256(samples.fingerprint.tobytes()).hexdigest(),
         name=scored.name,
         marks=marks.hexdigest(),
-        is_marked=is_named or has_dates or any(frame.shape[1] for frame in unmeasured),
+        is_marked=is_named or has_dates or bool(unmeasured),
         is_singular=_is_singular(domain, scored, source),
     )
 

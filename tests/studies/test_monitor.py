@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -149,6 +150,15 @@ def test_a_state_of_format_1_keeps_its_alarm_and_knows_its_batches(tmp_path):
         "0",
     )  # as release 0.1.0 has them
     assert found.p_value == pytest.approx(1.686e-13, rel=1e-3, abs=0)
+
+
+def test_an_edited_state_of_format_1_gets_a_message(tmp_path):
+    old = Path(__file__).parents[1] / "storage" / "formats" / "1"
+    with ZipFile(old / "monitor.state") as whole, ZipFile(tmp_path / "state", "w") as edited:
+        for name in whole.namelist():
+            edited.writestr(name, whole.read(name).replace(b'"spacing": 1', b'"spacing": 0'))
+    with pytest.raises(geneval.InputError, match="edited or damaged"):
+        geneval.monitor(geneval.load(old / "weak.bound"), tmp_path / "state")
 
 
 def test_silence_after_few_samples_is_called_so(readings_bound):
