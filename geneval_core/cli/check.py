@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,11 @@ from geneval_core.cli.options import PATHS, JsonFlag, with_settings
 from geneval_core.data.writing import require_writable, spreadsheet_csv, write_text
 from geneval_core.errors import InputError
 from geneval_core.settings import Settings
+
+if TYPE_CHECKING:
+    from geneval_core.data.domain import Domain
+    from geneval_core.studies.fitted import FittedBound
+    from geneval_core.studies.result import Result
 
 NOT_INSIDE = 3
 
@@ -59,11 +65,9 @@ def check(
     if samples:
         write_text(samples, spreadsheet_csv(result.samples))
     if report:
-        from geneval_core.report.page import report_html
-        from geneval_core.studies.provenance import provenance_of
-
-        sources = [bound] if bound else source or []
-        write_text(report, report_html(fitted, result, provenance_of(sources, target, settings)))
+        write_text(
+            report, _report(fitted, result, [bound] if bound else source or [], target, settings)
+        )
     if strict and any(found.verdict != "inside" for found in result.targets):
         raise typer.Exit(NOT_INSIDE)
 
@@ -89,6 +93,24 @@ def fit(
     else:
         print_source(bound.without_targets())
         terminal.say(f"Saved the bound to {out}")
+
+
+def _report(
+    bound: FittedBound, result: Result, sources: list[Path], targets: list[Path], given: Settings
+) -> str:
+    from geneval_core.data.loading import load_domains
+    from geneval_core.report.page import report_html
+    from geneval_core.studies.provenance import provenance_of
+
+    @functools.cache
+    def domains() -> list[Domain]:
+        return list(load_domains(targets, "target", bound.settings, bound.source.kind, False))
+
+    # Only a report on photographs asks for content, so the check need not have kept any.
+    provenance = provenance_of(sources, targets, given)
+    return report_html(
+        bound, result, provenance, content=lambda n: bound.extractor.read([domains()[n]])
+    )
 
 
 def _files_named_in(settings: Settings) -> list[str | None]:

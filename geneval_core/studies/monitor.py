@@ -66,20 +66,6 @@ class Stream:
     batches: tuple[BatchVerdict, ...] = ()
     warnings: tuple[str, ...] = ()
 
-    @staticmethod
-    def before(result: Result) -> Stream:
-        law = calibrations_of(result)[LAW]
-        return Stream(law, None, result.alpha, Betting(), (), stream_warnings(result))
-
-    def after(self, result: Result, number: int) -> Stream:
-        arrivals = Arrivals.of(result, result.scored[number])
-        return replace(self, batches=(BatchVerdict("", 0, 0, (0, 0), "", "", "", arrivals),))
-
-    def evidence(self) -> tuple[float, Alarm | None]:
-        watch = Watch({LAW: self.calibration}, self.alpha, self.betting)
-        watch.add(self.batches[0]._arrivals)
-        return watch.p_value, watch.alarm
-
 
 def stream_warnings(result: Result) -> tuple[str, ...]:
     return (_UNSURE,) * (len(np.unique(result.source.scored.samples.groups)) < FEW_GROUPS)
