@@ -30,7 +30,6 @@ from geneval_core.kinds.tables.extractor import RowExtractor
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 
-_PLANTED_IN = 12  # each costs an embedding
 Reader = Backbone | Appearance
 # A file's number, and what was read from it.
 Read = tuple[int, np.ndarray | Skipped]
@@ -138,7 +137,7 @@ def fit_images(
     def with_change(some: Photographs, planted: Planted) -> Laws:
         return extractor.laws(some, device, silent, planted)
 
-    controls = image_controls(photographs, used, with_change, _PLANTED_IN)
+    controls = image_controls(photographs, used, with_change)
     laws, warnings = _of_files(source.laws, used, marks), reader.warnings(device)
     return Source(extractor, photographs, laws, is_reference[used], True, warnings, controls)
 

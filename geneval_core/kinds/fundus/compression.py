@@ -1,14 +1,33 @@
-"""JPEG compression of pixels that may have been a JPEG before."""
+"""Shrinking and JPEG compression, as another program may have done them."""
 
 from __future__ import annotations
 
+import zlib
 from itertools import product
 
 import cv2
 import numpy as np
+from PIL import Image
 
 _BLOCK = 8  # pixels; colour, at half the resolution, has blocks of twice that
 _LARGEST_STEP = 4  # grey levels; a larger one is an edge of the picture, not of a block
+
+
+def shrunk(image: np.ndarray, side: float, any_filter: bool = False) -> np.ndarray:
+    """To that shorter side. With `any_filter`, the pixels pick one of the usual filters.
+
+    Filters differ in sharpness by enough to tell two sets of images apart. Among all of them, the
+    one that made a target is nothing new.
+    """
+    scale = side / min(image.shape[:2])
+    if scale >= 1:
+        return image
+    size = round(image.shape[1] * scale), round(image.shape[0] * scale)
+    choice = zlib.crc32(image[::8, ::8].tobytes()) % 4 if any_filter else 0
+    if choice < 2:
+        return cv2.resize(image, size, interpolation=(cv2.INTER_AREA, cv2.INTER_LINEAR)[choice])
+    method = Image.Resampling.LANCZOS if choice == 2 else Image.Resampling.BILINEAR
+    return np.asarray(Image.fromarray(image).resize(size, method))
 
 
 def jpeg(image: np.ndarray, quality: float) -> np.ndarray:

@@ -14,6 +14,7 @@ from geneval_core.data.domain import Photographs
 from geneval_core.kinds.base import Control
 from geneval_core.kinds.fundus.field import resized
 
+_PLANTED_IN = 12  # images; each costs a measurement, or an embedding
 _NOISE_SIDE = 192  # coarser than any law reads, so that resizing does not average the noise away
 
 
@@ -33,7 +34,6 @@ def image_controls(
     photographs: Photographs,
     files: np.ndarray,
     extract: Callable[[Photographs, Planted], Laws],
-    samples: int,
 ) -> tuple[Control, ...]:
     """`files` has each sample's file. A model may ignore colour or sharpness, and not be blind."""
 
@@ -43,7 +43,7 @@ def image_controls(
             content = replace(photographs, files=some, groups=photographs.groups[files[chosen]])
             return extract(replace(content, skipped=()), Planted(change, size))
 
-        return Control(change, sizes, plant, size_format, change == "noise", samples)
+        return Control(change, sizes, plant, size_format, change == "noise", _PLANTED_IN)
 
     return tuple(control(change, *about) for change, (_, *about) in _CHANGES.items())
 

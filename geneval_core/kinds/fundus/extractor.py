@@ -23,7 +23,6 @@ from geneval_core.kinds.fundus.resolution import Coarsening, Resolution
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 
-_PLANTED_IN = 16
 _PHOTOGRAPHS_AT_ONCE = 256
 _TERMS = (
     *(Term(c, name, tested=False) for c in radial.CHANNELS for name in radial.LIBRARY.names),
@@ -171,6 +170,6 @@ def fit_fundus(
     def with_change(some: Photographs, planted: Planted) -> Laws:
         return extractor.laws(some, measure(some, device, silent, sampling, coarsening, planted))
 
-    controls = image_controls(photographs, measured.files, with_change, _PLANTED_IN)
+    controls = image_controls(photographs, measured.files, with_change)
     laws = extractor.laws(photographs, measured)
     return Source(extractor, photographs, laws, is_reference, True, controls=controls)

@@ -16,15 +16,16 @@ from geneval_core.data.domain import Domain
 from geneval_core.data.files import File
 from geneval_core.data.pixels import decode_file, sharpness
 from geneval_core.errors import InputError
-from geneval_core.kinds.fundus.compression import compressed_on_its_grid, jpeg
+from geneval_core.kinds.fundus.compression import compressed_on_its_grid, jpeg, shrunk
 from geneval_core.kinds.fundus.controls import Planted
-from geneval_core.kinds.fundus.field import find_field, resized
+from geneval_core.kinds.fundus.field import find_field
 from geneval_core.kinds.fundus.likeness import field_sizes
 
 _HEADERS, _FIELDS = 64, 12  # so many of a domain are looked at
 _LOSSLESS, _ANY_SIDE = 100, 10**6
 # Below these, what is lost is itself a change, and coarsening the source would hide it.
 _COARSEST_SIDE, _COARSEST_QUALITY = 128, 40
+_SHRINKS_AWAY = 1.4  # shrunk by this ratio, an image loses the traces of its own compression
 _SIZE_RATIO, _QUALITY_GAP = 0.75, 8  # worth a warning
 
 
@@ -33,6 +34,7 @@ class Resolution:
     side: float  # the shorter, in pixels
     quality: float  # on libjpeg's scale; 100 is lossless
     field_size: float = 0.0  # of fundus photographs: the width of their field of view
+    of_target: bool = False  # as a limit: it is a target's, and not the source's own finest
     side_tolerance: float = 1.1  # up to this ratio, two sizes are the same
     quality_tolerance: float = 2.5
 
@@ -63,7 +65,7 @@ class Resolution:
         larger, sharper = replace(self, side=side).exceeded_by(pixels.side, pixels.quality)
         if not (larger or sharper):
             return file.read()
-        image = _shrunk(image, side) if larger else image
+        image = shrunk(image, side, self.of_target) if larger else image
         if self.quality >= _LOSSLESS:
             return _lossless(image)
         if pixels.quality >= _LOSSLESS and not larger:
@@ -102,7 +104,6 @@ class Coarsening:
 
     limit: Resolution
     usual: Resolution  # of the source, after that
-    for_target: bool  # the limit is a target's, and not the source's own finest
 
     @staticmethod
     def of(domains: Sequence[Domain]) -> Coarsening:
@@ -110,21 +111,23 @@ class Coarsening:
         usual, finest = Resolution.of(files), Resolution.of(files, np.max)
         target = Resolution(*domains[0].coarsest or (_ANY_SIDE, _LOSSLESS))
         larger, sharper = target.exceeded_by(usual.side, usual.quality)
+        shrinks_away = usual.side > _SHRINKS_AWAY * target.side
         limit = Resolution(
             (target if larger else finest).side,
-            (target if sharper else finest).quality,
+            (target if sharper or shrinks_away else finest).quality,
             target.field_size if larger else max(field_sizes(files, _FIELDS), default=0.0),
+            of_target=larger or sharper,
         )
-        return Coarsening(limit, usual.within(limit), larger or sharper)
+        return Coarsening(limit, limit if shrinks_away else usual.within(limit))
 
     @property
     def notes(self) -> tuple[str, ...]:
         note = f"Images: compared at {self.limit}, as a target is coarser than the source"
-        return (note,) * self.for_target
+        return (note,) * self.limit.of_target
 
     def warnings(self, place: str, files: Sequence[File]) -> tuple[str, ...]:
         own, limit = Resolution.of(files), self.limit
-        if self.for_target or not any(limit.exceeded_by(own.side, own.quality)):
+        if self.limit.of_target or not any(limit.exceeded_by(own.side, own.quality)):
             return ()
         return (f"{place}: the images, of {own}, were compared at the source's {limit}.",)
 
@@ -176,7 +179,7 @@ class _Retouched(File):
         if self.planted:
             reduced = replace(self, planted=None) if self.limit else self.original
             image = decode_file(reduced, self.planted.side).bgr
-            return _lossless(self.planted(_shrunk(image, self.planted.side)))
+            return _lossless(self.planted(shrunk(image, self.planted.side)))
         assert self.limit is not None
         return self.limit.resaved(self.original)
 
@@ -200,9 +203,3 @@ def _measure_retouched(
 
 def _lossless(image: np.ndarray) -> bytes:
     return cv2.imencode(".bmp", image)[1].tobytes()
-
-
-def _shrunk(image: np.ndarray, side: float) -> np.ndarray:
-    height, width = image.shape[:2]
-    scale = side / min(height, width)
-    return resized(image, round(width * scale), round(height * scale)) if scale < 1 else image
