@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from geneval_core.studies.many.backtest import Backtest
     from geneval_core.studies.many.category_shift import CategoryShift
     from geneval_core.studies.many.matrix import Matrix
-    from geneval_core.studies.many.selection import Selection
+    from geneval_core.studies.many.ranking import Selection
 
 
 @explicit(Options, without=("by",))

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from geneval_core.cli import check, domains, monitor, recover, simulate, terminal
+from geneval_core.cli import check, domains, labels, monitor, recover, simulate, terminal
 from geneval_core.cli.options import repeat_path_flags
 from geneval_core.cli.paths import with_expanded_paths
 from geneval_core.data.writing import user_path
@@ -84,6 +84,7 @@ def dashboard(
 _COMMANDS = (
     *(check.check, check.fit, monitor.monitor, recover.recover),
     *(domains.matrix, domains.select, domains.accuracy, domains.backtest, domains.category_shift),
+    *(labels.audit, labels.compare),
     simulate.simulate,
 )
 for command in _COMMANDS:

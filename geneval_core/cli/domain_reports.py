@@ -3,29 +3,54 @@
 from __future__ import annotations
 
 from functools import singledispatch
+from typing import Any
 
 from rich.cells import cell_len
 
 from geneval_core.cli.reports import print_context, print_warnings
 from geneval_core.cli.terminal import say
 from geneval_core.report import domain_wording as wording
+from geneval_core.report import label_wording
 from geneval_core.report.wording import MARKS
+from geneval_core.studies.audit.plan import AuditPlan
+from geneval_core.studies.audit.result import Audit
+from geneval_core.studies.compare.comparison import Comparison
 from geneval_core.studies.many.accuracy import Accuracy
 from geneval_core.studies.many.backtest import Backtest
 from geneval_core.studies.many.category_shift import CategoryShift
 from geneval_core.studies.many.matrix import Matrix
-from geneval_core.studies.many.selection import Selection
+from geneval_core.studies.many.ranking import Selection
 
 _MOST_UNIONS = 10
 
 
-def print_study(result: Matrix | Selection | Accuracy | Backtest | CategoryShift) -> None:
+@singledispatch
+def print_study(result: Any) -> None:
     _print_findings(result)
     say()
     print_context(result.kind, result.notes, ())
     print_warnings(result.warnings)
     for item in result.unusable:
         say(f"Left out {item.name}. {item.reason}", "red")
+
+
+@print_study.register
+def _(plan: AuditPlan) -> None:
+    say(f"{label_wording.plan_headline(plan)} {label_wording.IN_ORDER}", "bold")
+    for note in plan.notes:
+        say(note, "dim")
+    print_warnings(plan.warnings)
+
+
+@print_study.register
+def _(audit: Audit) -> None:
+    say(label_wording.audit_headline(audit), "bold")
+    _print_table(label_wording.audit_table(audit))
+    say()
+    for sentence in (*label_wording.audit_sentences(audit), label_wording.audit_counts(audit)):
+        say(sentence)
+    say(label_wording.AUDIT_NOTE, "dim")
+    print_warnings(audit.warnings)
 
 
 @singledispatch
@@ -78,6 +103,17 @@ def _(backtest: Backtest) -> None:
 def _(shift: CategoryShift) -> None:
     say(wording.category_headline(shift), "bold")
     _print_table(wording.category_table(shift))
+
+
+@_print_findings.register
+def _(comparison: Comparison) -> None:
+    say(label_wording.comparison_headline(comparison), "bold")
+    _print_table(label_wording.comparison_table(comparison))
+    _print_table(label_wording.held_out_table(comparison))
+    say()
+    for sentence in label_wording.comparison_sentences(comparison):
+        say(sentence)
+    say(label_wording.COMPARISON_NOTE, "dim")
 
 
 def _print_table(table: wording.Table) -> None:

@@ -16,7 +16,16 @@ from geneval_core.settings import Settings
 Domains = Annotated[list[Path], typer.Argument(metavar="P…", help=PATHS)]
 
 
-def _paths(text: str) -> Any:
+PredictionsOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="F…", help="The model's answers, if they are not a column."),
+]
+AnswersOption = Annotated[
+    Path | None, typer.Option(metavar="F", help="An audit's sheet of the target, filled in.")
+]
+
+
+def paths_option(text: str) -> Any:
     return typer.Option(metavar="P…", help=text)
 
 
@@ -33,39 +42,45 @@ def matrix(
     settings = Settings.of(**options)
     from geneval_core.studies.many.matrix import cross_check
 
-    _run(lambda progress: cross_check(paths, settings, leave_one_out, progress), as_json)
+    run_study(lambda progress: cross_check(paths, settings, leave_one_out, progress), as_json)
 
 
 @with_settings("by")
 def select(
     options: dict[str, Any],
-    source: Annotated[list[Path], _paths(f"The candidates. {PATHS}")],
-    target: Annotated[list[Path] | None, _paths("Default: the other candidates.")] = None,
+    source: Annotated[list[Path], paths_option(f"The candidates. {PATHS}")],
+    target: Annotated[list[Path] | None, paths_option("Default: the other candidates.")] = None,
+    answers: AnswersOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Rank the sources, and unions of them, to train on."""
     settings = Settings.of(**options)
+    from geneval_core.studies.audit.plan import answers_by_sample
     from geneval_core.studies.many.selection import select_sources
 
-    _run(lambda progress: select_sources(source, target or None, settings, progress), as_json)
+    labels = answers_by_sample(answers, settings.label)
+    run_study(
+        lambda progress: select_sources(source, target or None, settings, progress, labels), as_json
+    )
 
 
 @with_settings("by", "alpha", "score", "rule")
 def accuracy(
     options: dict[str, Any],
-    source: Annotated[list[Path], _paths("What the model was trained on, with labels.")],
-    target: Annotated[list[Path], _paths("The new data. Labelled ones calibrate the others.")],
-    predictions: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="F…", help="The model's answers, if they are not a column."),
-    ] = None,
+    source: Annotated[list[Path], paths_option("What the model was trained on, with labels.")],
+    target: Annotated[
+        list[Path], paths_option("The new data. Labelled ones calibrate the others.")
+    ],
+    predictions: PredictionsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Estimate a model's accuracy on targets that have no labels."""
     settings, files = Settings.of(**options), predictions or None
     from geneval_core.studies.many.accuracy import estimate_accuracy
 
-    _run(lambda progress: estimate_accuracy(source, target, files, settings, progress), as_json)
+    run_study(
+        lambda progress: estimate_accuracy(source, target, files, settings, progress), as_json
+    )
 
 
 @with_settings("by")
@@ -74,14 +89,14 @@ def backtest(options: dict[str, Any], paths: Domains, as_json: JsonFlag = False)
     settings = Settings.of(**options)
     from geneval_core.studies.many.backtest import back_test
 
-    _run(lambda progress: back_test(paths, settings, progress), as_json)
+    run_study(lambda progress: back_test(paths, settings, progress), as_json)
 
 
 @with_settings("by")
 def category_shift(
     options: dict[str, Any],
-    source: Annotated[list[Path], _paths("Labelled data to drop classes from. Pooled.")],
-    target: Annotated[list[Path], _paths("Labelled data that has them all. Pooled.")],
+    source: Annotated[list[Path], paths_option("Labelled data to drop classes from. Pooled.")],
+    target: Annotated[list[Path], paths_option("Labelled data that has them all. Pooled.")],
     drop: Annotated[
         list[str] | None, typer.Option(metavar="CLASS", help="Default: each class in turn.")
     ] = None,
@@ -91,10 +106,12 @@ def category_shift(
     settings = Settings.of(**options)
     from geneval_core.studies.many.category_shift import drop_classes
 
-    _run(lambda progress: drop_classes(source, target, drop or (), settings, progress), as_json)
+    run_study(
+        lambda progress: drop_classes(source, target, drop or (), settings, progress), as_json
+    )
 
 
-def _run(study: Callable[[Progress], Any], as_json: bool) -> None:
+def run_study(study: Callable[[Progress], Any], as_json: bool) -> Any:
     from geneval_core.cli.domain_reports import print_study
 
     with terminal.progress() as progress:
@@ -103,3 +120,4 @@ def _run(study: Callable[[Progress], Any], as_json: bool) -> None:
         terminal.print_json(result.to_dict())
     else:
         print_study(result)
+    return result

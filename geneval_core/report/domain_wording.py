@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from geneval_core.studies.many.backtest import Backtest
     from geneval_core.studies.many.category_shift import CategoryShift
     from geneval_core.studies.many.matrix import Matrix
-    from geneval_core.studies.many.selection import Selection
+    from geneval_core.studies.many.ranking import Selection
 
 Table = list[list[str]]  # the header first
 NOT_ACCURACY = "The share inside says how much of a target is familiar. It is not an accuracy."
 DISTANCE_AND_COVERAGE = (
-    "The ranking is by distance: smaller is better. Coverage is the share of target samples inside "
+    "A smaller distance is better. Coverage is the share of target samples inside "
     "at least one of the sources' bounds. It shows what is left unseen, and is not an accuracy."
 )
 ESTIMATE_CAVEAT = "An estimate assumes that the label means the same there. Only labels can tell."
@@ -67,23 +67,33 @@ def selection_headline(selection: Selection) -> str:
     best = selection.ranking[0]
     *first, last = (selection.names[target] for target in selection.targets)
     aim = f"{', '.join(first)} and {last}" if first else last
+    tied = [" + ".join(choice.sources) for choice in selection.ranking if choice.tied]
+    remarks = f" {selection.labelled:,} of its labels decided." * bool(selection.labelled)
+    if tied:
+        more = f", or from {len(tied) - 1} more" * (len(tied) > 1)
+        remarks += f" The data cannot tell it from {tied[0]}{more}."
+    remarks += " With so many sources, only some unions were tried." * (not selection.is_exhaustive)
     return (
         f"For {aim if selection.has_targets else 'a new domain like these'}, train on "
-        f"{' + '.join(best.sources)}. That covers {percent(best.coverage)} of the samples."
+        f"{' + '.join(best.sources)}. That covers {percent(best.coverage)} of the samples.{remarks}"
     )
 
 
 def selection_table(selection: Selection) -> Table:
+    has_labels = bool(selection.labelled)
     rows = (
         [
             " + ".join(choice.sources),
             f"{choice.distance:.3f}",
             f"{choice.coverage:.0%}",
             _NONE if choice.rho_width is None else f"{choice.rho_width:.3g}",
+            *[_NONE if choice.accuracy is None else f"{choice.accuracy:.0%}"] * has_labels,
+            "yes" * choice.tied,
         ]
         for choice in selection.ranking
     )
-    return [["Sources", "Distance", "Coverage", "Width of the ρ interval"], *rows]
+    header = ["Sources", "Distance", "Coverage", "Width of the ρ interval"]
+    return [[*header, *["On the labels"] * has_labels, "Tied with the first"], *rows]
 
 
 def accuracy_sentence(target: TargetAccuracy, level: float) -> str:

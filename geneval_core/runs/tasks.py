@@ -99,7 +99,8 @@ def _select(task: Task) -> object:
     from geneval_core.studies.many.selection import select_sources
 
     sources, targets, settings = task.sides()
-    return select_sources(sources, targets or None, settings, task.progress)
+    answers = task.job.arguments.get("answers")
+    return select_sources(sources, targets or None, settings, task.progress, answers)
 
 
 def _accuracy(task: Task) -> object:
@@ -150,6 +151,22 @@ def _categories(task: Task) -> object:
     return drop_classes(sources, targets, (), settings, task.progress)
 
 
+def _audit(task: Task) -> object:
+    from geneval_core.studies.audit.planning import plan_audit
+
+    sources, targets, settings = task.sides()
+    given = task.job.arguments["budget"], task.job.arguments.get("positive")
+    return plan_audit(sources, targets, task.predictions, settings, *given, task.progress)
+
+
+def _compare(task: Task) -> object:
+    from geneval_core.studies.compare.study import compare_learners
+
+    sources, targets, settings = task.sides()
+    answers = task.job.arguments.get("answers")
+    return compare_learners(sources, targets, settings, task.progress, answers)
+
+
 STUDIES: dict[str, Callable[[Task], object]] = {
     CHECK: _check,
     "matrix": _matrix,
@@ -158,6 +175,8 @@ STUDIES: dict[str, Callable[[Task], object]] = {
     "accuracy": _accuracy,
     "pairing": _pairing,
     "monitor": _monitor,
+    "audit": _audit,
+    "compare": _compare,
     "backtest": _backtest,
     "category-shift": _categories,
 }

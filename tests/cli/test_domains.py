@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 import geneval_core
@@ -51,3 +52,37 @@ def test_predictions_that_do_not_line_up_exit_2(geneval):
         "accuracy --source A.csv --target new.csv B.csv --predictions answers.csv"
     )
     assert (code, out) == (2, "") and "answers.csv: its 80 rows do not line up" in err
+
+
+def test_an_audit_goes_from_a_sheet_to_the_metrics_and_can_be_extended(geneval):
+    def fill_in(name):
+        sheet = pd.read_csv(name)
+        sheet.assign(label=sheet.label.fillna(sheet["sample"].map(true))).to_csv(name, index=False)
+        return sheet
+
+    true = pd.read_csv("answers.csv").answer
+    draw = "audit --source A.csv --target new.csv --predictions answers.csv"
+    assert "Label 20 of the 80 samples" in geneval(f"{draw} --budget 20 --out first.csv")[1]
+    first = fill_in("first.csv")
+    found = json.loads(geneval("audit --answers first.csv --json")[1])
+    assert (found["labelled"], found["metrics"]["accuracy"]["estimate"]) == (20, 1)
+    code, _, err = geneval(f"{draw} --budget 20 --out first.csv")
+    assert code == 2 and "20 labels, which would be lost" in err
+    assert geneval(f"{draw} --answers first.csv --budget 50 --out more.csv")[0] == 0
+    more = fill_in("more.csv")
+    assert more["sample"][:20].equals(first["sample"]) and more.label.count() == 20
+    assert "above 90%? Yes." in geneval("audit --answers more.csv --goal accuracy=0.9")[1]
+    chosen = geneval("select --source A.csv B.csv --target new.csv --answers more.csv")[1]
+    assert "50 of its labels decided" in chosen
+    assert (
+        "not a draw of this"
+        in geneval(f"{draw} --seed 1 --answers first.csv --budget 50 --out x.csv")[2]
+    )
+    assert geneval("audit --answers more.csv --goal speed=2")[0] == geneval("audit")[0] == 2
+
+
+@pytest.mark.slow
+def test_compare_prints_its_findings_and_exports_a_head(geneval, tmp_path):
+    code, out, err = geneval("compare --source A.csv B.csv --target new.csv --export head.onnx")
+    assert (code, err) == (0, "") and "ERM (recommended)" in out and "Target inside" in out
+    assert b"probabilities" in (tmp_path / "head.onnx").read_bytes()

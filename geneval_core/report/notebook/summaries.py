@@ -20,7 +20,7 @@ from geneval_core.studies.many.accuracy import Accuracy
 from geneval_core.studies.many.backtest import Backtest
 from geneval_core.studies.many.category_shift import CategoryShift
 from geneval_core.studies.many.matrix import Matrix
-from geneval_core.studies.many.selection import Selection
+from geneval_core.studies.many.ranking import Selection
 from geneval_core.studies.monitor import Monitor
 from geneval_core.studies.parameters import (
     added_text,

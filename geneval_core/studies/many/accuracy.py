@@ -14,6 +14,7 @@ from geneval_core.data.loading import Data
 from geneval_core.errors import InputError, phrase
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, read_labels, read_predictions
 from geneval_core.studies.many.auxiliary import UNKNOWN, AuxiliaryEnsemble
@@ -38,7 +39,7 @@ class TargetAccuracy:
 
 
 @dataclass(frozen=True, eq=False)
-class Accuracy:
+class Accuracy(Displayed):
     """Public: `targets`, `unusable`, `notes`, `warnings` and `to_dict`."""
 
     kind: str
@@ -48,6 +49,12 @@ class Accuracy:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     level: float = LEVEL
+    pairings: tuple[Pairing, ...] = ()
+
+    def __repr__(self) -> str:
+        shown = ("none" if t.estimate is None else f"{t.estimate:.0%}" for t in self.targets)
+        found = (f"{t.name}: {own}" for t, own in zip(self.targets, shown, strict=True))
+        return f"<Accuracy {'; '.join(found)}>"
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON of `geneval accuracy --json`."""
@@ -110,7 +117,7 @@ def estimate_accuracy(
     own = _measured([answers[d] for d in sources], [labels.of_everyone[d] for d in sources])
     notes += (*map(str, pairings), f"Classes of {labels.column}: {_classes(labels)}")
     warnings += pairing_doubts(pairings) + _doubts(space, labels, answers)
-    return Accuracy(space.kind, tuple(found), own, left_out, notes, warnings)
+    return Accuracy(space.kind, tuple(found), own, left_out, notes, warnings, pairings=pairings)
 
 
 def describe_pairing(

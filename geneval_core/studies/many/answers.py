@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from geneval_core.data import categories
-from geneval_core.data.annotations import column_of
+from geneval_core.data.annotations import column_of, default_label
 from geneval_core.data.cells import as_numbers, holds_numbers
 from geneval_core.data.files import natural_order
 from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.settings import Settings
 from geneval_core.studies.many.auxiliary import UNKNOWN
 from geneval_core.studies.many.estimate import Predictions
-from geneval_core.studies.many.space import Space
+from geneval_core.studies.many.space import Space, target_sample_names
 
 _MOST_CLASSES = 1000
 
@@ -28,11 +28,22 @@ class Labels:
     classes: tuple[np.ndarray, ...]  # of each domain's drawn samples; UNKNOWN with no label
     of_everyone: tuple[np.ndarray, ...]
 
+    def reordered(self, order: Sequence[int]) -> Labels:
+        codes = np.append(np.argsort(order), UNKNOWN)
+        drawn, everyone = (tuple(codes[own] for own in d) for d in (self.classes, self.of_everyone))
+        return Labels(self.column, tuple(self.names[code] for code in order), drawn, everyone)
+
+
+def label_columns(space: Space, settings: Settings) -> tuple[str, list[pd.Series | None]]:
+    """The label's name, and each domain's column of it, for all its samples."""
+    tables = [placed.whole_table(settings) for placed in space.placed]
+    name = settings.label or default_label(tables)
+    return name, [column_of(table, name) for table in tables]
+
 
 def read_labels(space: Space, settings: Settings) -> Labels | None:
     """None if no label is named, and no column is called so."""
-    name = settings.label or "label"
-    columns = [column_of(placed.whole_table(settings), name) for placed in space.placed]
+    name, columns = label_columns(space, settings)
     place = ", ".join(dict.fromkeys(entry.domain.place for entry in space.entries))
     if all(column is None for column in columns):
         if settings.label is None:
@@ -68,6 +79,22 @@ def required_labels(space: Space, settings: Settings, purpose: str) -> Labels:
         )
         raise InputError(Option("label"), f"{purpose} needs labels", remedy, "label")
     return labels
+
+
+def with_answers(labels: Labels, space: Space, answers: Mapping[str, object]) -> Labels:
+    """The targets' labels, with these in place of their own. Those of no known class are none."""
+    drawn, everyone, met = list(labels.classes), list(labels.of_everyone), 0
+    for d, names in target_sample_names(space).items():
+        given = pd.Series([answers.get(name) for name in names], dtype=object)
+        everyone[d] = _recoded(*categories.as_categories(given), labels.names)
+        drawn[d] = everyone[d][space.placed[d].drawn]
+        met += int(np.sum(drawn[d] != UNKNOWN))
+    if not met:
+        problem = f"none gives a sample of a target one of the classes {listed(labels.names)}"
+        raise InputError(
+            Option("answers"), problem, "Give this target's audit, filled in", "answers"
+        )
+    return replace(labels, classes=tuple(drawn), of_everyone=tuple(everyone))
 
 
 def read_predictions(

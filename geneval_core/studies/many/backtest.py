@@ -13,6 +13,7 @@ from geneval_core.data.loading import Data
 from geneval_core.errors import InputError
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.accuracy import estimator_of, spread_of
 from geneval_core.studies.many.answers import Labels, required_labels
@@ -21,12 +22,13 @@ from geneval_core.studies.many.baselines import rival_distances, rival_estimates
 from geneval_core.studies.many.estimate import FEWEST_LABELS, LEVEL, Estimate, Estimator
 from geneval_core.studies.many.gathering import Unusable, gather, require
 from geneval_core.studies.many.probe import Probes
-from geneval_core.studies.many.selection import Selection, selection_in
+from geneval_core.studies.many.ranking import Selection
+from geneval_core.studies.many.selection import selection_in
 from geneval_core.studies.many.space import Space, place
 
 
 @dataclass(frozen=True, eq=False)
-class Backtest:
+class Backtest(Displayed):
     """Its public fields are the keys of its JSON, which `to_dict` gives."""
 
     kind: str
@@ -42,6 +44,9 @@ class Backtest:
     level: float = LEVEL
     # Each criterion's and estimate's value for each pair, as `accuracy` is laid out.
     values: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Backtest of {', '.join(self.domains)}>"
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON of `geneval backtest --json`."""
@@ -92,7 +97,9 @@ def back_test_of(
     estimated = {name: each([e.value for e in found]) for name, found in ours.items()}
     estimated |= {name: each([rival[name] for rival in rivals]) for name in rivals[0]}
 
-    distance = each([selection.distances.between([source], target) for source, target in pairs])
+    distance = each(
+        [float(selection.distances.between([source], target)) for source, target in pairs]
+    )
     merits = {
         "distance": -distance,
         "estimate": estimated["estimate"],

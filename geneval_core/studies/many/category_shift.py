@@ -13,11 +13,12 @@ from geneval_core.compute.cache import caching
 from geneval_core.data import categories
 from geneval_core.data.annotations import column_of
 from geneval_core.data.domain import Domain
+from geneval_core.data.image_labels import image_labels
 from geneval_core.data.loading import Data
-from geneval_core.data.photographs import image_labels
 from geneval_core.errors import InputError, Option, listed
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.answers import Labels, required_labels
 from geneval_core.studies.many.auxiliary import UNKNOWN
@@ -39,7 +40,7 @@ class DroppedClass:
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryShift:
+class CategoryShift(Displayed):
     """Its public fields are the keys of its JSON, which `to_dict` gives."""
 
     kind: str
@@ -49,6 +50,9 @@ class CategoryShift:
     unusable: tuple[Unusable, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<CategoryShift: H-score {self.h_score:.2f}>"
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON of `geneval category-shift --json`."""
@@ -133,7 +137,7 @@ def _dropped(
     return DroppedClass(name, int(np.sum(classes == code)), rejected, known, h_score)
 
 
-def _without(domain: Domain, label: str, name: str, labels: str | None) -> Domain:
+def _without(domain: Domain, label: str, name: str, labels: str | tuple[str, ...] | None) -> Domain:
     """A sample with no label may be of the class, so it goes too."""
 
     def others(frame: pd.DataFrame) -> np.ndarray:

@@ -11,6 +11,7 @@ from geneval_core.compute.cache import caching
 from geneval_core.data.loading import Data
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
+from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
 from geneval_core.studies.many.gathering import (
     Entry,
@@ -40,7 +41,7 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class Matrix:
+class Matrix(Displayed):
     """Public: `domains`, `sources`, `inside`, `verdicts`, `unusable`, `notes`, `warnings` and
     `to_dict`. Rows are sources and columns are targets; a pair that was not judged has None."""
 

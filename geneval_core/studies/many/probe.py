@@ -43,7 +43,7 @@ class Probes:
         self._shares: dict[int, list[np.ndarray]] = {}
 
     def predicted(self, union: tuple[int, ...], target: int) -> np.ndarray:
-        return self._model(union)(self.space.positions[target]).argmax(1)
+        return self.model(union)(self.space.positions[target]).argmax(1)
 
     def accuracy(self, union: tuple[int, ...], target: int) -> float:
         classes = self.labels.classes[target]
@@ -52,7 +52,7 @@ class Probes:
     def shares(self, source: int) -> list[np.ndarray]:
         """Each domain's class probabilities. The source's own are cross-validated."""
         if source not in self._shares:
-            found = [self._model((source,))(rows) for rows in self.space.positions]
+            found = [self.model((source,))(rows) for rows in self.space.positions]
             rows, classes = self.space.positions[source], self.labels.classes[source]
             folds = folds_of(self.space.placed[source].samples.groups, classes != UNKNOWN)
             for fold in np.unique(folds):
@@ -72,7 +72,7 @@ class Probes:
         shares = self.shares(source)[source][classes != UNKNOWN]
         return shares.argmax(1) == classes[classes != UNKNOWN], shares.max(1)
 
-    def _model(self, union: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarray]:
+    def model(self, union: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarray]:
         if union not in self._models:
             rows, classes = (
                 np.concatenate([arrays[source] for source in union])

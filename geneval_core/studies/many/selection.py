@@ -1,133 +1,57 @@
-"""Which sources to train on: single ones and unions, ranked by their distance to the targets."""
+"""Which sources to train on? This measures what the ranking needs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
-from itertools import combinations
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+from sklearn.decomposition import PCA
 
 from geneval_core.compute.cache import caching
-from geneval_core.conformal.laws import Samples
 from geneval_core.data.loading import Data
+from geneval_core.errors import InputError
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
-from geneval_core.studies.json_format import JSON_FORMAT, plain
+from geneval_core.studies.many.answers import read_labels, required_labels, with_answers
+from geneval_core.studies.many.auxiliary import UNKNOWN
 from geneval_core.studies.many.distance import Distances
-from geneval_core.studies.many.gathering import Entry, Unusable, gather, require, unusable
+from geneval_core.studies.many.gathering import Entry, gather, require, unusable
+from geneval_core.studies.many.geometry import thinned
 from geneval_core.studies.many.noise import noise_like
-from geneval_core.studies.many.pairwise import Pairwise, inside_of, sample_names
+from geneval_core.studies.many.pairwise import Pairwise, inside_of
+from geneval_core.studies.many.probe import Probes
+from geneval_core.studies.many.ranking import Selection as Selection
+from geneval_core.studies.many.ranking import Union as Union
 from geneval_core.studies.many.space import Space, place
 
-_MOST_FOR_ALL_UNIONS = 5
-Union = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Choice:
-    """Its fields are the keys of its JSON. Only a single source has a ρ interval of its own."""
-
-    sources: tuple[str, ...]
-    distance: float
-    coverage: float
-    rho_width: float | None
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """Public: `ranking`, `unusable`, `notes`, `warnings` and `to_dict`.
-
-    Domains are numbered as in `names`. With no target of the user's, the candidates are each
-    other's targets, and a union is measured against each one without that one's help.
-    """
-
-    kind: str
-    alpha: float
-    names: tuple[str, ...]
-    candidates: tuple[int, ...]
-    targets: tuple[int, ...]
-    noise: tuple[int, ...]
-    distances: Distances
-    rho_widths: np.ndarray
-    inside: tuple[np.ndarray, ...]  # for each domain as a target: domains × its samples
-    inside_rho: np.ndarray  # sources × targets
-    samples: tuple[Samples, ...]
-    unusable: tuple[Unusable, ...]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return f"<Selection: {' + '.join(self.ranking[0].sources)} first>"
-
-    @property
-    def has_targets(self) -> bool:
-        return not set(self.targets) & set(self.candidates)
-
-    @cached_property
-    def ranking(self) -> tuple[Choice, ...]:
-        """Best first."""
-        return tuple(self.choice(union) for union in self.unions)
-
-    @cached_property
-    def unions(self) -> list[Union]:
-        """Best first. Noise comes last and joins no union, however near it is."""
-        real = [source for source in self.candidates if source not in self.noise]
-        found = sorted(_promising(real, self.distance), key=self.distance)
-        return found + sorted(((source,) for source in self.noise), key=self.distance)
-
-    def towards(self, targets: Sequence[int]) -> Selection:
-        return replace(self, targets=tuple(targets))
-
-    def choice(self, union: Union) -> Choice:
-        width = float(self.rho_widths[union[0]]) if len(union) == 1 else None
-        names = tuple(self.names[source] for source in union)
-        return Choice(names, self.distance(union), self.coverage(union), width)
-
-    def distance(self, union: Union) -> float:
-        return float(np.mean([self.distances.between(s, t) for s, t in self._pairs(union)]))
-
-    def coverage(self, union: Union) -> float:
-        """The share of a target's samples that is inside the bound of at least one source."""
-        return float(np.mean([self.inside[t][s].any(0).mean() for s, t in self._pairs(union)]))
-
-    def uncovered(self, union: Union, target: int, most: int) -> tuple[int, tuple[str, ...]]:
-        """How many of a target's samples no source of the union covers, and the first of them."""
-        others = [source for source in union if source != target]
-        missed = np.flatnonzero(~self.inside[target][others].any(0))
-        return len(missed), sample_names(self.samples[target], missed[:most])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON of `geneval select --json`."""
-        return plain(
-            {
-                "format": JSON_FORMAT,
-                "kind": self.kind,
-                "alpha": self.alpha,
-                "targets": [self.names[target] for target in self.targets if self.has_targets],
-                "ranking": [asdict(choice) for choice in self.ranking],
-                "unusable": [asdict(item) for item in self.unusable],
-                "notes": self.notes,
-                "warnings": self.warnings,
-            }
-        )
-
-    def _pairs(self, union: Union) -> list[tuple[list[int], int]]:
-        pairs = (([source for source in union if source != t], t) for t in self.targets)
-        return [(sources, target) for sources, target in pairs if sources]
+_MOST_TESTED = 12  # unions, besides the single sources and all of them
 
 
 def select_sources(
-    source: Data, target: Data, settings: Settings, progress: Progress = silent
+    source: Data,
+    target: Data,
+    settings: Settings,
+    progress: Progress = silent,
+    answers: Mapping[str, object] | None = None,
 ) -> Selection:
+    """`answers` are labels of the targets, by sample. Their own column of labels counts too."""
     entries = gather(source, target, settings, progress)
     _require_domains(entries)
     with caching():
         space = place(entries, settings, progress)
         _require_domains(entries)
-        return selection_in(space, entries, settings, progress)
+        selection = selection_in(space, entries, settings, progress)
+    labels = None
+    if answers is not None:
+        labels = with_answers(
+            required_labels(space, settings, "a choice by labels"), space, answers
+        )
+    elif selection.has_targets:
+        with suppress(InputError):  # a label that is no class is only kept out of the factors
+            labels = read_labels(space, settings)
+    return tested_on_labels(selection, Probes(space, labels), progress) if labels else selection
 
 
 def selection_in(
@@ -147,7 +71,9 @@ def selection_in(
         for entry, result in pairwise.judged(bound, [t for t in targets if t is not source]):
             column = placed.index(entry)
             inside[column][row] = inside_of(result, space.placed[column].everyone)
-            inside_rho[row, column] = result.targets[0].inside_rho
+            inside_rho[row, column] = result.count(
+                "rho", result.scored[0].scores, result.scored[0].samples
+            ).inside
     candidates = [placed.index(entry) for entry in sources if entry not in pairwise.refused]
     if not candidates:
         raise next(iter(pairwise.refused.values()))
@@ -164,6 +90,7 @@ def selection_in(
         "domains are plainly related. It looks like noise, so it is ranked last."
         for source in noise
     ]
+    groups = [own.samples.groups for own in space.placed]
     return Selection(
         kind=space.kind,
         alpha=settings.alpha,
@@ -171,7 +98,9 @@ def selection_in(
         candidates=tuple(candidates),
         targets=tuple(aims),
         noise=tuple(noise),
-        distances=Distances.of(space.positions, [own.count for own in space.placed], progress),
+        distances=Distances.of(
+            space.positions, groups, [own.count for own in space.placed], progress
+        ),
         rho_widths=widths,
         inside=tuple(inside),
         inside_rho=inside_rho,
@@ -179,28 +108,48 @@ def selection_in(
         unusable=unusable(entries) + pairwise.unusable(),
         notes=space.description.notes[:1],
         warnings=tuple(dict.fromkeys([*warnings, *space.warnings, *pairwise.warnings])),
+        map=_map_of(space.positions),
+        mapped=tuple(own.drawn for own in space.placed),
     )
 
 
 def _require_domains(entries: Sequence[Entry]) -> None:
     sources = [entry for entry in entries if not entry.is_target]
     if len(sources) == len(entries):
-        require(sources, 2, "a ranking with no --target")
+        require(sources, 2, "a ranking with no target")
     else:
         require(sources, 1, "a ranking")
         require(entries[len(sources) :], 1, "a ranking")
 
 
-def _promising(sources: list[int], distance: Callable[[Union], float]) -> list[Union]:
-    """Every union of a few sources. Of many: those met by adding the best or dropping the worst."""
-    if len(sources) <= _MOST_FOR_ALL_UNIONS:
-        return [u for size in range(len(sources)) for u in combinations(sources, size + 1)]
-    found: list[Union] = [(source,) for source in sources]
-    grown: Union = ()
-    shrunk = tuple(sources)
-    for _ in sources[1:]:
-        larger = (tuple(sorted((*grown, new))) for new in sources if new not in grown)
-        grown = min(larger, key=distance)
-        found += [grown, shrunk]
-        shrunk = min(combinations(shrunk, len(shrunk) - 1), key=distance)
-    return list(dict.fromkeys(found))
+def tested_on_labels(selection: Selection, probes: Probes, progress: Progress) -> Selection:
+    """Trains on each single source, on the nearest unions and on all, for the targets' labels."""
+    classes = probes.labels.classes
+    known = {target: np.flatnonzero(classes[target] != UNKNOWN) for target in selection.targets}
+    usable = {s for s in selection.candidates if (classes[s] != UNKNOWN).any()} - {*selection.noise}
+    unions = [union for union in selection.unions if usable.issuperset(union)]
+    if not (unions and any(map(len, known.values()))):
+        return selection
+    others = (union for union in unions if len(union) in (1, len(usable)))
+    tested = tuple(dict.fromkeys([*unions[:_MOST_TESTED], *others]))
+    fits = [
+        np.zeros((2, len(tested), len(known.get(d, ()))), np.float32) for d in range(len(classes))
+    ]
+    for row, union in enumerate(tested):
+        progress("Testing the choices on the labels", row, len(tested))
+        for target, rows in ((t, rows) for t, rows in known.items() if len(rows)):
+            shares, true = (
+                probes.model(union)(probes.space.positions[target][rows]),
+                classes[target][rows],
+            )
+            brier = ((shares - np.eye(shares.shape[1])[true]) ** 2).sum(1)
+            fits[target][:, row] = shares.argmax(1) == true, 1 - brier / 2
+    return replace(selection, tested=tested, fits=tuple(fits))
+
+
+def _map_of(positions: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """Along the first two principal axes of all the domains."""
+    parts = [np.pad(part.clip(-8, 8), ((0, 0), (0, 2))) for part in positions]
+    with np.errstate(invalid="ignore"):
+        axes = PCA(2, random_state=0).fit(np.concatenate([thinned(part, 300) for part in parts]))
+    return tuple(axes.transform(part).astype(np.float32) for part in parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from geneval_core.compute.device import Device, pick_device
-from geneval_core.conformal.laws import Samples
+from geneval_core.conformal.laws import Laws, Samples
 from geneval_core.errors import InputError
 from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.registry import fit_source
@@ -19,7 +20,7 @@ from geneval_core.progress import Progress, about
 from geneval_core.settings import Settings
 from geneval_core.studies.labels import sample_table
 from geneval_core.studies.many.gathering import Entry, align_columns, usable
-from geneval_core.studies.many.geometry import drawn, standardised
+from geneval_core.studies.many.geometry import Scaling, drawn, scaling_of
 
 _MOST_SAMPLES = 5000  # a share is then known to within a point or two
 
@@ -49,10 +50,15 @@ class Placed:
 
 @dataclass(frozen=True)
 class Space:
-    description: Description
+    extractor: Extractor
+    scaling: Scaling
     placed: tuple[Placed, ...]
     positions: tuple[np.ndarray, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def description(self) -> Description:
+        return self.extractor.description
 
     @property
     def kind(self) -> str:
@@ -63,11 +69,14 @@ class Space:
         return [placed.entry for placed in self.placed]
 
 
-def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> Space:
-    """One law is fitted to all the domains together. Those that it cannot take are rejected."""
+def place(
+    entries: Sequence[Entry], settings: Settings, progress: Progress, by_sources: bool = False
+) -> Space:
+    """One law is fitted to all domains, or to the sources. Those it cannot take are rejected."""
     warnings = align_columns(entries, settings)
     device = pick_device(settings.device, settings.scheduler)
-    extractor = _pooled_extractor(entries, settings, device, progress)
+    fitted = [entry for entry in entries if not (by_sources and entry.is_target)]
+    extractor = _pooled_extractor(fitted, settings, device, progress)
     placed, points = [], []
     for entry in usable(entries):
         try:
@@ -78,8 +87,7 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
             continue
         chosen = drawn(len(laws.samples), _MOST_SAMPLES, settings.seed)
         placed.append(Placed(entry, content, laws.samples, chosen))
-        views = [laws.theta] if extractor.gives_points else laws.views.values()
-        points.append(np.hstack([view[chosen] for view in views]))
+        points.append(points_of(extractor, laws)[chosen])
         warnings += laws.warnings
         if laws.skipped:
             first = laws.skipped[0]
@@ -87,10 +95,26 @@ def place(entries: Sequence[Entry], settings: Settings, progress: Progress) -> S
                 f"{entry.domain.place}: {len(laws.skipped)} skipped, such as {first.name} "
                 f"({first.reason})."
             )
-    if not placed:
+    basis = [own for own, p in zip(points, placed, strict=True) if p.entry in fitted]
+    if not basis:
         raise next(entry.problem for entry in entries if entry.problem)
-    positions = standardised(points, are_laws=not extractor.gives_points)
-    return Space(extractor.description, tuple(placed), tuple(positions), tuple(warnings))
+    scaling = scaling_of(basis, are_laws=not extractor.gives_points)
+    return Space(extractor, scaling, tuple(placed), tuple(map(scaling, points)), tuple(warnings))
+
+
+def target_sample_names(space: Space) -> dict[int, list[str]]:
+    """As a check has them; with the rows, or the target's name, where two would be alike."""
+    found = {}
+    for d, placed in ((d, p) for d, p in enumerate(space.placed) if p.entry.is_target):
+        samples, counts = placed.everyone, Counter(placed.everyone.names)
+        found[d] = [n if counts[n] == 1 else samples.label(s) for s, n in enumerate(samples.names)]
+    if len({name for own in found.values() for name in own}) < sum(map(len, found.values())):
+        return {d: [f"{space.entries[d].name}/{name}" for name in own] for d, own in found.items()}
+    return found
+
+
+def points_of(extractor: Extractor, laws: Laws) -> np.ndarray:
+    return laws.theta if extractor.gives_points else np.hstack(list(laws.views.values()))
 
 
 def _pooled_extractor(

@@ -1,11 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import geneval_core as geneval
 from geneval_core import InputError
+from geneval_core.report.domain_wording import selection_headline
+from geneval_core.settings import Settings
 from geneval_core.storage import container as stored
+from geneval_core.studies.many.distance import Distances
 from geneval_core.studies.many.noise import noise_like
+from geneval_core.studies.many.selection import select_sources
 from tests.support.domain_sets import heart
 
 
@@ -90,3 +96,47 @@ def test_on_the_heart_hospitals(real_data):
     assert found.criteria["distance"]["lost"] < 0.03 < found.criteria["random"]["lost"]
     errors = {name: row["error"] for name, row in found.estimates.items()}
     assert sorted(errors, key=errors.get)[:2] == ["estimate", "estimate_from_source"]
+
+
+def test_in_many_dimensions_a_small_source_of_the_right_kind_comes_first():
+    """A large, tight source lies nearer to every sample than the target's own kind does."""
+    generator = np.random.default_rng(0)
+    parts = [generator.normal(size=(n, 800)) for n in (300, 60, 900)]
+    parts[2] = 0.8 * parts[2] + 0.25
+    found = Distances.of(parts, [np.arange(len(p)) for p in parts], [300, 60, 900])
+    assert found.gap[2, 0] < found.gap[1, 0] and found.between([1], 0) < found.between([2], 0)
+
+
+def test_choices_that_cannot_be_told_apart_are_said_to_be_tied(site):
+    selection = geneval.select(
+        {"one": site(0), "twin": site(1), "far": site(2, shift=3)},
+        site(3).drop(columns="y"),
+        label="y",
+    )
+    tied = {choice.sources for choice in selection.ranking if choice.tied}
+    assert tied and all("far" not in sources for sources in tied)
+    assert "cannot tell it from" in selection_headline(selection)
+
+
+def test_a_few_labels_of_the_target_overrule_the_distance(site):
+    sources = {"reversed": site(0).assign(y=lambda t: 1 - t.y), "farther": site(1, shift=1)}
+    target = site(2)
+    answers = {str(row): label for row, label in target.y[:30].items()}
+    blind = geneval.select(sources, target.drop(columns="y"), label="y")
+    assert singles(blind)[0] == "reversed" and blind.ranking[0].accuracy is None
+    for found in (
+        geneval.select(sources, target.assign(y=target.y[:30]), label="y"),
+        select_sources(sources, target.drop(columns="y"), Settings(label="y"), answers=answers),
+    ):
+        assert found.ranking[0].sources == ("farther",) and found.ranking[0].accuracy > 0.85
+        assert found.to_dict()["labelled"] == 30 and not found.ranking[-1].tied
+
+
+def test_every_union_of_six_is_tried_and_one_more_source_never_lowers_the_coverage(site):
+    selection = geneval.select({str(n): site(n, 60, shift=n * n / 4) for n in range(6)}, label="y")
+    assert selection.is_exhaustive and len(selection.ranking) == 63
+    for union in selection.unions:
+        assert all(selection.coverage((*union, n)) >= selection.coverage(union) for n in range(6))
+    fewer = replace(selection, most_for_all_unions=5)
+    assert len(fewer.ranking) < 63 and "only some unions" in selection_headline(fewer)
+    assert selection.map[0].shape == (60, 2)

@@ -1,0 +1,1 @@
+"""Which way of training holds up in a new domain? Small heads, tested on held-out sources."""

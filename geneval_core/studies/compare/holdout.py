@@ -1,0 +1,114 @@
+"""Leave-one-domain-out validation of every learner, and the choice between them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from geneval_core.progress import Progress
+from geneval_core.studies.compare.head import Head, Labelled
+from geneval_core.studies.compare.learners import ERM, LEARNERS
+from geneval_core.studies.compare.training import Trainer
+
+ENSEMBLE = "Ensemble"
+DECAYS = (0.01, 0.001, 0.1)  # the first is the default
+FEWEST_TO_RECOMMEND = 3  # of two sources, each head has one to train on, and so no penalty
+_MOST_FOLDS, _MOST_FOR_ALL_PAIRS = 8, 5
+# Nine rivals are tested, so each test is strict.
+_LEAST_GAIN, _CONFIDENCE, _LEAST_WORST_GAIN, _DEVIATIONS = 0.01, 0.99, 0.05, 3.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One learner, with the settings that it was given on all the sources."""
+
+    name: str
+    held_out: tuple[Head, ...]  # for each source, the head that was trained without it
+    right: tuple[np.ndarray, ...]  # and whether that was right on each of its samples
+    head: Head  # trained on all
+    strength: float
+    decay: float
+
+    @property
+    def accuracies(self) -> np.ndarray:
+        return np.array([own.mean() for own in self.right])
+
+
+def hold_out(trainer: Trainer, sources: Sequence[Labelled], progress: Progress) -> list[Trial]:
+    """Nested: a source's figure is of a setting that was chosen without it, in training or test.
+
+    ERM chooses the weight decay, which the others keep, by its mean and worst accuracy. Each other
+    learner chooses its strength by the worst alone, which is what it is for. Of many sources,
+    several are held out together.
+    """
+    folds = min(len(sources), _MOST_FOLDS)
+    fold_of = np.arange(len(sources)) % folds
+    # What each head is trained without: a fold, or none; and to choose their settings, one more.
+    outer = [*(frozenset([fold]) for fold in range(folds)), frozenset()]
+    steps = (1, 2) if folds <= _MOST_FOR_ALL_PAIRS else (1,)
+    pairs = (frozenset([fold, (fold + step) % folds]) for fold in range(folds) for step in steps)
+    omitted = list(dict.fromkeys([*outer, *(pairs if folds > 2 else ())]))
+    shares = trainer.sizes * ~np.array([np.isin(fold_of, list(own)) for own in omitted])
+
+    def best_setting(grid: list[list[Head]], without: frozenset[int], by_mean: bool) -> int:
+        inner = [(n, own - without) for n, own in enumerate(omitted) if own > without]
+        tests = [
+            (n, d)
+            for n, more in inner
+            if len(more) == 1
+            for d in np.flatnonzero(fold_of == min(more))
+        ]
+        scores = np.array(
+            [[heads[n].is_right(sources[d]).mean() for n, d in tests] for heads in grid]
+        )
+        if not tests:
+            return 0
+        head_start = _LEAST_GAIN * (np.arange(len(grid)) == 0)
+        return int(np.argmax(scores.min(1) + by_mean * scores.mean(1) + head_start))
+
+    def trial(name: str, heads: Sequence[Head], strength: float, decay: float) -> Trial:
+        held_out = tuple(heads[fold] for fold in fold_of)
+        found = tuple(map(Head.is_right, held_out, sources))
+        return Trial(name, held_out, found, heads[-1], float(strength), float(decay))
+
+    trials, chosen = [], []
+    decays = np.repeat(np.array(DECAYS)[:, None], len(omitted), 1)
+    for done, kind in enumerate(LEARNERS):
+        progress("Training the learners", done, len(LEARNERS))
+        strengths, tried = np.broadcast_arrays(np.array(kind.strengths)[:, None], decays)
+        flat = trainer.train(
+            kind, np.tile(shares, (len(tried), 1)), strengths.ravel(), tried.ravel()
+        )
+        grid = [flat[first : first + len(omitted)] for first in range(0, len(flat), len(omitted))]
+        best = [best_setting(grid, without, by_mean=len(decays) > 1) for without in outer]
+        if len(decays) > 1:  # the inner heads keep the default, which no source had a part in
+            decays = decays[:1].copy()
+            decays[0, : len(outer)] = np.array(DECAYS)[best]
+        chosen.append([grid[setting][n] for n, setting in enumerate(best)])
+        trials.append(trial(kind.name, chosen[-1], strengths[best[-1], 0], decays[0, folds]))
+    averaged = [Head.averaged(heads) for heads in zip(*chosen, strict=True)]
+    return [*trials, trial(ENSEMBLE, averaged, 0.0, decays[0, folds])]
+
+
+def recommended(trials: Sequence[Trial]) -> Trial:
+    """ERM, unless another is clearly better."""
+    (plain,) = (trial for trial in trials if trial.name == ERM.name)
+    better = [trial for trial in trials if _is_clearly_better(trial, plain)]
+    return max(better, key=lambda t: t.accuracies.mean() + t.accuracies.min(), default=plain)
+
+
+def _is_clearly_better(trial: Trial, plain: Trial) -> bool:
+    """On average, by a paired t test over the sources; or on the worst, by McNemar's test."""
+    gains, worst = trial.accuracies - plain.accuracies, int(np.argmin(plain.accuracies))
+    if (count := len(gains)) < FEWEST_TO_RECOMMEND:
+        return False
+    error = gains.std(ddof=1) / np.sqrt(count)
+    if gains.mean() > max(_LEAST_GAIN, special.stdtrit(count - 1, _CONFIDENCE) * error):
+        return True
+    changes = trial.right[worst] * 1 - plain.right[worst]
+    is_sure = changes.sum() > _DEVIATIONS * np.sqrt(np.abs(changes).sum())
+    lifted = trial.accuracies.min() - plain.accuracies.min()
+    return bool(is_sure and lifted >= _LEAST_WORST_GAIN and gains.mean() >= _LEAST_GAIN)

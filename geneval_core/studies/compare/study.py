@@ -1,0 +1,187 @@
+"""From labelled sources, and perhaps targets, to the comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from geneval_core.compute.cache import caching
+from geneval_core.compute.device import local, pick_device
+from geneval_core.data.loading import Data
+from geneval_core.errors import InputError, phrase
+from geneval_core.progress import Progress, silent
+from geneval_core.settings import Settings
+from geneval_core.studies.audit.survey import LEVEL, share_interval
+from geneval_core.studies.compare import on_targets
+from geneval_core.studies.compare.comparison import (
+    WITH_LABELS,
+    Comparison,
+    LearnerResult,
+    OnTarget,
+    WithLabels,
+)
+from geneval_core.studies.compare.head import Inputs, Labelled
+from geneval_core.studies.compare.holdout import FEWEST_TO_RECOMMEND, Trial, hold_out, recommended
+from geneval_core.studies.compare.stability import FEWEST_DOMAINS, stable_columns
+from geneval_core.studies.compare.training import Trainer
+from geneval_core.studies.many.accuracy import estimator_of, spread_of
+from geneval_core.studies.many.answers import Labels, required_labels, with_answers
+from geneval_core.studies.many.auxiliary import UNKNOWN
+from geneval_core.studies.many.estimate import FEWEST_LABELS, Estimate, Predictions
+from geneval_core.studies.many.gathering import Unusable, gather, require, unusable
+from geneval_core.studies.many.space import Space, place
+
+_FEWEST_OF_A_TARGET = 10
+
+
+def compare_learners(
+    source: Data,
+    target: Data,
+    settings: Settings,
+    progress: Progress = silent,
+    answers: Mapping[str, object] | None = None,
+) -> Comparison:
+    """`answers` are labels of the targets, by sample. Their own column of labels counts too."""
+    settings = replace(settings, confidence=settings.confidence or "confidence")
+    entries = gather(source, target, settings, progress)
+    given = [entry for entry in entries if not entry.is_target]
+    require(given, 2, "a comparison")
+    with caching():
+        space = place(entries, settings, progress, by_sources=True)
+    require(given, 2, "a comparison")
+    if target is not None:
+        require(entries[len(given) :], 1, "a comparison")
+    labels = required_labels(space, settings, "a comparison")
+    labels = labels if answers is None else with_answers(labels, space, answers)
+    sources, left_out = _sources(space, labels)
+    targets = [d for d, entry in enumerate(space.entries) if entry.is_target]
+    device = local(pick_device(settings.device, settings.scheduler))
+    # A class that only a target has must not change how the sources are learned.
+    known = np.setdiff1d(np.concatenate([labels.classes[d] for d in sources]), [UNKNOWN])
+    labels = labels.reordered([*known, *np.setdiff1d(np.arange(len(labels.names)), known)])
+    count = len(known)
+    data = [_labelled(space, labels, [d]) for d in sources]
+    trials = hold_out(Trainer(data, count, device, settings.seed), data, progress)
+    best, heads = recommended(trials), {trial.name: trial.head for trial in trials}
+
+    found: list[dict[int, OnTarget]] = [{} for _ in trials]
+    if targets:
+        points = [space.positions[d] for d in targets]
+        inside = on_targets.shares_inside(data, points, trials, count, settings, device, progress)
+        estimates = _estimates(space, labels, trials, sources, targets, progress)
+        for own, shares, row in zip(found, inside, estimates, strict=True):
+            for d, share, estimate in zip(targets, shares, row, strict=True):
+                own[d] = OnTarget(share, estimate.value, estimate.interval)
+    gained = None
+    if targets and len((new := _labelled(space, labels, targets)).classes) >= _FEWEST_OF_A_TARGET:
+        progress("Training with the targets' labels", 0, 1)
+        arguments = trials[0], len(labels.names), device, settings.seed
+        heads[WITH_LABELS], right = on_targets.with_labels(data, new, *arguments)
+        gained = _gain(right, best.head.is_right(new))
+
+    inputs, stable, unstable = Inputs.of(space), None, None
+    if len(data) >= FEWEST_DOMAINS and space.extractor.coordinates:
+        stable, unstable = stable_columns(data, inputs.columns)
+    few = "With two sources each head is trained on one, so the methods cannot show a difference."
+    return Comparison(
+        kind=space.kind,
+        label=labels.column,
+        classes=labels.names,
+        learners=tuple(
+            _result(t, space, sources, own) for t, own in zip(trials, found, strict=True)
+        ),
+        recommended=best.name,
+        with_labels=gained,
+        stable=stable,
+        unstable=unstable,
+        unusable=unusable(entries) + left_out,
+        notes=space.description.notes[:1],
+        warnings=(*space.warnings, *[few] * (len(data) < FEWEST_TO_RECOMMEND)),
+        heads=heads,
+        inputs=inputs,
+        extractor=space.extractor,
+    )
+
+
+def _sources(space: Space, labels: Labels) -> tuple[list[int], tuple[Unusable, ...]]:
+    counts = {
+        d: int(np.sum(labels.classes[d] != UNKNOWN))
+        for d, entry in enumerate(space.entries)
+        if not entry.is_target
+    }
+    sources = [d for d, count in counts.items() if count >= FEWEST_LABELS]
+    left_out = tuple(
+        Unusable(space.entries[d].name, f"{count} samples have a label; it needs {FEWEST_LABELS}.")
+        for d, count in counts.items()
+        if d not in sources
+    )
+    classes = {code for d in sources for code in np.unique(labels.classes[d])} - {UNKNOWN}
+    if len(sources) < 2 or len(classes) < 2:
+        problem = f"it needs 2 sources with {FEWEST_LABELS} labels each, and 2 classes among them"
+        remedy = phrase("Add sources or labels, or split a table by a column with {--domain}")
+        raise InputError("compare", problem, remedy, "source")
+    return sources, left_out
+
+
+def _labelled(space: Space, labels: Labels, domains: Sequence[int]) -> Labelled:
+    parts = [
+        (space.positions[d], labels.classes[d], space.placed[d].samples.groups * len(domains) + n)
+        for n, d in enumerate(domains)
+    ]
+    whole = Labelled(*map(np.concatenate, zip(*parts, strict=True)))
+    return whole[whole.classes != UNKNOWN]
+
+
+def _estimates(
+    space: Space,
+    labels: Labels,
+    trials: Sequence[Trial],
+    sources: list[int],
+    targets: list[int],
+    progress: Progress,
+) -> list[list[Estimate]]:
+    """Learners × targets. Each source, as it was held out, calibrates the estimate."""
+    estimator, found = estimator_of(space, labels), []
+    for done, trial in enumerate(trials):
+        progress("Estimating accuracy", done, len(trials))
+        heads = dict(zip(sources, trial.held_out, strict=True))
+        shares = (heads.get(d, trial.head).probabilities(p) for d, p in enumerate(space.positions))
+        answers = [Predictions(own.argmax(1), own.max(1)) for own in shares]
+        found.append([estimator.estimate(d, frozenset(sources), answers) for d in targets])
+    return found
+
+
+def _result(
+    trial: Trial, space: Space, sources: list[int], found: dict[int, OnTarget]
+) -> LearnerResult:
+    def pooled(values: list[float | None]) -> float | None:
+        sizes = [space.placed[d].count for d in found]
+        return (
+            None
+            if None in values or not values
+            else float(np.average(np.array(values), weights=sizes))
+        )
+
+    return LearnerResult(
+        name=trial.name,
+        **spread_of(trial.accuracies),  # type: ignore[arg-type]
+        by_domain={
+            space.entries[d].name: float(a) for d, a in zip(sources, trial.accuracies, strict=True)
+        },
+        strength=trial.strength,
+        weight_decay=trial.decay,
+        inside=pooled([own.inside for own in found.values()]),
+        estimate=pooled([own.estimate for own in found.values()]),
+        by_target={space.entries[d].name: own for d, own in found.items()},
+    )
+
+
+def _gain(right: np.ndarray, before: np.ndarray) -> WithLabels:
+    gains, count = right * 1.0 - before, len(right)
+    half = special.ndtri((1 + LEVEL) / 2) * np.sqrt(count * gains.var() + 1) / count
+    interval = share_interval(float(right.mean()), count)
+    ends = float(gains.mean() - half), float(gains.mean() + half)
+    return WithLabels(count, float(right.mean()), interval, float(before.mean()), ends)

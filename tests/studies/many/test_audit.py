@@ -1,0 +1,211 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as reference
+
+import geneval_core as geneval
+from geneval_core import InputError
+from geneval_core.storage import container as stored
+from geneval_core.studies.audit.design import Strata
+from geneval_core.studies.audit.plan import evaluate_sheet
+from geneval_core.studies.audit.survey import Survey, share_interval
+
+COLUMNS = {"label": "y", "prediction": "p"}
+
+
+@pytest.fixture(scope="module")
+def target(site):
+    """The model leans on a column that has moved, so it misses many positives."""
+    frame = site(1, 700, shift=-1)
+    return frame.assign(p=1 / (1 + np.exp(2 - frame.a - 2 * (frame.c - frame.a / 4))))
+
+
+@pytest.fixture(scope="module")
+def plan(site, target):
+    return geneval.audit(site(0), target.drop(columns="y"), **COLUMNS)
+
+
+def answers_of(plan, column):
+    return {name: column[int(name)] for name in plan.to_label["sample"]}
+
+
+def true_metrics(y, p):
+    said = p > 0.5
+    return {
+        "accuracy": reference.accuracy_score(y, said),
+        "balanced_accuracy": reference.balanced_accuracy_score(y, said),
+        "sensitivity": reference.recall_score(y, said),
+        "specificity": reference.recall_score(y, said, pos_label=0),
+        "ppv": reference.precision_score(y, said),
+        "npv": reference.precision_score(y, said, pos_label=0),
+        "auc": reference.roc_auc_score(y, p),
+        "prevalence": y.mean(),
+    }
+
+
+def redrawn(plan, seed):
+    """The plan under another seed, without placing the data again."""
+    draw = plan.draw
+    order = Strata(draw.strata, draw.stratum_blocks).queue(seed)
+    arrays = {
+        name: getattr(draw, name)[order] for name in ("strata", "predicted", "scores", "groups")
+    }
+    return replace(
+        plan, draw=replace(draw, names=tuple(np.array(draw.names)[order].tolist()), **arrays)
+    )
+
+
+def test_labelling_everything_gives_the_usual_metrics_exactly(plan, target):
+    whole = plan.with_budget(10_000)
+    found = whole.evaluate(answers_of(whole, target.y)).to_dict()
+    assert found["labelled"] == 700 and found["level"] == 0.9
+    for name, value in true_metrics(target.y, target.p).items():
+        own = found["metrics"][name]
+        assert [own["estimate"], *own["interval"]] == pytest.approx([value] * 3), name
+        assert own["site_interval"][0] < value - 0.003
+
+
+@pytest.mark.parametrize("law", ["same", "reversed in part", "noise"])
+def test_the_intervals_cover_whatever_the_law_of_the_label(plan, target, law):
+    noise = np.random.default_rng(0).integers(2, size=700)
+    y = {"same": target.y, "reversed in part": target.y ^ (target.d > 1), "noise": noise}[law] * 1
+    true, covered, widths = true_metrics(y, target.p), [], []
+    for seed in range(500):
+        own = redrawn(plan, seed)
+        found = own.evaluate(
+            {name: y[int(name)] for name in own.samples}, {"accuracy": 0.01}
+        ).metrics
+        covered.append([found[n].interval[0] <= v <= found[n].interval[1] for n, v in true.items()])
+        widths.append(np.ptp(found["accuracy"].interval))
+    assert np.mean(covered, 0).min() >= 0.88 and max(widths) <= 0.17
+    at_random = np.ptp(share_interval(true["accuracy"], 100 / (1 - 100 / 700), False))
+    assert np.mean(widths) < at_random * (0.85 if law == "same" else 1.02)
+
+
+def test_samples_are_drawn_as_often_as_the_plan_says(plan):
+    chances = 1 / plan.draw.stratum_sizes[plan.draw.strata]
+    assert plan.to_label.probability.tolist() == chances[:100].tolist()
+    drawn = pd.Series([name for seed in range(400) for name in redrawn(plan, seed).samples])
+    shares = drawn.value_counts().reindex(plan.draw.names).to_numpy() / 400
+    assert np.std((shares - chances) / np.sqrt(chances * (1 - chances) / 400)) == pytest.approx(
+        1, abs=0.15
+    )
+
+
+def test_patients_widen_the_interval_for_new_ones():
+    right, weights = np.repeat([1.0, 1, 1, 0, 1, 0, 1, 1, 0, 1], 10), np.full(100, 10.0)
+    alone, shared = (
+        Survey(weights, np.zeros(100), groups, 1000).ratio(right, np.ones(100))
+        for groups in (np.arange(100), np.arange(100) // 10)
+    )
+    assert alone.interval == shared.interval
+    assert np.ptp(shared.site_interval) > 0.4 > 2 * np.ptp(alone.site_interval)
+
+
+def test_answers_that_are_withheld_are_counted_and_the_interval_allows_for_them(plan, target):
+    answers, true = answers_of(plan, target.y), true_metrics(target.y, target.p)
+    wrong = [
+        name for name in plan.samples[:-1] if target.y[int(name)] != (target.p[int(name)] > 0.5)
+    ]
+    withheld = answers | dict.fromkeys(wrong[2:], None) | dict.fromkeys(wrong[:2], "blurred")
+    found = plan.evaluate(withheld)
+    assert (found.missing, found.unreadable, found.labelled) == (
+        len(wrong) - 2,
+        2,
+        100 - len(wrong),
+    )
+    assert (
+        found.metrics["accuracy"].interval[0] < true["accuracy"]
+        and "'blurred'" in found.warnings[0]
+    )
+    stopped = plan.evaluate({name: answers[name] for name in plan.samples[:50]})
+    assert stopped.missing == 50 and np.ptp(stopped.metrics["accuracy"].interval) < 0.25
+
+
+def test_what_the_labels_cannot_support_is_null(plan):
+    found = plan.evaluate(dict.fromkeys(plan.samples, 0)).to_dict()["metrics"]
+    assert [name for name in found if not found[name]] == [
+        "balanced_accuracy",
+        "sensitivity",
+        "auc",
+    ]
+    assert not any(plan.evaluate({}).to_dict()["metrics"].values())
+
+
+def test_more_labels_settle_the_question_and_the_threshold_restores_sensitivity(plan, target):
+    true, answers = true_metrics(target.y, target.p)["sensitivity"], dict(enumerate(target.y))
+    first = plan.evaluate(answers, {"sensitivity": 0.8})
+    assert true < 0.6 and first.question.is_above is False and first.threshold.is_assured
+    assert 0.8 < np.mean(target.p[target.y == 1] >= first.threshold.value) < 0.97
+    near = {"sensitivity": first.metrics["sensitivity"].estimate - 0.04}
+    question = plan.evaluate(answers, near).question
+    larger = plan.with_budget(100 + question.more_labels)
+    assert question.is_above is None and larger.samples[:100] == plan.samples
+    assert np.ptp(larger.evaluate(answers).metrics["sensitivity"].interval) / 2 == pytest.approx(
+        0.04, abs=0.012
+    )
+
+
+def test_the_sheet_is_enough_however_it_comes_back(plan, target, tmp_path):
+    answers = answers_of(plan, target.y)
+    sheet = pd.read_csv(io.StringIO(plan.sheet_text(answers)))
+    assert "p" not in sheet and plan.to_label.columns[plan.to_label.isna().all()].tolist() == ["y"]
+    expected = plan.evaluate(answers).to_dict()
+    sheet.sort_values("a").to_csv(tmp_path / "sorted.csv", sep=";", decimal=",", index=False)
+    sheet.assign(y=sheet.y.map({0: "No", 1: "yes"})).to_excel(tmp_path / "words.xlsx", index=False)
+    for name in ("sorted.csv", "words.xlsx"):
+        assert evaluate_sheet(tmp_path / name).to_dict() == expected
+    deleted, blank = (
+        evaluate_sheet(f) for f in (sheet.drop([3, 40]), sheet.assign(y=sheet.y.drop([3, 40])))
+    )
+    assert deleted.missing == blank.missing == 2
+    assert deleted.metrics["accuracy"].interval == pytest.approx(
+        blank.metrics["accuracy"].interval, abs=0.01
+    )
+    stored.save(plan, tmp_path / "plan")
+    assert stored.load(tmp_path / "plan", object).evaluate(answers).to_dict() == expected
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda s: s.drop(columns="audit_key"), "no column 'audit_key'"),
+        (lambda s: s.drop(columns="y"), "no column 'y'"),
+        (lambda s: s.assign(audit_key=s.audit_key.str[:-16]), "data row 1 was changed"),
+        (lambda s: s.assign(audit_key=s.audit_key.str.replace("a1-", "a2-")), "later version"),
+        (lambda s: s.assign(sample=sorted(s["sample"])), "Sort whole rows"),
+        (lambda s: pd.concat([s, s.assign(y=0)]), "two answers"),
+    ],
+)
+def test_a_damaged_sheet_gets_a_message(plan, damage, message):
+    with pytest.raises(InputError, match=message):
+        evaluate_sheet(damage(plan.to_label.assign(y=1)))
+
+
+def test_a_numeric_label_gets_its_errors(site):
+    source, target = (site(seed, 400).assign(y=lambda t: t.a + t.b**2) for seed in (0, 1))
+    plan = geneval.audit(
+        source, target.drop(columns="y").assign(p=target.a + 1), budget=80, **COLUMNS
+    )
+    errors, covered = target.y - target.a - 1, []
+    for own in (redrawn(plan, seed) for seed in range(100)):
+        found = own.evaluate(target.y).metrics
+        true = {"mae": errors.abs().mean(), "rmse": np.sqrt(np.mean(errors**2))}
+        covered.append([found[n].interval[0] <= v <= found[n].interval[1] for n, v in true.items()])
+    assert list(found) == ["mae", "rmse"] and np.mean(covered, 0).min() >= 0.88
+    assert np.ptp(found["mae"].interval) < true["mae"]
+
+
+def test_the_positive_class_can_be_named_and_targets_are_pooled(site, target):
+    words = {0: "well", 1: "ill"}
+    source, unlabelled = site(0).assign(y=lambda t: t.y.map(words)), target.drop(columns="y")
+    halves = {"east": unlabelled[:60], "west": unlabelled[60:120]}
+    plan = geneval.audit(source, halves, positive="ill", budget=120, **COLUMNS)
+    answers = {
+        f"{'east' if n < 60 else 'west'}/{n % 60}": words[y] for n, y in target.y[:120].items()
+    }
+    found = plan.evaluate(answers).metrics["sensitivity"].estimate
+    assert found == pytest.approx(true_metrics(target.y[:120], target.p[:120])["sensitivity"])
