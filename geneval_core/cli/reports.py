@@ -80,7 +80,7 @@ def _print_target(result: Result, target: TargetResult) -> None:
     if target.label_first and target.verdict != "inside":
         say("  Label these first (with the share of the outside samples that each stands for):")
         for pick in target.label_first:
-            say(f"    {wording.pick_name(pick)} ({percent(pick.stands_for)})")
+            say(f"    {pick.label} ({percent(pick.stands_for)})")
 
 
 def _print_subgroups(column: str, subgroups: Sequence[Subgroup]) -> None:

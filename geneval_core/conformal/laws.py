@@ -50,10 +50,12 @@ class Samples:
         name = self.names[sample]
         if self.start is not None and self.end is not None:
             return f"{name}, rows {self.start[sample]} to {self.end[sample] - 1}"
-        if self.lines is not None:
-            # A row with no id is named by its number.
-            return f"line {self.lines[sample]}" if name == str(self.item[sample]) else name
-        return name
+        if self.lines is None:
+            return name
+        file, _, number = name.rpartition(":")
+        if number.isdigit():  # a row's number, which is not what an editor shows
+            return f"{file}, " * bool(file) + f"line {self.lines[sample]}"
+        return f"{name} (line {self.lines[sample]})"
 
     def __len__(self) -> int:
         return len(self.names)
@@ -128,7 +130,6 @@ class Laws:
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     failed: int = 0  # samples whose fit failed; their views and θ are NaN, which is never inside
-    position: np.ndarray | None = None  # a row as a point; if given, the views need no scaling
     ways: np.ndarray | None = None  # which way each went farthest, if `reach` has only how far
     # More views, each a number a sample that grows with how unusual it is. One that has
     # the name of a view is scored in that view's place.

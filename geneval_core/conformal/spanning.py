@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import distance
 
 PICKS = 5
 _MOST_CANDIDATES, _MOST_AXES = 600, 48
@@ -19,6 +18,7 @@ class Pick:
     start: int | None
     end: int | None
     stands_for: float
+    label: str  # as a person finds it in their file
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,12 @@ class Candidates:
         chosen = outside[self.samples]
         if not chosen.any():
             return []
-        samples, points = self.samples[chosen], self.points[chosen]
-        apart = distance.cdist(points, points, "sqeuclidean")
+        samples, points = self.samples[chosen], self.points[chosen].astype(float)
+        products = points @ points.T
+        apart = (products.diagonal()[:, None] + products.diagonal() - 2 * products).clip(0)
         left = np.full(len(points), np.inf)
         picked: list[int] = []
-        while len(picked) < PICKS and left.any():
+        while len(picked) < PICKS and left.max() > 1e-9:
             picked.append(int(np.minimum(apart, left).sum(1).argmin()))
             left = np.minimum(left, apart[picked[-1]])
         shares = np.bincount(apart[picked].argmin(0), minlength=len(picked)) / len(points)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 
 from geneval_core.conformal import LABEL_LAW, rules
 from geneval_core.conformal.concept import CHANGED, SAME
-from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
 from geneval_core.kinds.registry import form_of
@@ -276,12 +275,6 @@ def subgroup_sentence(column: str, subgroups: Sequence[Subgroup]) -> str:
         f"Where {column} is {worst.value}, {percent(worst.inside)} is inside, against "
         f"{percent(rest)} of the rest. That is more than chance allows."
     )
-
-
-def pick_name(pick: Pick) -> str:
-    if pick.start is None or pick.end is None:
-        return pick.sample
-    return f"{pick.sample}, rows {pick.start} to {pick.end - 1}"
 
 
 def advice(target: TargetResult) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from geneval_core.studies.monitor import Stream
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 
@@ -22,10 +21,6 @@ class Period:
     samples: int
     inside: float
     expected: tuple[float, float]
-
-
-def stream_of(result: Result, number: int) -> Stream:
-    return Stream.before(result).after(result, number)
 
 
 def sample_dates(scored: Scored) -> pd.DatetimeIndex | None:

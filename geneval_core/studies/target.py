@@ -195,7 +195,13 @@ def _label_first(judge: Judge, scored: Scored) -> tuple[Pick, ...]:
         return None if rows is None else int(rows[sample])
 
     return tuple(
-        Pick(samples.names[sample], row(samples.start, sample), row(samples.end, sample), share)
+        Pick(
+            samples.names[sample],
+            row(samples.start, sample),
+            row(samples.end, sample),
+            share,
+            samples.label(sample),
+        )
         for sample, share in picks(judge, scored)
     )
 
