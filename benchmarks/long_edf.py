@@ -49,7 +49,7 @@ def measure(source, target):
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return (
         found["verdict"],
-        f"{found['n']:,}",
+        f"{found['samples']:,}",
         f"{peak:,.0f}",
         f"{usage.ru_utime + usage.ru_stime:.0f}",
     )

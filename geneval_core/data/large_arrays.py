@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import mmap
 import tempfile
-from typing import IO, Any
+from typing import IO, Any, ClassVar, cast
+from weakref import WeakSet
 
 import numpy as np
 
@@ -16,12 +17,17 @@ MOST_BYTES_IN_MEMORY = 2**25
 
 
 class OnDisk(np.memmap):
-    """Gives its pages back whenever it is indexed, so that a pass in batches stays small."""
+    """Indexing any such array gives back the pages of all, so that a pass in batches stays small.
+
+    All, because torch reads a signal's values directly while NumPy looks up their times.
+    """
+
+    maps: ClassVar[WeakSet[mmap.mmap]] = WeakSet()
 
     def __getitem__(self, index: Any) -> Any:
         found = np.asarray(self)[index]
-        if isinstance(self.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-            self.base.madvise(mmap.MADV_DONTNEED)
+        for pages in list(self.maps) if hasattr(mmap, "MADV_DONTNEED") else ():
+            pages.madvise(mmap.MADV_DONTNEED)
         return found
 
 
@@ -53,4 +59,6 @@ class Stack:
         if self.file is None:
             return np.concatenate(self.blocks)
         with self.file:
-            return OnDisk(self.file, self.dtype, "r", shape=self.shape)
+            array = OnDisk(self.file, self.dtype, "r+", shape=self.shape)  # torch wants it writable
+        OnDisk.maps.add(cast(mmap.mmap, array.base))
+        return array

@@ -117,3 +117,9 @@ def test_a_hidden_sheet_is_listed_and_not_read(tmp_path):
     assert [(item.name, item.reason) for item in table.skipped] == [
         ("a, sheet Old", "it is hidden")
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_a_column_of_true_minus_signs_is_not_taken_for_another_encoding(tmp_path, encoding):
+    frame = table_of(tmp_path, "a.csv", ("x,n\n" + "−0.5,1\n" * 30).encode(encoding)).frame
+    assert frame["x"].tolist() == ["−0.5"] * 30

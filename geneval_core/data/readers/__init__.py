@@ -19,7 +19,6 @@ from geneval_core.data.readers import (
     labview,
     matlab,
     numpy_files,
-    oscilloscope,
     parquet,
     physionet,
     spreadsheet,
@@ -46,7 +45,6 @@ READERS: tuple[Reader, ...] = (
     json_records.READER,
     labview.READER,
     toa5.READER,
-    oscilloscope.READER,
     delimited.READER,  # it takes the rest, and refuses what it does not understand
 )
 SUFFIXES = frozenset(suffix for reader in READERS for suffix in reader.suffixes)

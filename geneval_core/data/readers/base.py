@@ -22,8 +22,13 @@ from geneval_core.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 BYTES_A_NUMBER = 8
-_ANY_MESS = 10  # the library expects prose, and would find a table's punctuation too much
+_ANY_MESS = 10  # a table has more punctuation than the library's default lets through
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+def plain_share(text: str) -> float:
+    """Of the characters that a table's digits, separators and line ends are among."""
+    return len(re.sub(r"[^\t\n\r -~]", "", text)) / max(len(text), 1)
 
 
 @dataclass(frozen=True)
@@ -67,13 +72,10 @@ class Content:
         part = next((part for part in parts if not part.isascii()), b"")
         while part[-1:] > b"\x7f" and (more := self.stream.read(2)):  # to a character's end
             part += more
-        found = from_bytes(
-            part or self.magic,
-            cp_isolation=ENCODINGS,
-            threshold=_ANY_MESS,
-            preemptive_behaviour=False,
-        ).best()
-        return found and found.encoding.replace("utf_8", "utf_8_sig")
+        found = from_bytes(part or self.magic, cp_isolation=ENCODINGS, threshold=_ANY_MESS)
+        # The library ranks by what suits prose, and takes a column of −1 for mojibake.
+        best = max(found, key=lambda match: plain_share(str(match)), default=None)
+        return best and best.encoding.replace("utf_8", "utf_8_sig")
 
     @cached_property
     def head(self) -> str:

@@ -22,17 +22,19 @@ _DAILY_TOTAL = "CLOSED_LOOP_AUTO_INSULIN"  # written as a bolus at midnight
 
 
 def accepts(header: Sequence[str]) -> bool:
-    return {"Index", "Date", "Time"} <= set(header) and bool(named(_GLUCOSE, header))
+    return {"index", "date", "time"} <= {name.lower() for name in header} and bool(
+        named(_GLUCOSE, header)
+    )
 
 
 def read(table: Table) -> Table:
-    frame = table.frame
+    frame, time = table.frame, str(named("^time$", table.frame))
     # The line that opens a section names the device where the date and the time would be.
-    is_row = frame["Time"].astype("string").str.match(r"\d\d?:\d\d").fillna(False).to_numpy(bool)
-    frame = frame.assign(Time=frame["Time"].where(is_row))
-    is_dose = is_row & (frame.get("Bolus Source", frame["Time"]) != _DAILY_TOTAL).to_numpy(bool)
+    is_row = frame[time].astype("string").str.match(r"\d\d?:\d\d").fillna(False).to_numpy(bool)
+    frame = frame.assign(**{time: frame[time].where(is_row)})
+    is_dose = is_row & (frame[named("^Bolus Source", frame) or time] != _DAILY_TOTAL).to_numpy(bool)
     inputs = diabetes.inputs_of(frame, _INPUTS)
     inputs = [replace(item, values=np.where(is_dose, item.values, np.nan)) for item in inputs]
     opening = [line for line in table.declared.title if line.startswith("---")]
     table, glucose = replace(table, frame=frame), str(named(_GLUCOSE, frame))
-    return diabetes.glucose_table(table, "Time", glucose, is_row, inputs, "".join(opening[:1]))
+    return diabetes.glucose_table(table, time, glucose, is_row, inputs, "".join(opening[:1]))

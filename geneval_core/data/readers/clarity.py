@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from geneval_core.data.categories import as_categories
 from geneval_core.data.domain import Table
 from geneval_core.data.readers import diabetes
 from geneval_core.data.readers.diabetes import Input, named
 
-_TIME = r"[YJA]{4}-MM-\w\w ?T?hh:mm:ss"
+_TIME = r"[YJA]{4}\W?MM.*hh\W?mm"
 _GLUCOSE = rf"\(({diabetes.GLUCOSE_UNIT})\)"
 _PATIENT = r"pa[tcz]i[eë]nt"
 _INPUTS = {diabetes.INSULIN: r"insul.*\(", diabetes.CARBOHYDRATES: r"\(g(ra\w*)?\)"}
@@ -28,8 +29,9 @@ def read(table: Table) -> Table:
     inputs = diabetes.inputs_of(frame, _INPUTS)
     # The event's type and subtype follow the time. A calibration has a glucose value too.
     described = frame.columns[frame.columns.get_loc(time) + 1 : frame.columns.get_loc(glucose)]
-    if len(described) and len(usual := frame[described[0]][is_reading].mode()):
-        is_reading = is_reading & frame[described[0]].isin(usual[:1]).to_numpy()
+    if len(described) and is_reading.any():
+        types = as_categories(frame[described[0]])[0]
+        is_reading = is_reading & (types == np.bincount(types[is_reading] + 1).argmax() - 1)
     if len(described) > 1 and inputs and (insulin := inputs[0]).meaning == diabetes.INSULIN:
         subtype = frame[described[1]].astype("string").fillna("")
         is_long = subtype.str.contains(diabetes.LONG_ACTING, case=False).to_numpy(bool)

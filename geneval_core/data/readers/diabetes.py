@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from geneval_core.data.cells import LARGEST_VALUE
 from geneval_core.data.clocks import row_times
 from geneval_core.data.domain import Declared, Table
 from geneval_core.data.readers.signals import pseudonym
@@ -30,13 +32,21 @@ class Input:
 
 
 def named(pattern: str, names: Iterable[str]) -> str | None:
-    return next((name for name in names if re.search(pattern, name, re.IGNORECASE)), None)
+    return next(
+        (
+            name
+            for name in names
+            if re.search(pattern, unicodedata.normalize("NFKC", name), re.IGNORECASE)
+        ),
+        None,
+    )
 
 
 def amounts(column: pd.Series) -> np.ndarray:
     """No dose or meal is in the thousands, so 2,500 is two and a half."""
-    cells = column.astype("string").str.replace(",", ".")
-    return pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    cells = column.astype("string").str.normalize("NFKC").str.replace(",", ".")
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.where(np.abs(values) < LARGEST_VALUE, values, np.nan)
 
 
 def inputs_of(frame: pd.DataFrame, patterns: Mapping[str, str]) -> list[Input]:

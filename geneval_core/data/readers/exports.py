@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from geneval_core.data.domain import Table
-from geneval_core.data.readers import carelink, clarity, libreview, nightscout
+from geneval_core.data.readers import carelink, clarity, libreview, nightscout, oscilloscope
 
 # Each module has `accepts(header)` and `read(table)`.
-EXPORTS = (clarity, libreview, carelink, nightscout)
+EXPORTS = (clarity, libreview, carelink, nightscout, oscilloscope)
 
 
 def is_known_header(cells: Sequence[str]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from geneval_core.data.readers.base import Content
+from geneval_core.data.readers.base import Content, plain_share
 
 _AS_CSV = "Save its data as CSV, Parquet or xlsx"
 _BINARY = {
@@ -26,6 +26,7 @@ _TEXT = {
     "HTML": r"\A\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|table|meta)\b",
     "XML": r"\A\s*<(\?xml|!--|!doctype|[a-z][\w:.-]*(\s+[\w:.-]+\s*=[^>]*)?/?>\s*(<|$))",
     "ARFF": r"^@(relation|problemname)\s",
+    "JSON with other text before it": r'\A(.*\n){1,3}\s*(\[\s*)?\{\s*"[^"]+"\s*:',
     "RTF": r"\A\{\\rtf",
     "LaTeX": r"^\\(documentclass|begin\{)",
     "an SQL script": r"^(create table|insert into)\s+\S+\s*(\(|values|if not)",
@@ -42,7 +43,8 @@ def require_table_text(content: Content) -> None:
     binary = (name for name, mark in _BINARY.items() if re.match(mark, content.magic, re.DOTALL))
     if name := next(binary, None):
         content.refuse(f"this is {name}, which is not read as a table", _AS_CSV)
-    if content.magic.strip() and not _has_structure(content.head):
+    # Nearly any bytes decode as UTF-16, but then hardly any of them as digits or separators.
+    if content.magic.strip() and plain_share(content.head[:20_000]) < 0.1:
         problem = (
             "it is binary data: neither text in UTF-8, UTF-16 or Windows-1252 nor a known format"
         )
@@ -52,9 +54,3 @@ def require_table_text(content: Content) -> None:
     for name, mark in _TEXT.items():
         if re.search(mark, content.head[:20_000], re.IGNORECASE | re.MULTILINE):
             content.refuse(f"this is {name}, which is not read as a table", _AS_CSV)
-
-
-def _has_structure(head: str) -> bool:
-    """Nearly any bytes decode as UTF-16, but then hardly any of them as digits or separators."""
-    head = head[:20_000]
-    return len(re.findall(r"[\t\n -~]", head)) > 0.1 * len(head)

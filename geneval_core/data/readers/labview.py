@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ def _read(content: Content) -> Table:
 
     separator = "," if re.search(r"^Separator,", content.head, re.MULTILINE) else "\t"
     with content.text() as text:
-        # Older files have decimal commas without saying so. A spreadsheet pads the empty lines.
+        # Older files have decimal commas without saying so.
         lines = (line.replace(",", ".") if separator == "\t" else line for line in text)
         found = read_lines(_unpadded(lines, separator), separator)
     parts = [
@@ -36,8 +38,10 @@ def _read(content: Content) -> Table:
     return replace(table, declared=Declared(_TIME, names, units=parts[0][1] | {_TIME: "s"}))
 
 
-def _unpadded(lines: Any, separator: str) -> Any:
-    return ("\n" if not line.strip(f"{separator}\n ") else line for line in lines)
+def _unpadded(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """One empty line parts two segments, however it is padded or repeated."""
+    for is_empty, own in groupby(lines, key=lambda line: not line.strip(f"{separator}\n ")):
+        yield from ["\n"] if is_empty else (line.rstrip(" \n") + "\n" for line in own)
 
 
 def _segment(content: Content, segment: dict[str, Any]) -> tuple[pd.DataFrame, dict[str, str]]:

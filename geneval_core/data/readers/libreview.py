@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geneval_core.data.cells import holds_dates
 from geneval_core.data.domain import Table
 from geneval_core.data.readers import diabetes
 from geneval_core.data.readers.diabetes import named
@@ -23,15 +24,16 @@ _INPUTS = {
 
 
 def accepts(header: Sequence[str]) -> bool:
-    """The time comes before the record's type, and the automatic readings after it."""
-    kind = named(_RECORD_TYPE, header[1:])
-    return bool(kind and named(diabetes.GLUCOSE_UNIT, header[header.index(kind) + 1 :][:1]))
+    return bool(named(_RECORD_TYPE, header) and named(diabetes.GLUCOSE_UNIT, header))
 
 
 def read(table: Table) -> Table:
     frame = table.frame
-    at = frame.columns.get_loc(named(_RECORD_TYPE, frame.columns[1:]))
-    time, glucose = frame.columns[[at - 1, at + 1]]
+    # Its names are in the account's language. The automatic readings far outnumber the scans.
+    measured = [name for name in frame if named(diabetes.GLUCOSE_UNIT, [name])]
+    glucose = named("histor|verlauf", measured) or max(measured, key=lambda n: frame[n].count())
+    before = frame.columns[frame.columns.get_loc(named(_RECORD_TYPE, frame)) - 1]
+    time = next((name for name in (before, *frame) if holds_dates(frame[name])), before)
     serial = named("seri|série", frame)
     patient = min(frame[serial].dropna().astype(str), default="") if serial else ""
     inputs = diabetes.inputs_of(frame, _INPUTS)
