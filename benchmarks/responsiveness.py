@@ -1,12 +1,17 @@
 """How long a person waits in the dashboard, in Chromium.
 
-Usage: python -m benchmarks.responsiveness [REPEATS] [start|examples|pages]
+Usage: python -m benchmarks.responsiveness [REPEATS] [PART] [PYTHON]
+
+PART is start, examples or pages, which `rows` or `recordings` may follow.
+PYTHON is the interpreter of another installed version, whose pages are then timed too.
 """
 
+import os
+import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,40 +20,49 @@ from playwright.sync_api import expect
 from benchmarks.table import print_table
 from geneval_core.runs.examples import worked_examples
 from tests.support.browsing import (
+    IS_DRAWN,
     Server,
     launched,
-    name_paths,
     new_context,
-    open_page,
-    run_check,
     settle,
 )
 from tests.support.made_tables import patients, shuffled
 from tests.support.plants import PLANTS, record
 
 SAMPLES, SECONDS_OF_READING, PATIENCE_MS = 100_000, 5, 300_000
-PAGES = ("Equations", "Violations", "Verdict")
+PAGES = ("Verdict", "Equations", "Violations")
 BARE_STREAMLIT = (
     *("streamlit", "run", "bare.py", "--server.headless=true", "--server.address=127.0.0.1"),
     *("--browser.gatherUsageStats=false", "--server.fileWatcherType=none", "--server.port"),
 )
-# The page has its title, its script has ended, and every chart of it is drawn.
-DRAWN = """title => document.querySelector("h1")?.textContent.startsWith(title)
-    && document.querySelector("[data-testid=stApp]").dataset.testScriptState == "notRunning"
-    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
-    && [...document.querySelectorAll("[data-testid=stPlotlyChart]")]
-        .every(chart => chart.querySelector(".cartesianlayer"))"""
+BARE_SCRIPT = (
+    "import streamlit as st; st.navigation([st.Page(lambda p=p: st.title(p), title=p, url_path=p) "
+    f"for p in {('Start', *PAGES)}], position='top').run()"
+)
+CHECK = """
+from pathlib import Path
+from geneval_core.runs import job, store, worker
+from geneval_core.settings import Settings
+sides = ((Path(f"{name}.parquet"),) for name in ("source", "target"))
+worker.work(run := store.Run.create(job.Job(*sides, Settings())))
+print(run.id)
+"""
+TITLED = 'document.querySelector("h1")?.textContent.startsWith(title)'
+DRAWN = f"title => {TITLED} && {IS_DRAWN}"
+MAPPED = f'title => {TITLED} && (document.querySelector(".st-key-map .point") || {IS_DRAWN})'
+VERSIONS = {"This version": sys.executable}
+VERSIONS |= {word: word for word in sys.argv[1:] if Path(word).is_file()}
 
 
 @contextmanager
-def fresh_dashboard(browser, *command):
+def fresh_dashboard(browser, *command, **options):
     """A tab on its first page, the seconds from the command until then, and a folder."""
     with tempfile.TemporaryDirectory() as scratch, new_context(browser) as own:
         own.set_default_timeout(PATIENCE_MS)
         tab, folder = own.new_page(), Path(scratch)
-        (folder / "bare.py").write_text("import streamlit\nstreamlit.title('Bare')")
+        (folder / "bare.py").write_text(BARE_SCRIPT)
         began = time.perf_counter()
-        with Server(folder, *command) as server:
+        with Server(folder, *command, **options) as server:
             tab.goto(server.address)
             until(tab, "() => document.querySelector('h1')")
             yield tab, time.perf_counter() - began, folder
@@ -66,7 +80,7 @@ def timed(click, *awaited):
 
 
 def summary(seconds):
-    return f"{np.median(seconds):.1f} s ({min(seconds):.1f}–{max(seconds):.1f})"
+    return f"{np.median(seconds):.2f} s ({min(seconds):.2f}–{max(seconds):.2f})"
 
 
 def start(browser, repeats):
@@ -100,28 +114,57 @@ def pages(browser, repeats):
         return record(PLANTS["Duffing"], count, seed, rows=100, scale={"k": factor})
 
     makers = {
-        "Table rows": lambda: (patients(5000, 0), shuffled(patients(SAMPLES, 1), "weight", 0)),
-        "Recordings of 100 rows": lambda: (recordings(400, 0, 1), recordings(SAMPLES, 1, 1.2)),
+        "rows": lambda: (patients(5000, 0), shuffled(patients(SAMPLES, 1), "weight", 0)),
+        "recordings": lambda: (recordings(400, 0, 1), recordings(SAMPLES, 1, 1.2)),
     }
-    rows = []
-    for name, make in makers.items():
-        with fresh_dashboard(browser) as (tab, _, folder):
-            paths = folder / "source.parquet", folder / "target.parquet"
-            for frame, path in zip(make(), paths, strict=True):
-                frame.to_parquet(path)
-            open_page(tab, "Data")
-            name_paths(tab, *paths)
-            run_check(tab)
-            expect(tab.locator(".ge-card")).to_contain_text(f"{SAMPLES:,} samples")
-            rounds = [[visit(tab, page) for page in PAGES] for _ in range(repeats + 1)]
-        for page, (first, *later) in zip(PAGES, np.array(rounds).T, strict=True):
-            rows.append((name, page, f"{first:.1f} s", summary(later)))
-    print_table([f"{SAMPLES:,} simulated", "To the page", "First change", "Later ones"], rows)
+    for name in [name for name in makers if name in sys.argv] or makers:
+        with ExitStack() as stack:
+            data, tabs = makers[name](), {}
+            tabs["One-line app"] = stack.enter_context(fresh_dashboard(browser, BARE_STREAMLIT))[0]
+            for version, python in VERSIONS.items():
+                tab, _, folder = stack.enter_context(fresh_dashboard(browser, python=python))
+                tab.goto(f"{tab.url}?run={checked(python, data, folder)}")
+                settle(tab)
+                tabs[version] = tab
+            # By turns, so that all meet the same load.
+            rounds = [
+                [[visit(tab, page) for tab in tabs.values()] for page in PAGES]
+                for _ in range(repeats + 1)
+            ]
+            expect(tabs["This version"].get_by_text(f"of the {SAMPLES:,} samples")).to_be_visible()
+            rounds = np.array(rounds)  # rounds × pages × tabs × (map, whole page)
+        bare = np.median(rounds[1:, :, 0, 1])
+        rows = [("The map", "This version", *rounds[:, 0, 1, :1].T)]
+        for p, page in enumerate(PAGES):
+            rows += [(page, version, rounds[:, p, t, 1]) for t, version in enumerate(tabs) if t]
+        rows.append(("Any", "One-line app", rounds[:, :, 0, 1].mean(1)))
+        print_table(
+            [f"{SAMPLES:,} simulated {name}", "", "First", "Later", "Later, in one-line apps"],
+            [
+                (*names, f"{first:.2f} s", summary(later), f"{np.median(later) / bare:.1f}×")
+                for *names, (first, *later) in rows
+            ],
+        )
+
+
+def checked(python, data, folder):
+    """The id of a finished run in that folder's dashboard."""
+    for frame, name in zip(data, ("source", "target"), strict=True):
+        frame.to_parquet(folder / f"{name}.parquet")
+    environment = os.environ | {"GENEVAL_HOME": str(folder / "home")}
+    command = [python, "-c", CHECK]
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
 
 
 def visit(tab, page):
+    """The seconds until the map has its points, if there is one, and until all is drawn."""
     settle(tab)
-    return timed(tab.get_by_role("link", name=page).first, DRAWN, page)
+    link, began = tab.get_by_role("link", name=page).first, time.perf_counter()
+    link.dispatch_event("click")
+    until(tab, MAPPED, page)
+    mapped = time.perf_counter() - began
+    until(tab, DRAWN, page)
+    return mapped, time.perf_counter() - began
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from geneval_core.kinds.fundus import measuring as fundus
 from geneval_core.kinds.recordings import measuring, windows
 from geneval_core.runs import storage, worker
 from geneval_core.runs.commands import repeating_commands
+from geneval_core.runs.draft import Draft, draft_file, new_draft_id
 from geneval_core.runs.job import Job
 from geneval_core.runs.store import Run
 from geneval_core.runs.uploads import new_upload_folder
@@ -163,3 +164,16 @@ def test_the_command_repeats_the_run(tmp_path, monkeypatch, capsys):
             main()
     repeated = json.loads(capsys.readouterr().out)["targets"]
     assert repeated == stored.load(run.result_file, object).to_dict()["targets"]
+
+
+def test_deleting_a_run_takes_its_draft_unless_that_is_open():
+    for is_open in (True, False):
+        folder, file = new_upload_folder("source"), draft_file(new_draft_id())
+        folder.mkdir(parents=True)
+        run, draft = Run.create(Job((folder,), (folder,), Settings())), Draft()
+        draft.inputs["source"].folder = str(folder)
+        for path in (file, run.draft_file):
+            draft.save(path)
+        assert json.loads(file.read_text())["format"] == 2
+        storage.delete_run(run, file if is_open else None)
+        assert folder.exists() == file.exists() == is_open
