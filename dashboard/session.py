@@ -27,6 +27,7 @@ class Tab:
     address: dict[str, str]
     opened: set[str]  # the ids of runs
     page: str = ""
+    visit: int = 0  # counts the changes of page
     next_page: str | None = None
     refusals: list[InputError] = field(default_factory=list)  # of actions, until they are shown
     controls: dict[str, tuple[Any, Callable[[Any], None]]] = field(default_factory=dict)

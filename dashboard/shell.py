@@ -46,7 +46,7 @@ def show() -> None:
         tab.next_page = None
     elif tab.next_page:
         st.switch_page(pages[tab.next_page], query_params=tab.address)
-    tab.page = page.url_path
+    tab.page, tab.visit = page.url_path, tab.visit + (tab.page != page.url_path)
     session.show_address()
     while tab.refusals:
         widgets.error(tab.refusals[0])

@@ -21,7 +21,7 @@ def show_equations(view: View) -> None:
 
     sides, found = (view.result.source.scored, view.scored), recoveries(view)
     marked, states = marked_terms(found[0], view.target), list(found[0].equations)
-    if view.plots[len(view.plots) - len(view.form.plots)] != "equations":
+    if view.form.plots[0] != "equations":
         widgets.heading("The equations")
     if len(states) > _ABOVE_THE_FOLD:
         states = list(dict.fromkeys([state for state, _ in marked if state in states] + states))

@@ -28,6 +28,7 @@ _UNSAID = ""
 def model_job(view: View) -> Job:
     """The run's job, with what was chosen on this page, or else what its columns' names say."""
     job, choices, columns = view.job, view.run.choices(), _columns(view.run.id)
+    choices["label"] = session.tab().address.get("label")
     latest = view.run.follow_up("accuracy")
     earlier = latest.job() if latest else job  # an earlier version kept the choices only there
     roles = {}

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from geneval_core.errors import InputError
 from geneval_core.runs.job import Origin, saved_bound
 from geneval_core.settings import Settings
 from geneval_core.simulators.catalogue import Simulation
 
-from .. import warming
+from .. import session, warming
 from ..components import widgets
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from geneval_core.studies.preview import Plan
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 50, 60
+_NOT_IN_A_PLAN = ("alpha", "score", "rule", "device", "scheduler")
 _planner = ThreadPoolExecutor(1)
 
 
@@ -35,10 +37,15 @@ def columns_of(labels: tuple[Path, ...]) -> tuple[str, ...]:
 
 def plan_of(
     sources: tuple[Origin, ...], targets: tuple[Origin, ...], settings: Settings
-) -> Future[Plan]:
+) -> Future[Plan | InputError]:
     """It takes a fit, so it is made beside the page, which stays free for the next click."""
-    settings = replace(settings, scheduler=None)
-    return _plan(_identity(sources + targets), settings, _paths(sources), _paths(targets))
+    judging = {name: getattr(Settings(), name) for name in _NOT_IN_A_PLAN}
+    settings, kept = replace(settings, **judging), session.tab().passing
+    plan = _plan(_identity(sources + targets), settings, _paths(sources), _paths(targets))
+    if (earlier := kept.get("plan", plan)) is not plan:
+        earlier.cancel()  # if it has not begun
+    kept["plan"] = plan
+    return plan
 
 
 def show_preview(preview: Preview, role: str, window: int | None) -> None:
@@ -87,10 +94,16 @@ def _label_columns(identity: str, _files: tuple[Path, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for file in _files for name in label_columns(file)))
 
 
-@st.cache_resource(max_entries=16, show_spinner=False)
+@st.cache_resource(max_entries=16, show_spinner=False, validate=lambda plan: not plan.cancelled())
 def _plan(
     identity: str, settings: Settings, _sources: list[Path], _targets: list[Path]
-) -> Future[Plan]:
+) -> Future[Plan | InputError]:
     from geneval_core.studies.preview import planned_choices
 
-    return _planner.submit(planned_choices, _sources, _targets, settings)
+    def plan() -> Plan | InputError:
+        try:
+            return planned_choices(_sources, _targets, settings)
+        except InputError as error:  # a copy, since its traceback would keep the data in memory
+            return InputError.from_json(error.to_json())
+
+    return _planner.submit(plan)

@@ -21,13 +21,13 @@ from ..components.uploads import size_text
 from ..messages import failure_of
 from ..view import View, labelled_check, stored_result
 
-_A_PAGE = 50
+_A_PAGE, _UNREADABLE = 50, "Unreadable"
 _STOPPED = (CANCELLED, FAILED)
 
 
 def show() -> None:
     tab = session.tab()
-    show_header("Runs", tab.run)
+    show_header("Runs", tab.run if tab.run and _name(tab.run) != _UNREADABLE else None)
     warming.wait_for_studies()
     # Other people may use a shared server, so there a tab sees only the runs that it has opened.
     runs = [run for run in storage.stored_runs() if not is_shared() or run.id in tab.opened]
@@ -89,7 +89,7 @@ def _name(run: Run) -> str:
     try:
         return run.name()
     except InputError:
-        return "Unreadable"
+        return _UNREADABLE
 
 
 def _state(run: Run) -> str:

@@ -40,16 +40,22 @@ def busy_cores(server):
     return hold
 
 
-@pytest.fixture
-def page(chromium, server):
-    """A new tab. It fails the test if a page raises, or asks for anything from elsewhere."""
-    context, address = new_context(chromium), server.address
+@pytest.fixture(scope="session")
+def context(chromium):
+    """One for all tests, so that Streamlit's scripts are compiled once. Tabs share no state."""
+    context = new_context(chromium)
     context.set_default_timeout(PATIENCE_MS)
-    tab, requested = context.new_page(), []
+    return context
+
+
+@pytest.fixture
+def page(context, server):
+    """A new tab. It fails the test if a page raises, or asks for anything from elsewhere."""
+    tab, requested, own = context.new_page(), [], (server.address, "data:", "blob:")
     tab.on("request", lambda request: requested.append(request.url))
-    tab.goto(address)
+    tab.goto(server.address)
     settle(tab)
     yield tab
     assert tab.get_by_test_id("stException").count() == 0
-    assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []
-    context.close()
+    assert [url for url in requested if not url.startswith(own)] == []
+    tab.close()

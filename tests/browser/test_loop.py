@@ -33,18 +33,19 @@ FORM = """() => [...document.querySelector("[data-testid=stMain]").querySelector
 
 
 def form_of(page):
-    expect(page.get_by_text("Samples: windows of 200 rows")).to_be_visible()
+    expect(page.get_by_text("One sample: 200 rows").first).to_be_visible()
     settle(page)
     return page.evaluate(FORM)
 
 
 def test_the_form_outlasts_a_run_a_reload_and_a_restart(page, server, files):
     open_page(page, "Data")
-    upload(page, files / "healthy.csv", files / "worn.csv")
+    upload(page, files / "healthy.csv")
+    choose(page, "Method", "sindy")
+    add_files(page, "Files of the target", files / "worn.csv")
     choose(page, "Template", "My own equations")
     enter(page, "The template, as TOML", TEMPLATE)
     choose(page, "Template", "None")
-    choose(page, "Method", "sindy")
     choose(page, "Inputs", "v")
     page.keyboard.press("Escape")
     page.get_by_text("More options").click()

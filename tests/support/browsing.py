@@ -22,6 +22,7 @@ def chromium_path():
 def launched():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
+        quiet.append("--disable-gpu")  # an emulated one costs more than drawing without it
         yield playwright.chromium.launch(executable_path=chromium_path(), args=quiet)
 
 
@@ -80,7 +81,7 @@ IS_DRAWN = """document.querySelector("[data-testid=stApp]")?.dataset.testScriptS
 
 
 def new_context(browser, **options):
-    context = browser.new_context(**{"viewport": VIEWPORT} | options)
+    context = browser.new_context(**{"viewport": VIEWPORT, "reduced_motion": "reduce"} | options)
     context.add_init_script(_WATCH_REQUESTS)
     return context
 
@@ -89,7 +90,7 @@ def settle(page):
     """Until the page has answered the last step, and is drawn."""
     frame = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
     page.evaluate(frame)
-    page.wait_for_function(f"() => !window.requested && {IS_DRAWN}", polling=25)
+    page.wait_for_function(f"() => !window.requested && {IS_DRAWN}", polling=50)
     page.evaluate(frame)
 
 
@@ -153,7 +154,7 @@ def choose(page, label, text):
     settle(page)
     box.click()
     box.fill(text)
-    page.get_by_role("option").filter(has_text=text).first.click()
+    page.locator("[role=option]").filter(has_text=text).first.click()
     settle(page)
 
 
