@@ -36,7 +36,9 @@ def wait_for_tables() -> None:
 
 def wait_for_studies() -> None:
     """Before any data or result is read."""
-    finish(warm_up()[1])
+    if not (studies := warm_up()[1]).done():
+        with st.spinner("Loading the libraries, once…"):
+            finish(studies)
 
 
 def finish(work: Future[Any]) -> None:

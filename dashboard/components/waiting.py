@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from geneval_core.errors import InputError
 from geneval_core.runs.job import Job
 from geneval_core.runs.store import DONE, FAILED, RUNNING, WAITING, Run
 
@@ -29,8 +30,14 @@ def finished_run(title: str) -> View | None:
         return None
     check = labelled_check(run, tab.address)
     if check.status().state == DONE:
-        view = View.of(run, check, tab.address)
-        show_header(title, run, view)
+        view = None
+        try:
+            view = View.of(run, check, tab.address)
+        except InputError as error:
+            show_header(title, run)
+            widgets.error(error)
+        else:
+            show_header(title, run, view)
         return view
     show_header(title, run)
     _unfinished(check)

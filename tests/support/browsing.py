@@ -60,17 +60,20 @@ def _listens(port):
 
 
 # The page says that no script is running until the server has begun one, so a test that trusts it
-# clicks into a page that is about to be redrawn. This marks the time from a request to its start.
+# clicks into a page that is about to be redrawn. This marks the time from a request for a script
+# (field 11 of Streamlit's BackMsg) to its end (field 6 of ForwardMsg, unless another follows).
 _WATCH_REQUESTS = """
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (message) {
-    window.requested = true;
+    window.requested ||= message[0] == (11 << 3 | 2);
+    this.onEnd ??= this.addEventListener("message", ({data}) => {
+        const bytes = new Uint8Array(data);
+        let at = 0;
+        while (bytes[at] >> 3 < 3 && bytes[at + 1] < 128) at += 2 + bytes[at + 1];
+        if (bytes[at] == 6 << 3 && bytes[at + 1] != 2) setTimeout(() => window.requested = false);
+    }) ?? true;
     send.call(this, message);
 };
-new MutationObserver(() => {
-    const state = document.querySelector("[data-testid=stApp]")?.dataset.testScriptState;
-    if (state == "running") window.requested = false;
-}).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
 """
 # Widgets and charts load their code late, and move what is below them when they have.
 IS_DRAWN = """document.querySelector("[data-testid=stApp]")?.dataset.testScriptState == "notRunning"
