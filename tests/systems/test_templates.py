@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geneval_core.errors import InputError
-from geneval_core.systems.symbolic import expanded_terms
+from geneval_core.systems.editing import with_terms, with_zeros
+from geneval_core.systems.symbolic import expanded_terms, removable_parameters
 from geneval_core.systems.template import builtin_names, builtin_template, load_template
 from geneval_core.systems.template_file import parse_template
 from tests.support.templates import TANK
@@ -73,3 +74,21 @@ def test_the_expanded_terms_add_up_to_the_equations(name):
         sums[term.equation] += term.evaluate(values)[0] * rest
     for state, equation in template.equations.items():
         assert sums[state] == pytest.approx(equation.evaluate(point | template.parameters, np))
+
+
+def test_edits_keep_comments_and_names_apart():
+    text = (
+        '# mine\nparameters = {added1 = 1, k = 2}\n[equations]\n"a b" = "k*a b"  # note\n'
+        'y = "added1"\n[bounds]\nk = [0, 5]'
+    )
+    edited = with_zeros(with_terms(text, [("a b", "y^2", -0.5), ("y", "1", 3)]), ["k"])
+    template = parse_template(edited, "")
+    assert "# mine" in edited and "# note" in edited
+    assert template.parameters == {"added1": 1, "added2": -0.5, "added3": 3}
+    assert [(t.equation, t.name) for t in expanded_terms(template)] == [("a b", "y^2"), ("y", "1")]
+
+
+def test_only_a_parameter_that_scales_a_term_alone_can_be_removed():
+    text = '[equations]\nx = "(a*b*x - c*x^2)/lag + d*x^3/(k + x)"\n[parameters]\n'
+    text += "\n".join(f"{name} = 1" for name in ("a", "b", "c", "d", "k", "lag"))
+    assert removable_parameters(parse_template(text, "")) == ["c"]

@@ -142,6 +142,12 @@ class Pooled:
         centre = self._moved(self.centre, shared).clip(*limits)
         return replace(self, centre=centre, q=self._moved(self.q, steps), nodes=nodes)
 
+    def with_better_of(self, other: Pooled, inflation: float) -> Pooled:
+        """A step that fails in a few samples, as at a switch of friction, still serves the rest."""
+        takes = other.losses(inflation) < self.losses(inflation)
+        nodes = other.nodes.where(tensor(takes, self.nodes)[:, None, None], self.nodes)
+        return replace(self, q=np.where(takes[:, None], other.q, self.q), nodes=nodes)
+
     def _shortened(self, steps: np.ndarray) -> np.ndarray:
         return steps / np.abs(steps * ~self.linear).max(-1, keepdims=True).clip(min=1)
 
@@ -169,8 +175,8 @@ def fit_pooled(fit: Pooled, rounds: int = _MOST_ROUNDS, rival: Pooled | None = N
             trial = trial.stepped(10 * damping)
         after = trial.objective(inflation)
         fall, behind = before - after, after - rival.objective(inflation) if rival else 0
-        if fall > 0:
-            fit = trial
+        kept = trial if fall > 0 else fit.with_better_of(trial, inflation)
+        fit = kept if kept.objective(inflation) < before else fit
         enough = max(_CONVERGED, behind / _PATIENCE) if fall > 0 else _CONVERGED
         if (abs(fall) < enough and damping < 100) or damping > 1e6:
             break

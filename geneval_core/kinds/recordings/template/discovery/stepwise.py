@@ -15,14 +15,13 @@ from geneval_core.kinds.recordings.template.discovery.criterion import (
 )
 from geneval_core.kinds.recordings.template.discovery.library import Candidate
 from geneval_core.kinds.recordings.template.discovery.score_test import Scored, score_terms
-from geneval_core.kinds.recordings.template.discovery.variant import LOOSE, TIGHT, Key, Variant
+from geneval_core.kinds.recordings.template.discovery.variant import TIGHT, Key, Variant
 from geneval_core.progress import Progress
 from geneval_core.systems.symbolic import removable_parameters
 
-_REFITS = 5  # of the best-ranked terms, a round
+_REFITS = 6  # of the best-ranked terms, a round
 # Of a term's score: another that reaches this may tie with it. A poor fit's scores are rough.
-_NEAR, _NEAR_IF_POOR = 0.99, 0.9
-_NOISE_APART = 1.1  # a loose fit that leaves more times a tight one's variance cannot tie with it
+_NEAR, _NEAR_IF_POOR = 0.995, 0.9
 _REFUTED = 4.0  # Δχ² by which zero must beat the user's guess
 
 
@@ -37,14 +36,15 @@ class Stepwise:
     def grow(self, current: Variant, last_weight: float = TIGHT) -> Variant:
         seen = {frozenset(current.added)}
         while True:
-            trials = self._round(current, seen) if len(current.added) < self.most else []
+            has_room = len(current.added) < self.most and len(seen) <= 2 * self.most
+            trials = self._round(current, seen) if has_room else []
             if trials and self.criterion.beats(best := self.criterion.ties(trials)[0], current):
                 seen.add(frozenset(best.added))
                 if best.may_be_stuck:
                     again = best.restarted().fitted(best if best.is_poor else None)
                     best = best_of([best, again]) if again.is_poor else again
                 best = self.stand_ins(best, [*best.added][-1])[0]
-                current = self.prune(best, [*best.added][:-1]).resized()
+                current = self.prune(best, [*best.added]).resized()
                 seen.add(frozenset(current.added))
             elif current.fit.weight == last_weight:
                 return current
@@ -68,7 +68,7 @@ class Stepwise:
             key = min(waiting, key=wald.__getitem__)
             waiting.remove(key)
             if always or wald[key] < 3 * self.criterion.threshold(current):
-                fewer = current.minus(key).fitted(current)
+                fewer = current.minus(key).challenging(current)
                 current = current if self.criterion.beats(current, fewer) else fewer
         return current
 
@@ -101,13 +101,7 @@ class Stepwise:
         options = [current.with_last(term)]
         for number, found in enumerate(shortlist := _shortlist(near)):
             self.progress(f"Looking for alternatives to {term.term}", number, len(shortlist))
-            trial = fewer.plus(found.candidate, found.estimate)
-            if current.fit.weight == LOOSE or own < current.fit.counts.sum():
-                options.append(trial.fitted(current))
-                continue
-            trial = trial.fitted(current, weight=LOOSE)  # it starts far off, without the term
-            if trial.fit.misfit < _NOISE_APART * current.fit.misfit:
-                options.append(trial.at_weight(TIGHT, current))
+            options.append(fewer.plus(found.candidate, found.estimate).challenging(current))
         return self.criterion.ties(options)
 
     def _round(self, current: Variant, seen: set[frozenset[Candidate]]) -> list[Variant]:
@@ -121,7 +115,6 @@ class Stepwise:
         if self.rounds == 1 and best_of([current, *trials]).may_be_stuck:
             # A missing term can drive the others so far off that it no longer shows from there.
             trials = self._refits(current.restarted(), fresh, trials)
-        # Open gaps can hide a misfit when the parameters amplify a hidden state that hardly moves.
         return [trial for trial in trials if not trial.may_be_stuck] or trials
 
     def _refits(self, start: Variant, terms: list[Candidate], done: list[Variant]) -> list[Variant]:
@@ -132,7 +125,7 @@ class Stepwise:
         for found in _shortlist([s for s in score_terms(start.fit, terms) if s.statistic > least]):
             self.progress(stage, len(trials) + 1, 2 * _REFITS + 1)
             best = best_of(trials) if trials else None
-            trials.append(start.plus(found.candidate, found.estimate).fitted(best))
+            trials.append(start.plus(found.candidate, found.estimate).fitted(best).rescaled())
             if not (trials[-1].is_poor or trials[-1].may_be_stuck) and self.criterion.beats(
                 trials[-1], start
             ):
@@ -149,7 +142,9 @@ def _chi2_from(variant: Variant, values: np.ndarray) -> dict[Key, float]:
 
 
 def _shortlist(scored: list[Scored]) -> list[Scored]:
-    """The best, with room kept for plain terms: look-alike shapes would crowd them out."""
+    """The best, with room for plain terms and other equations, which look-alikes crowd out."""
     plain = sorted(scored, key=lambda s: -s.statistic / (1 + 0.1 * s.candidate.complexity))
-    chosen = [*plain[:1], *scored[: _REFITS // 2], *plain]
+    by_equation = {found.candidate.equation: found for found in reversed(plain)}
+    leaders = [found for found in plain if found in by_equation.values()]
+    chosen = [*leaders[: _REFITS // 2], *scored[:1], *plain]
     return list({found.candidate: found for found in chosen}.values())[:_REFITS]

@@ -23,6 +23,7 @@ from geneval_core.systems.editing import with_terms, with_zeros
 LOOSE, _BETWEEN, TIGHT = 1.0, 6.0, 30.0
 _NOISE_ALONE = 1.2  # times the noise's variance: nothing else could fit much better
 _STRAYED = 1.5  # from its guess, in q: a factor of 4.5
+_LEAST_LOG = 0.02  # the least swing that a positive state's logarithm is taken to have
 Key = str | Candidate  # a parameter: the template's own by name, or that of an added term
 
 
@@ -74,6 +75,15 @@ class Variant:
         between = fit_pooled(replace(self.fit, weight=_BETWEEN), rounds=3)
         return replace(self, fit=between).fitted(rival, weight=weight)
 
+    def challenging(self, rival: Variant) -> Variant:
+        """Fitted as far as it may tie with the rival. From far off, open gaps lead there faster."""
+        if self.fit.weight == LOOSE or self.fit.misfit < 2 * rival.fit.misfit:
+            return self.fitted(rival).rescaled()
+        loose = self.fitted(rival, weight=LOOSE).rescaled()
+        if loose.fit.misfit < _NOISE_ALONE * rival.fit.misfit:
+            return loose.at_weight(TIGHT, rival)
+        return replace(loose, fit=replace(loose.fit, weight=TIGHT))
+
     def restarted(self) -> Variant:
         """With the template's parameters back at their guesses, and the states fitted to those."""
         origin, fit = self.origin, self.fit
@@ -123,6 +133,20 @@ class Variant:
         nodes = model.from_states(self.model.to_states(self.fit.nodes))
         return self.fitted(rival, problem=Shooting(model, self.fit.problem.observed), nodes=nodes)
 
+    def rescaled(self) -> Variant:
+        """A fit can hide its misfit by shrinking a hidden state, whose gaps then cost little."""
+        old, fit = self.model, self.fit
+        states = old.to_states(fit.nodes)
+        if not all(values.isfinite().all() for values in states):
+            return self
+        model = sized(old, states, with_levels=False, least_log=_LEAST_LOG)
+        if (model.scale > old.scale / 2).all():
+            return self
+        fit = replace(
+            fit, problem=Shooting(model, fit.problem.observed), nodes=model.from_states(states)
+        )
+        return replace(self, fit=fit_pooled(fit, rounds=2))
+
     def resized(self) -> Variant:
         """With the hidden states' sizes and the solver's step that this fit turns out to need."""
         fit, old = self.fit, self.model
@@ -132,7 +156,7 @@ class Variant:
             return self
         tolerance = max(0.03 * float(np.median(fit.variance)) ** 0.5, 1e-4)
         model = fine_enough(replace(old, substeps=1), observed, fit.nodes, q, tolerance, 8)
-        model = sized(model, states, with_levels=True, least_log=0.02)
+        model = sized(model, states, with_levels=True, least_log=_LEAST_LOG)
         if model.substeps == old.substeps and np.abs(np.log(model.scale / old.scale)).max() < 0.7:
             return self
         return self.under(model)

@@ -1,0 +1,178 @@
+"""Equations from one measured state and the number of hidden ones, beside pysindy. (Simulated.)
+
+Usage: python -m benchmarks.from_no_template [SYSTEM…]
+"""
+
+import itertools
+import sys
+import time
+import warnings
+
+import numpy as np
+import pysindy
+import torch
+from scipy.signal import savgol_filter
+
+import geneval_core as geneval
+from benchmarks.discovery import BUILT_IN, OWN, recordings
+from benchmarks.table import print_table
+from geneval_core.systems.expressions import parse_expression
+from geneval_core.systems.integrate import integrate
+from geneval_core.systems.symbolic import as_sympy, expanded_terms
+from geneval_core.systems.template import builtin_template
+from geneval_core.systems.template_file import parse_template
+
+PUBLISHED = {"lotka": 0, "lorenz": 1, "pathogen": 3, "f8": 3}
+KNOWN, AHEAD = 100, 100  # rows that set the start, and rows that are then predicted
+
+
+def true_terms(name):
+    if name in OWN:
+        return {state: list(side) for state, side in OWN[name].equations.items()}
+    template = builtin_template(name)
+    terms = expanded_terms(template)
+    return {s: [t.name for t in terms if t.equation == s] for s in template.states}
+
+
+def hamming(found, truth):
+    """Terms wrongly present or absent, under the best pairing of the hidden states."""
+
+    def pairs(equations, order):
+        names = [*order, "u"]
+        common = dict(
+            zip(
+                names,
+                (as_sympy(parse_expression(f"z{i}", [f"z{i}"], "")) for i in range(9)),
+                strict=False,
+            )
+        )
+        return {
+            (
+                order.index(state),
+                (built := as_sympy(parse_expression(term, names, ""))).xreplace(
+                    {s: common[s.name] for s in built.free_symbols}
+                ),
+            )
+            for state, terms in equations.items()
+            for term in terms
+        }
+
+    first, *hidden = found
+    wanted = pairs(truth, list(truth))
+    return min(
+        len(pairs(found, [first, *order]) ^ wanted) for order in itertools.permutations(hidden)
+    )
+
+
+def free_run(slopes, starts, time, inputs):
+    """Rows × states × recordings, with the inputs along a line between rows."""
+
+    def driven(now, states):
+        row = min(int((now - time[0]) / (time[1] - time[0]) + 1e-9), len(time) - 2)
+        share = (now - time[row]) / (time[1] - time[0])
+        return slopes(states, (1 - share) * inputs[row] + share * inputs[row + 1])
+
+    return integrate(driven, starts, time, 2, 1e8)
+
+
+def error(predicted, measured):
+    """The median over the recordings of the RMS error ahead, over the deviation."""
+    apart = np.sqrt(np.mean((predicted - measured[KNOWN : KNOWN + AHEAD]) ** 2, 0)) / measured.std(
+        0
+    )
+    return float(np.median(np.nan_to_num(apart, nan=np.inf)))
+
+
+def ours(data, fresh, state, hidden):
+    found = geneval.recover(data, hidden=hidden)
+    template = parse_template(found.template_text, "")
+    values = {name: parameter.value for name, parameter in found.parameters.items()}
+    starts = reconstructed(found.template_text, fresh, values)
+    time, inputs = arrays(fresh, "t")[KNOWN - 1 :, 0][: AHEAD + 1], arrays(fresh, "u")[KNOWN - 1 :]
+    path = free_run(lambda x, u: template.slopes(x, u[None], values), starts, time, inputs)
+    return found.equations, error(path[1:, 0], arrays(fresh, state))
+
+
+def reconstructed(text, fresh, values):
+    """The states at the last known row, fitted with the parameters held."""
+    from geneval_core.data.loading import load_domains
+    from geneval_core.data.recordings import to_recordings
+    from geneval_core.kinds.recordings.probe import Probe
+    from geneval_core.kinds.recordings.template import binding, fitting, solver_choices
+    from geneval_core.kinds.recordings.template.observed import Observed
+    from geneval_core.kinds.recordings.template.shooting import Shooting
+    from geneval_core.settings import Settings
+
+    known = fresh[fresh.groupby(fresh.columns[0]).cumcount() < KNOWN]
+    template, domains = parse_template(text, ""), list(load_domains(known, "", Settings()))
+    columns = binding.template_columns(template, domains[0].tables[0], Settings())
+    read = to_recordings(domains, columns)
+    probe = Probe(read, read.stretches, "cpu")
+    model = binding.bind_model(template, columns, probe)
+    observed = Observed.of_windows(model, probe)
+    problem = Shooting(solver_choices.first_choices(model, observed), observed)
+    q = torch.tensor(model.coordinates(np.array([*values.values()]))).repeat(len(observed), 1)
+    fit = fitting.fit_near(problem, q, None, 0.0)
+    return torch.stack(problem.model.to_states(problem.path(fit.nodes, q)))[..., -1].numpy()
+
+
+def by_pysindy(data, fresh, state, hidden):
+    """On delay coordinates, with the lag, degree and threshold that predict the held-out data best."""
+    step, names = float(data.t[1] - data.t[0]), [state, *(f"d{k}" for k in range(hidden))]
+
+    def delayed(values, lag):
+        smooth = savgol_filter(values, 9, 3, axis=0)
+        return np.stack(
+            [smooth[(hidden - k) * lag : len(smooth) - k * lag] for k in range(hidden + 1)], 1
+        )
+
+    results = []
+    for lag, degree, threshold in itertools.product((3, 10), (2, 3), (0.01, 0.1, 1)):
+        trains = list(np.moveaxis(delayed(arrays(data, state), lag), 2, 0))
+        drives = list(arrays(data, "u")[hidden * lag :].T[..., None])
+        model = pysindy.SINDy(pysindy.STLSQ(threshold), pysindy.PolynomialLibrary(degree))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            model.fit(trains, step, u=drives, feature_names=[*names, "u"])
+        powers, weights = model.feature_library.powers_, model.coefficients()
+
+        def slopes(x, u, powers=powers, weights=weights):
+            return weights @ np.prod(np.vstack([x, u]) ** powers[..., None], 1)
+
+        start = delayed(arrays(fresh, state)[:KNOWN], lag)[-1]
+        path = free_run(slopes, start, step * np.arange(AHEAD + 1), arrays(fresh, "u")[KNOWN - 1 :])
+        terms = np.array([name.replace(" ", "*") for name in model.get_feature_names()])
+        equations = {
+            name: terms[row != 0].tolist() for name, row in zip(names, weights, strict=True)
+        }
+        results.append((equations, error(path[1:, 0], arrays(fresh, state))))
+    return min(results, key=lambda result: result[1])
+
+
+def arrays(frame, column):
+    """Rows × recordings."""
+    return frame[column].to_numpy().reshape(frame.iloc[:, 0].nunique(), -1).T
+
+
+def row(name):
+    truth, data, fresh = true_terms(name), recordings(name, 1), recordings(name, 2)
+    cells = [name, len(truth) - 1, sum(map(len, truth.values())), PUBLISHED.get(name, "–")]
+    for method in (ours, by_pysindy):
+        try:
+            equations, ahead = method(data, fresh, next(iter(truth)), len(truth) - 1)
+        except geneval.InputError:
+            cells += ["refused", "–"]
+            continue
+        print(name, equations if method is ours else "", time.process_time(), file=sys.stderr)
+        cells += [hamming(equations, truth), f"{ahead:.0%}".replace("inf%", "diverges")]
+    return cells
+
+
+if __name__ == "__main__":
+    systems = [word for word in sys.argv if word in (*OWN, *BUILT_IN)] or [
+        "Drag",
+        "Rayleigh",
+        *BUILT_IN,
+    ]
+    header = ["System", "Hidden", "True terms", "Published Hamming", "Hamming", "Error"]
+    print_table([*header, "`pysindy` Hamming", "`pysindy` error"], map(row, systems))
