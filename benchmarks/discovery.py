@@ -1,6 +1,7 @@
 """Terms that a template lacks, found from one measured state. (Simulated, but for `motor`.)
 
-Usage: python -m benchmarks.discovery [missing|right|target|cost|motor] [SYSTEM…]
+Usage: python -m benchmarks.discovery [missing|right|target|cost] [SYSTEM…]
+       python -m benchmarks.discovery motor emps.parquet
 """
 
 import itertools
@@ -20,7 +21,6 @@ RECORDINGS, MOST_ALTERNATIVES = 20, 3
 BUILT_IN = ("lotka", "lorenz", "f8", "pathogen")
 EVERY = {"f8": 3, "pathogen": 4}  # of their many terms
 OWN = TUNING | UNSEEN
-MOTOR = Path(__file__).parents[2] / "shared/data/signals/emps.parquet"
 AXIS = """inputs = ["u"]
 [equations]
 q = "v"
@@ -172,7 +172,7 @@ def cost(folder, names):
 
 def motor(folder, _):
     (folder / "axis.toml").write_text(AXIS)
-    found = geneval.recover(MOTOR, template=folder / "axis.toml", discover=True)
+    found = geneval.recover(sys.argv[-1], template=folder / "axis.toml", discover=True)
     print("Added:", found.added, "\n")
     mass, viscous = (found.parameters[name].value for name in ("mass", "viscous"))
     coulomb = -mass * sum(term.coefficient for term in found.added if term.term == "sign(v)")
@@ -191,6 +191,6 @@ def motor(folder, _):
 if __name__ == "__main__":
     systems = [name for name in (*OWN, *BUILT_IN) if name in sys.argv] or [*UNSEEN, *BUILT_IN]
     parts = (missing, right, target, cost, motor)
-    for part in [part for part in parts if part.__name__ in sys.argv] or parts:
+    for part in [part for part in parts if part.__name__ in sys.argv] or parts[:-1]:
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch), systems)

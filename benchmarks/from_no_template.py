@@ -16,11 +16,14 @@ from scipy.signal import savgol_filter
 import geneval_core as geneval
 from benchmarks.discovery import BUILT_IN, OWN, recordings
 from benchmarks.table import print_table
+from geneval_core.kinds.recordings.template.fitting import fit_near
+from geneval_core.kinds.recordings.template.shooting import Shooting
 from geneval_core.systems.expressions import parse_expression
 from geneval_core.systems.integrate import integrate
 from geneval_core.systems.symbolic import as_sympy, expanded_terms
 from geneval_core.systems.template import builtin_template
 from geneval_core.systems.template_file import parse_template
+from tests.support.templates import bound_samples
 
 PUBLISHED = {"lotka": 0, "lorenz": 1, "pathogen": 3, "f8": 3}
 KNOWN, AHEAD = 100, 100  # rows that set the start, and rows that are then predicted
@@ -95,29 +98,15 @@ def ours(data, fresh, state, hidden):
 
 def reconstructed(text, fresh, values):
     """The states at the last known row, fitted with the parameters held."""
-    from geneval_core.data.loading import load_domains
-    from geneval_core.data.recordings import to_recordings
-    from geneval_core.kinds.recordings.probe import Probe
-    from geneval_core.kinds.recordings.template import binding, fitting, solver_choices
-    from geneval_core.kinds.recordings.template.observed import Observed
-    from geneval_core.kinds.recordings.template.shooting import Shooting
-    from geneval_core.settings import Settings
-
-    known = fresh[fresh.groupby(fresh.columns[0]).cumcount() < KNOWN]
-    template, domains = parse_template(text, ""), list(load_domains(known, "", Settings()))
-    columns = binding.template_columns(template, domains[0].tables[0], Settings())
-    read = to_recordings(domains, columns)
-    probe = Probe(read, read.stretches, "cpu")
-    model = binding.bind_model(template, columns, probe)
-    observed = Observed.of_windows(model, probe)
-    problem = Shooting(solver_choices.first_choices(model, observed), observed)
+    model, observed = bound_samples(fresh[fresh.groupby(fresh.columns[0]).cumcount() < KNOWN], text)
+    problem = Shooting(model, observed)
     q = torch.tensor(model.coordinates(np.array([*values.values()]))).repeat(len(observed), 1)
-    fit = fitting.fit_near(problem, q, None, 0.0)
+    fit = fit_near(problem, q, None, 0.0)
     return torch.stack(problem.model.to_states(problem.path(fit.nodes, q)))[..., -1].numpy()
 
 
 def by_pysindy(data, fresh, state, hidden):
-    """On delay coordinates, with the lag, degree and threshold that predict the held-out data best."""
+    """On delay coordinates, with the lag, degree and threshold that do best on `fresh`."""
     step, names = float(data.t[1] - data.t[0]), [state, *(f"d{k}" for k in range(hidden))]
 
     def delayed(values, lag):

@@ -3,8 +3,16 @@
 import json
 
 import numpy as np
+import torch
 
-from geneval_core.systems.integrate import integrate
+from geneval_core.data.loading import load_domains
+from geneval_core.data.recordings import to_recordings
+from geneval_core.kinds.recordings.probe import Probe
+from geneval_core.kinds.recordings.template.binding import bind_model, template_columns
+from geneval_core.kinds.recordings.template.observed import Observed
+from geneval_core.kinds.recordings.template.solver_choices import first_choices
+from geneval_core.settings import Settings
+from geneval_core.systems.template_file import parse_template
 from tests.support.plants import Plant, record
 
 # Not built in: a tank that a lagging pump fills. Only the level is measured.
@@ -59,12 +67,12 @@ def mard(values, truth):
     return np.mean([abs(values[name] / truth[name] - 1) for name in values]) if values else np.nan
 
 
-def simulate_law(slopes, start, time, inputs):
-    """Rows × states under `slopes(state, input)`, with the input along a line between rows."""
-    return integrate(
-        lambda now, state: np.array(slopes(state, np.interp(now, time, inputs))),
-        start,
-        time,
-        4,
-        1e4,
-    )
+def bound_samples(data, text):
+    """The template's model of some recordings, and each of them as a fit sees it."""
+    template, domains = parse_template(text, ""), list(load_domains(data, "", Settings()))
+    columns = template_columns(template, domains[0].tables[0], Settings())
+    read = to_recordings(domains, columns)
+    probe = Probe(read, read.stretches, "cpu")
+    model = bind_model(template, columns, probe)
+    observed = Observed.of_windows(model, probe)
+    return first_choices(model, observed[torch.arange(3)]), observed

@@ -78,7 +78,16 @@ class TemplateChooser:
         else:
             found = Completed(bind_model(self.template, columns, probe))
         # A network does not extrapolate to a law that it never saw, so a check refines its answer.
-        law = fit_template_law(probe, found.model, self.method, settings, self.hold_out, progress)
+        try:
+            law = fit_template_law(
+                probe, found.model, self.method, settings, self.hold_out, progress
+            )
+        except InputError as error:
+            if self.template is not None:
+                raise
+            problem = f"no equations with {settings.hidden} hidden states were found that fit it"
+            remedy = phrase("Try another {--hidden}, or give a {--template}")
+            raise InputError(recordings.place, problem, remedy, "hidden") from error
         law = replace(law, added=found.added, dropped=found.dropped)
         return settled(recordings, Choice(columns, law, cutting, self._warnings(law, columns)))
 

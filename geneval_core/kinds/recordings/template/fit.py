@@ -39,7 +39,7 @@ def fit_template_law(
     kind, few = fitting.PROBLEMS[method], Observed.of_windows(model, probe, _SEARCHED)
     many, network = Observed.of_windows(model, probe, _LEARNED_FROM[method]), None
     problem = kind(first_choices(model, few), few)
-    model, fit, between_optima = _searched(problem, many, settings.seed, progress)
+    model, fit, between_optima = searched(problem, many, settings.seed, progress)
     if method == "ltc":
         training = of_stage(progress, "Training the network")
         network = train_network(kind(model, many), fit, settings.seed, training)
@@ -82,7 +82,7 @@ def fit_template_law(
     )
 
 
-def _searched(
+def searched(
     problem: Problem, many: Observed, seed: int, progress: Progress
 ) -> tuple[Model, Fit, np.ndarray]:
     """Search the problem's few samples, and fit the `many` from the best that was found."""

@@ -24,17 +24,19 @@ from geneval_core.kinds.recordings.template.discovery.complete import (
 )
 from geneval_core.kinds.recordings.template.discovery.criterion import Criterion
 from geneval_core.kinds.recordings.template.discovery.library import Candidate
+from geneval_core.kinds.recordings.template.discovery.score_test import score_terms
 from geneval_core.kinds.recordings.template.discovery.stepwise import Stepwise
-from geneval_core.kinds.recordings.template.discovery.variant import LOOSE, Variant
+from geneval_core.kinds.recordings.template.discovery.variant import Variant
 from geneval_core.kinds.recordings.template.observed import Observed
 from geneval_core.kinds.recordings.template.solver_choices import is_held
 from geneval_core.progress import Progress, about
 from geneval_core.settings import Settings
 from geneval_core.systems.expressions import parse_expression
+from geneval_core.systems.symbolic import expanded_terms
 from geneval_core.systems.template_file import parse_template
 
 MOST_HIDDEN = 6
-_MOST_FORMS, _TERMS_A_STATE = 4, 4
+_MOST_FORMS, _MOST_DENSE, _TERMS_A_STATE = 4, 24, 4
 _LAG = 4  # rows, over which a state's speed stands out from the noise
 _LINKED = 10  # more complexity for a term beside a link, where it could be absorbed
 
@@ -65,17 +67,15 @@ def discover_equations(
             for term in offered(start, settings)
             if _is_offered(term, links, columns)
         ]
-        most, told = (
-            _TERMS_A_STATE * len(start.keys),
-            about(f"form {number} of {len(forms)}", progress),
+        told = about(f"form {number} of {len(forms)}", progress)
+        stepwise = Stepwise(
+            terms, Criterion(len(terms)), told, _TERMS_A_STATE * len(start.model.scale)
         )
-        stepwise = Stepwise(terms, Criterion(len(terms)), told, most)
-        results.append((stepwise.grow(start, LOOSE), stepwise, links))
+        told("Fitting all plain terms", 0, 1)
+        results.append((stepwise.thinned(_dense(start, terms)), stepwise, links))
     found, stepwise, links = min(results, key=lambda result: _penalised(result[0]))
-    found = stepwise.grow(stepwise.tightened(found))
-    # Where one state's own decay can stand for the next one's, the earlier goes.
-    for key in [*found.keys]:
-        found = stepwise.prune(found, [key], always=isinstance(key, str))
+    found = stepwise.grow(found)
+    found = stepwise.prune(found, found.keys)
     return _written_out(*with_alternatives(stepwise, found), links, columns)
 
 
@@ -94,7 +94,7 @@ def _forms(columns: Columns, hidden: int) -> Iterator[tuple[_Link, ...]]:
 
 
 def _bare(columns: Columns, links: tuple[_Link, ...], samples: Probe) -> Variant:
-    """The links and each state's own decay, fitted."""
+    """The links, and the decay of each state in which no link would absorb it; fitted."""
     values = samples.values(columns.states)
     rows = samples.windows.rows()
     lagged = samples.recordings.values[
@@ -104,7 +104,12 @@ def _bare(columns: Columns, links: tuple[_Link, ...], samples: Probe) -> Variant
     per_row = (speeds / _LAG / (values.std(0) + 1e-300)).clip(min=1e-3)
     rates = dict(zip(columns.states, per_row / samples.recordings.step, strict=True))
     rates |= {link.name: rates[link.head] for link in links}
-    text = _text(columns, links, {(state, state): rate for state, rate in rates.items()})
+    summed = {link.parent for link in links if not link.is_product}
+    text = _text(
+        columns,
+        links,
+        {(state, state): rate for state, rate in rates.items() if state not in summed},
+    )
     model = bind_model(parse_template(text, "the equations"), columns, samples)
     scales = dict(zip(rates, model.scale, strict=True))
     sizes = dict(zip(columns.states, np.sqrt(np.mean(values**2, 0)), strict=True))
@@ -116,7 +121,16 @@ def _bare(columns: Columns, links: tuple[_Link, ...], samples: Probe) -> Variant
     start = Variant.started(
         replace(model, held=is_held(observed)), observed, 0 * model.guess, "constant"
     )
-    return start.fitted(linear=np.ones(len(rates), bool)).resized()
+    return start.fitted(linear=np.ones(len(model.guess), bool)).resized()
+
+
+def _dense(bare: Variant, terms: list[Candidate]) -> Variant:
+    """With all quadratic terms, or all linear ones: from a bare form no single term gains much."""
+    quadratic = [term for term in terms if term.complexity <= 2]
+    plain = [term for term in terms if term.complexity % _LINKED <= 1]
+    plain += [term for term in quadratic if term not in plain] * (len(quadratic) <= _MOST_DENSE)
+    sizes = {found.candidate: found.size for found in score_terms(bare.fit, plain)}
+    return bare.changed({term: sizes[term] for term in plain}, ()).fitted().resized()
 
 
 def _is_linked(term: Candidate, links: tuple[_Link, ...]) -> bool:
@@ -131,8 +145,9 @@ def _is_offered(term: Candidate, links: tuple[_Link, ...], columns: Columns) -> 
         return False
     if not _is_linked(term, links):
         return True
-    later = hidden[[link.parent for link in links].index(term.equation) :]
-    return not names & {*later} and (term.complexity <= 1 or bool(names & {*columns.inputs}))
+    place = [link.parent for link in links].index(term.equation)
+    is_linear = links[place].is_product and term.complexity <= 1
+    return not names & {*hidden[place:]} and (is_linear or bool(names & {*columns.inputs}))
 
 
 def _penalised(variant: Variant) -> float:
@@ -145,7 +160,7 @@ def _written_out(
 ) -> Completed:
     """As a template of its own, in which every coefficient is a parameter."""
     bare = found.origin.template
-    decays = zip(bare.states, bare.parameters, strict=True)
+    decays = [(t.equation, name) for t in expanded_terms(bare) for name in t.parameters]
     own = [AddedTerm(s, s, found.values[name]) for s, name in decays if name in found.values]
     terms = sorted([*own, *added], key=lambda term: bare.states.index(term.equation))
     text = _text(columns, links, {(term.equation, term.term): term.coefficient for term in terms})

@@ -169,10 +169,12 @@ def fit_pooled(fit: Pooled, rounds: int = _MOST_ROUNDS, rival: Pooled | None = N
     damping = 1.0
     for _ in range(rounds):
         inflation = fit.inflation
-        before, trial = fit.objective(inflation), fit.stepped(damping)
+        # A poor fit's χ² is flat, and a damping of 1 would all but stop it.
+        unit = min(1.0, 1e-3 / (float(np.median(fit.variance)) * inflation))
+        before, trial = fit.objective(inflation), fit.stepped(damping * unit)
         if trial.objective(inflation) > before + _CONVERGED:
             # A good step along a curved valley opens the gaps, and a second one closes them.
-            trial = trial.stepped(10 * damping)
+            trial = trial.stepped(10 * damping * unit)
         after = trial.objective(inflation)
         fall, behind = before - after, after - rival.objective(inflation) if rival else 0
         kept = trial if fall > 0 else fit.with_better_of(trial, inflation)

@@ -24,6 +24,7 @@ class Scored:
     candidate: Candidate
     statistic: float  # the fall of χ² that the linearised fit predicts
     estimate: float  # of the coefficient
+    size: float  # the coefficient at which the term would be as large as its equation
 
 
 def score_terms(
@@ -45,7 +46,8 @@ def score_terms(
             form = _at_zero(form, position, fit.q[:, position])
         score, information = _efficient_score(null, form)
         estimates = -score / information
-        scored += map(Scored, some, (-score * estimates).tolist(), (estimates * units).tolist())
+        found = -score * estimates, estimates * units, units
+        scored += map(Scored, some, *(values.tolist() for values in found))
     return sorted(scored, key=lambda found: -found.statistic)
 
 

@@ -20,8 +20,7 @@ from geneval_core.progress import Progress
 from geneval_core.systems.symbolic import removable_parameters
 
 _REFITS = 6  # of the best-ranked terms, a round
-# Of a term's score: another that reaches this may tie with it. A poor fit's scores are rough.
-_NEAR, _NEAR_IF_POOR = 0.995, 0.9
+_NEAR = 0.995  # of a term's score: another that reaches this may tie with it
 _REFUTED = 4.0  # Δχ² by which zero must beat the user's guess
 
 
@@ -43,7 +42,7 @@ class Stepwise:
                 if best.may_be_stuck:
                     again = best.restarted().fitted(best if best.is_poor else None)
                     best = best_of([best, again]) if again.is_poor else again
-                best = self.stand_ins(best, [*best.added][-1])[0]
+                best = self.stand_ins(best, [*best.added][-1], most=3)[0]
                 current = self.prune(best, [*best.added]).resized()
                 seen.add(frozenset(current.added))
             elif current.fit.weight == last_weight:
@@ -72,6 +71,31 @@ class Stepwise:
                 current = current if self.criterion.beats(current, fewer) else fewer
         return current
 
+    def thinned(self, current: Variant) -> Variant:
+        """Backward elimination of added terms by Wald's test, with a refit after every few."""
+        while True:
+            values, covariance = current.fit.values, _covariance(current)
+            keys, kept = current.keys, dict(current.added)
+            for _ in range(-(-len(kept) // 3)):
+                wald = {
+                    index: values[index] ** 2 / covariance[index, index]
+                    for index in map(keys.index, kept)
+                }
+                if wald[least := min(wald, key=wald.__getitem__)] > self.criterion.threshold(
+                    current
+                ):
+                    break
+                follows = covariance[least] / covariance[least, least]
+                values = values - follows * values[least]
+                covariance = covariance - np.outer(follows, covariance[least])
+                kept = {term: size for term, size in kept.items() if term != keys[least]}
+            if len(kept) == len(current.added):
+                return current
+            self.progress(
+                "Thinning the terms", len(self.candidates) - len(kept), len(self.candidates)
+            )
+            current = current.changed(kept, current.dropped).fitted().resized()
+
     def drop_refuted(self, current: Variant) -> Variant:
         """A term of the template's goes when the data prefer zero to its guess, and do without it.
 
@@ -88,18 +112,18 @@ class Stepwise:
         ]
         return self.prune(current, refuted)
 
-    def stand_ins(self, current: Variant, term: Candidate) -> list[Variant]:
+    def stand_ins(self, current: Variant, term: Candidate, most: int = _REFITS) -> list[Variant]:
         """The variants that tie for best with any term in this one's place, which is their last."""
+        if len(current.keys) == 1:  # a template needs a parameter
+            return [current]
         fewer = current.minus(term)
         others = [other for other in self.candidates if other not in fewer.added]
         scored = score_terms(current.fit, others, (current.keys.index(term), fewer.fit))
         own = next(found.statistic for found in scored if found.candidate == term)
-        least = (_NEAR_IF_POOR if current.is_poor else _NEAR) * own - self.criterion.threshold(
-            current
-        )
+        least = _NEAR * own - self.criterion.threshold(current)
         near = [found for found in scored if found.statistic > least and found.candidate != term]
         options = [current.with_last(term)]
-        for number, found in enumerate(shortlist := _shortlist(near)):
+        for number, found in enumerate(shortlist := _shortlist(near)[:most]):
             self.progress(f"Looking for alternatives to {term.term}", number, len(shortlist))
             options.append(fewer.plus(found.candidate, found.estimate).challenging(current))
         return self.criterion.ties(options)
@@ -133,12 +157,16 @@ class Stepwise:
         return trials
 
 
+def _covariance(variant: Variant) -> np.ndarray:
+    """Of the centre's values."""
+    slopes = variant.model.unit * np.cosh(variant.fit.centre)
+    return np.linalg.inv(variant.fit.optimum.curvature) * np.outer(slopes, slopes)
+
+
 def _chi2_from(variant: Variant, values: np.ndarray) -> dict[Key, float]:
     """Wald's statistic of each parameter against its entry of `values`."""
-    fit = variant.fit
-    variances = np.diag(np.linalg.inv(fit.optimum.curvature))
-    variances = variances * (variant.model.unit * np.cosh(fit.centre)) ** 2
-    return dict(zip(variant.keys, (fit.values - values) ** 2 / variances, strict=True))
+    statistics = (variant.fit.values - values) ** 2 / np.diag(_covariance(variant))
+    return dict(zip(variant.keys, statistics, strict=True))
 
 
 def _shortlist(scored: list[Scored]) -> list[Scored]:
