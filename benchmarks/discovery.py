@@ -12,14 +12,18 @@ from pathlib import Path
 
 import geneval_core as geneval
 from benchmarks.table import print_table
+from geneval_core.kinds.recordings.template.discovery.complete import complete
+from geneval_core.progress import silent
+from geneval_core.settings import Settings
 from geneval_core.studies.recover import recover_with_options
 from geneval_core.systems.symbolic import expanded_terms
 from geneval_core.systems.template import builtin_template
 from tests.support.systems import TUNING, UNSEEN, builtin_without
+from tests.support.templates import bound_samples
 
 RECORDINGS, MOST_ALTERNATIVES = 20, 3
 BUILT_IN = ("lotka", "lorenz", "f8", "pathogen")
-EVERY = {"f8": 3, "pathogen": 4}  # of their many terms
+EVERY = {"f8": 4, "pathogen": 5}  # of their many terms
 OWN = TUNING | UNSEEN
 AXIS = """inputs = ["u"]
 [equations]
@@ -54,15 +58,13 @@ def written(folder, name, without, seed):
     return folder / "template.toml"
 
 
-def discovered(data, template):
-    try:
-        return geneval.recover(data, template=template, discover=True).added
-    except geneval.InputError:  # the template still fails on most recordings
-        return None
+def completed(data, template):
+    """What `recover --discover` adds and drops, without its final fit."""
+    return complete(*bound_samples(data, template.read_text()), Settings(), silent)
 
 
 def is_named(added, equation, term):
-    for found in added or ():
+    for found in added:
         wanted = term if found.equation == equation else f"{term} in d({equation})/dt"
         if wanted in (found.term, *found.alternatives[:MOST_ALTERNATIVES]):
             return True
@@ -82,8 +84,8 @@ def missing(folder, names):
         data, named, alone, missed, unseen = recordings(name, 1), 0, 0, [], 0
         for seed, term in enumerate(terms_of(name), 1):
             template = written(folder, name, [term], seed)
-            added = discovered(data, template)
-            print(name, term, added, file=sys.stderr, flush=True)
+            added = completed(data, template).added
+            print(name, term, added, time.process_time(), file=sys.stderr, flush=True)
             if is_named(added, *term):
                 named, alone = named + 1, alone + (len(added) == 1)
             elif added != () or shows(data, template):
@@ -97,15 +99,10 @@ def missing(folder, names):
     )
 
 
-def right(folder, names, repeats=3):
+def right(folder, names, repeats=4):
     def row(name):
         seeds = range(1, 1 + (1 if name in EVERY else repeats))
-        found = [
-            geneval.recover(
-                recordings(name, s), template=written(folder, name, (), s), discover=True
-            )
-            for s in seeds
-        ]
+        found = [completed(recordings(name, s), written(folder, name, (), s)) for s in seeds]
         return (
             name,
             len(found),

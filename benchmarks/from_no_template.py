@@ -23,7 +23,7 @@ from geneval_core.systems.integrate import integrate
 from geneval_core.systems.symbolic import as_sympy, expanded_terms
 from geneval_core.systems.template import builtin_template
 from geneval_core.systems.template_file import parse_template
-from tests.support.templates import bound_samples
+from tests.support.templates import observed_samples
 
 PUBLISHED = {"lotka": 0, "lorenz": 1, "pathogen": 3, "f8": 3}
 KNOWN, AHEAD = 100, 100  # rows that set the start, and rows that are then predicted
@@ -98,7 +98,9 @@ def ours(data, fresh, state, hidden):
 
 def reconstructed(text, fresh, values):
     """The states at the last known row, fitted with the parameters held."""
-    model, observed = bound_samples(fresh[fresh.groupby(fresh.columns[0]).cumcount() < KNOWN], text)
+    model, observed = observed_samples(
+        fresh[fresh.groupby(fresh.columns[0]).cumcount() < KNOWN], text
+    )
     problem = Shooting(model, observed)
     q = torch.tensor(model.coordinates(np.array([*values.values()]))).repeat(len(observed), 1)
     fit = fit_near(problem, q, None, 0.0)

@@ -22,7 +22,7 @@ from geneval_core.progress import silent
 from geneval_core.simulators.plants import PLANTS
 from geneval_core.simulators.trial import Trial
 from geneval_core.systems.template import builtin_template
-from tests.support.templates import bound_samples, template_text, wrong_guesses
+from tests.support.templates import observed_samples, template_text, wrong_guesses
 
 SYSTEMS = ("lotka", "lorenz", "pathogen", "f8")
 TRAINING, HELD_OUT, ROWS, NOISE = 32, 16, 400, 0.01
@@ -50,7 +50,7 @@ def row(name):
     template, random = builtin_template(name), np.random.default_rng(0)
     data, truth = recordings(name, random)
     text = template_text(template, wrong_guesses(template.parameters, random))
-    model, observed = bound_samples(data, text)
+    model, observed = observed_samples(data, text)
     training, fresh = observed[torch.arange(TRAINING)], observed[TRAINING + torch.arange(HELD_OUT)]
     model, fit, between = searched(Shooting(model, training[torch.arange(3)]), training, 0, silent)
     head, network = (

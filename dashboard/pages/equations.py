@@ -5,15 +5,23 @@ from __future__ import annotations
 import streamlit as st
 
 from ..components import laws, trajectories, widgets
+from ..components.proposed_terms import show_proposed_terms
 from ..components.relations import show_relations
 from ..components.sparsity import show_sparsity
 from ..components.spectra import show_spectra
 from ..components.terms import show_terms
 from ..components.waiting import finished_run
+from ..view import View
+
+
+def _show_template(view: View) -> None:
+    laws.show_parameters(view)
+    show_proposed_terms(view)
+
 
 _PLOTS = {
     "equations": laws.show_equations,
-    "parameters": laws.show_parameters,
+    "parameters": _show_template,
     "spectra": show_spectra,
     "terms": show_terms,
     "relations": show_relations,

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, cast
 
 from geneval_core.conformal.laws import AddedTerm
 from geneval_core.errors import listed
-from geneval_core.kinds.base import Extractor
 from geneval_core.kinds.findings import DroppedTerm, Parameter
 from geneval_core.numerals import number
-
-if TYPE_CHECKING:
-    from geneval_core.kinds.recordings.template.law import TemplateLaw
 
 
 def added_text(added: AddedTerm) -> str:
@@ -24,16 +19,6 @@ def added_text(added: AddedTerm) -> str:
 def dropped_text(dropped: DroppedTerm) -> str:
     term = "its constant" if dropped.term == "1" else dropped.term
     return f"d({dropped.equation})/dt does not need {term}"
-
-
-def terms_with_parameters(extractor: Extractor, names: list[str]) -> list[tuple[str, str]]:
-    """The equation and term of each coefficient that holds one of these parameters or products."""
-    if (law := _template_law(extractor)) is None:
-        return []
-    from geneval_core.systems.symbolic import expanded_terms
-
-    terms = expanded_terms(law.model.template)
-    return [(t.equation, t.name) for t in terms if {*t.parameters, t.formula} & set(names)]
 
 
 def parameter_text(found: Parameter) -> str:
@@ -54,12 +39,3 @@ def unknown_sentence(parameters: Mapping[str, Parameter]) -> str:
         f"{opening} These measurements cannot determine {listed(unknown, 30)} to within 10%. "
         "Measure another state, vary the inputs more, or give known values under [constants]."
     )
-
-
-def _template_law(extractor: Extractor) -> TemplateLaw | None:
-    if extractor.description.form != "template":
-        return None
-    from geneval_core.kinds.recordings.extractor import SeriesExtractor
-
-    assert isinstance(extractor, SeriesExtractor)
-    return cast("TemplateLaw", extractor.law)

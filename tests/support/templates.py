@@ -68,11 +68,16 @@ def mard(values, truth):
 
 
 def bound_samples(data, text):
-    """The template's model of some recordings, and each of them as a fit sees it."""
+    """The template's model of some recordings, and those."""
     template, domains = parse_template(text, ""), list(load_domains(data, "", Settings()))
     columns = template_columns(template, domains[0].tables[0], Settings())
     read = to_recordings(domains, columns)
     probe = Probe(read, read.stretches, "cpu")
-    model = bind_model(template, columns, probe)
+    return bind_model(template, columns, probe), probe
+
+
+def observed_samples(data, text):
+    """The same, ready for a fit."""
+    model, probe = bound_samples(data, text)
     observed = Observed.of_windows(model, probe)
     return first_choices(model, observed[torch.arange(3)]), observed

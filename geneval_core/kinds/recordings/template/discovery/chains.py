@@ -125,10 +125,19 @@ def _bare(columns: Columns, links: tuple[_Link, ...], samples: Probe) -> Variant
 
 
 def _dense(bare: Variant, terms: list[Candidate]) -> Variant:
-    """With all quadratic terms, or all linear ones: from a bare form no single term gains much."""
-    quadratic = [term for term in terms if term.complexity <= 2]
+    """With many plain terms at once, since from a bare form no single one gains much.
+
+    Products of hidden states or inputs alone wait for later rounds: they easily diverge.
+    """
+    variables = bare.model.template.states + bare.model.template.inputs
+    measured = {variables[state] for state in bare.model.measured}
     plain = [term for term in terms if term.complexity % _LINKED <= 1]
-    plain += [term for term in quadratic if term not in plain] * (len(quadratic) <= _MOST_DENSE)
+    products = [
+        term
+        for term in terms
+        if term.complexity == 2 and measured & parse_expression(term.term, variables, "").names
+    ]
+    plain += products * (len(products) <= _MOST_DENSE)
     sizes = {found.candidate: found.size for found in score_terms(bare.fit, plain)}
     return bare.changed({term: sizes[term] for term in plain}, ()).fitted().resized()
 
