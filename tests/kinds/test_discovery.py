@@ -130,7 +130,7 @@ def test_a_motor_axis_gains_coulomb_friction(real_data, tmp_path):
     [
         ({"discover": True}, ROWS, "needs a template or a number of hidden states"),
         ({"hidden": 1, "template": "lotka"}, ROWS, "the template says which states are hidden"),
-        ({"hidden": 7}, ROWS, "Give at most 6"),
+        ({"hidden": 8}, ROWS, "equations for 9 states cannot be found"),
         ({"hidden": 1}, 60, "needs 4 stretches of 20 rows"),
     ],
 )

@@ -38,6 +38,7 @@ class PinnLaw(SeriesLaw):
     step: float
     pooled: PooledLaw | None = None  # both None only while it is being fitted
     scatter: Scatter | None = None
+    many_coefficients: int = 20  # with more, the one that moved most gets a view of its own
     edge: int = 2  # units at either end that are left out, as the network's slope is loose there
 
     @property
@@ -78,7 +79,7 @@ class PinnLaw(SeriesLaw):
         width = len(self.library) + self.count
         found = map_windows(measure, recordings, windows, self.step, device, width, tick)
         excess = np.log(np.maximum(found["left"] / pooled.noise, 1))
-        views = coefficient_views(found["whitened"]) | {"residual": excess}
+        views = coefficient_views(found["whitened"], self.many_coefficients) | {"residual": excess}
         terms = named_terms(pooled, self.library, self.step, found["own"], found["left"], excess)
         theta = found["own"].astype(np.float32)
         return Described(theta, views, terms, found["reach"], found["fingerprint"])

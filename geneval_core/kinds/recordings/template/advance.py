@@ -23,9 +23,9 @@ def within(advance: Advance, first: float, last: float) -> Advance:
 class Ticker:
     """Counts samples as done while their batch is still being fitted."""
 
-    def __init__(self, tick: Callable[[int], None]) -> None:
-        self._tick, self._begun = tick, 0
+    def __init__(self, tick: Callable[[int], None], total: int) -> None:
+        self._tick, self._total, self._begun = tick, total, 0
 
     def of_batch(self, samples: int) -> Advance:
         before, self._begun = self._begun, self._begun + samples
-        return lambda share: self._tick(before + int(share * samples))
+        return lambda share: self._tick(min(before + int(share * samples), self._total))

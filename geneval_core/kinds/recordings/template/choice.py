@@ -12,7 +12,7 @@ from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template import time_network
 from geneval_core.kinds.recordings.template.binding import bind_model, template_columns
-from geneval_core.kinds.recordings.template.discovery.chains import MOST_HIDDEN, discover_equations
+from geneval_core.kinds.recordings.template.discovery.chains import discover_equations
 from geneval_core.kinds.recordings.template.discovery.complete import (
     Completed,
     complete,
@@ -35,9 +35,6 @@ def chooser(settings: Settings, hold_out: bool) -> TemplateChooser:
     if settings.template is not None and settings.hidden is not None:
         problem, remedy = "the template says which states are hidden", "Give one of the two"
         raise InputError(Option("hidden"), problem, remedy, "hidden")
-    if (settings.hidden or 0) > MOST_HIDDEN:
-        remedy = phrase("Give at most {}, or a {--template}", MOST_HIDDEN)
-        raise InputError(Option("hidden"), "so many states cannot be found", remedy, "hidden")
     template = None if settings.template is None else load_template(settings.template)
     return TemplateChooser(template, settings.method or "template", settings, hold_out)
 

@@ -101,7 +101,7 @@ class TemplateLaw(SeriesLaw):
     ) -> Described:
         columns = column_indices(recordings, self.model.columns)
         # A cluster's workers get `measure`, and cannot report to this process.
-        watch = Ticker(tick if local(device) == device else lambda _: None)
+        watch = Ticker(tick if local(device) == device else lambda _: None, len(windows))
 
         def measure(batch: Batch) -> dict[str, torch.Tensor]:
             return self._measure(*self._fit(columns, batch, watch.of_batch(len(batch.lengths))))
@@ -112,7 +112,7 @@ class TemplateLaw(SeriesLaw):
             *(PROBLEMS[self.method].floats_per_row(self.model), tick),
         )
         failed = found["failed"]
-        views = coefficient_views(found["whitened"]) | {
+        views = coefficient_views(found["whitened"], self.model.tuning.many_parameters) | {
             "residual": found["excess"],
             "worst stretch": found["worst"],
         }

@@ -31,5 +31,6 @@ class Tuning:
     quiet_variance: float = 1e-7  # of a state's own: a smaller misfit is numerical
     poor_fit: float = 4.0  # standard errors of excess variance, beyond which other starts are tried
     residual_chance: float = 2.0  # standard errors of excess variance that count for nothing
+    many_parameters: int = 20  # with more, the one that moved most gets a view of its own
     worst_rows: int = 8  # over which errors are averaged, to see a brief fault
     usual_worst: float = 3.0  # deviations that noise alone gives such an average

@@ -15,6 +15,7 @@ import numpy as np
 
 from geneval_core.conformal.laws import AddedTerm
 from geneval_core.data.columns import Columns
+from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template.binding import bind_model
 from geneval_core.kinds.recordings.template.discovery.complete import (
@@ -35,7 +36,7 @@ from geneval_core.systems.expressions import parse_expression
 from geneval_core.systems.symbolic import expanded_terms
 from geneval_core.systems.template_file import parse_template
 
-MOST_HIDDEN = 6
+_MOST_STATES = 8
 _MOST_FORMS, _MOST_DENSE, _TERMS_A_STATE = 4, 24, 4
 _LAG = 4  # rows, over which a state's speed stands out from the noise
 _LINKED = 10  # more complexity for a term beside a link, where it could be absorbed
@@ -58,6 +59,10 @@ class _Link:
 def discover_equations(
     columns: Columns, samples: Probe, settings: Settings, progress: Progress
 ) -> Completed:
+    if (count := len(columns.states) + (settings.hidden or 0)) > _MOST_STATES:
+        problem = f"equations for {count} states cannot be found, but only for {_MOST_STATES}"
+        remedy = phrase("Give fewer {--states} or a smaller {--hidden}, or give a {--template}")
+        raise InputError(samples.recordings.place, problem, remedy, "hidden")
     results = []
     forms = list(itertools.islice(_forms(columns, settings.hidden or 0), _MOST_FORMS))
     for number, links in enumerate(forms, 1):

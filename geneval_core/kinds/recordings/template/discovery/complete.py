@@ -84,6 +84,10 @@ def new_terms(
     first = _first_fit(model, Observed.of_windows(model, samples), progress)
     stepwise = _stepwise(first, settings, progress, tolerated)
     found = stepwise.grow(first)
+    noise = float(found.fit.problem.observed.noise_variance.median())
+    usual = noise + tolerated + model.tuning.quiet_variance
+    if np.median(found.fit.variance) > 2 * usual and found.fit.misfit > first.fit.misfit / 2:
+        return ()  # another law altogether, which any term would improve a little
     return with_alternatives(stepwise, stepwise.prune(found, [*found.added], always=True))[1]
 
 

@@ -94,7 +94,7 @@ class Pooled:
             own.curvature - own.curvatures, (own.gradient - own.gradients)[..., None]
         )
         rise = steps.mT @ (2 * own.gradients[..., None] + own.curvatures @ steps)
-        return self.losses(inflation) + rise.ravel().clip(min=0)
+        return self.losses(inflation) + np.nan_to_num(rise.ravel(), nan=1e30).clip(0, 1e30)
 
     @cached_property
     def optimum(self) -> Marginal:
@@ -119,7 +119,8 @@ class Pooled:
         pinned = ((self.q <= low) & (pull > 0)) | ((self.q >= high) & (pull < 0))
         pinned |= self.anchored & ~self.linear
         damped = damping * np.where(self.linear, 0.01, 1)
-        diagonal = (precision + damped + 1e12 * pinned)[..., None] * np.eye(size)
+        rounding = 1e-13 * np.abs(np.einsum("spp->sp", form[:, :size, :size]))
+        diagonal = (precision + damped + rounding + 1e12 * pinned)[..., None] * np.eye(size)
         covariance = np.linalg.inv(form[:, :size, :size] + diagonal)
         passed = precision[..., None] * covariance
         curvatures = precision[..., None] * np.eye(size) - passed * precision[:, None]
