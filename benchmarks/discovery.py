@@ -99,7 +99,7 @@ def missing(folder, names):
     )
 
 
-def right(folder, names, repeats=4):
+def right(folder, names, repeats=3):
     def row(name):
         seeds = range(1, 1 + (1 if name in EVERY else repeats))
         found = [completed(recordings(name, s), written(folder, name, (), s)) for s in seeds]

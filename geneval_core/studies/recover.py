@@ -13,7 +13,7 @@ from geneval_core.data.domain import Skipped
 from geneval_core.data.loading import Data, load_domains
 from geneval_core.kinds.base import Extractor
 from geneval_core.kinds.findings import DroppedTerm, Parameter
-from geneval_core.kinds.registry import FORMS, fit_source, form_of
+from geneval_core.kinds.registry import FORMS, KINDS, fit_source, form_of
 from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 from geneval_core.studies.displayed import Displayed
@@ -123,10 +123,13 @@ def recover_with_options(
     optimizer, sparsity = options.pop("optimizer", None), options.pop("sparsity", None)
     check_sparsity_options(optimizer, sparsity)
     settings = Settings.of(**options)
-    if not (settings.method or settings.template or settings.discover) and settings.hidden is None:
-        settings = replace(settings, method="sindy")  # left open, the law may be a spectrum
     progress("Reading", 0, 1)
     domains = list(load_domains(data, "data", settings))
+    is_open = (
+        not (settings.method or settings.template or settings.discover) and settings.hidden is None
+    )
+    if is_open and "method" in KINDS[domains[0].kind].options:
+        settings = replace(settings, method="sindy")  # left open, the law may be a spectrum
     source = fit_source(
         domains,
         settings,
