@@ -10,15 +10,9 @@ from geneval_core.data.domain import Recordings
 from geneval_core.errors import InputError, Option, phrase
 from geneval_core.kinds.base import Extractor
 from geneval_core.kinds.recordings import sparsity as sparse
-from geneval_core.kinds.recordings.delay.law import DelayLaw
-from geneval_core.kinds.recordings.extractor import SeriesExtractor
-from geneval_core.kinds.recordings.pinn.law import PinnLaw
-from geneval_core.kinds.recordings.weak.law import WeakLaw
-from geneval_core.kinds.recordings.windows import spread_out
 from geneval_core.studies.equations import Equations
 
 OPTIMIZERS = tuple(sparse.OPTIMIZERS)
-_MOST_SAMPLES = 64
 
 
 @dataclass(frozen=True)
@@ -49,25 +43,17 @@ def check_sparsity_options(optimizer: Any, sparsity: Any) -> None:
         )
 
 
-def has_curve(extractor: Extractor) -> bool:
-    return isinstance(extractor, SeriesExtractor) and isinstance(
-        extractor.law, WeakLaw | PinnLaw | DelayLaw
-    )
-
-
 def sparsity_curve(
     extractor: Extractor, recordings: Recordings, optimizer: str, sparsity: float | None, seed: int
 ) -> Curve:
     """With no `sparsity`, the chosen point is where a further term no longer pays."""
-    if not has_curve(extractor):
+    if not extractor.has_regression:
         problem = "it applies to differential equations from a library, and this law is another"
         remedy = phrase("Leave {--optimizer} and {--sparsity} out")
         raise InputError(
             Option("optimizer") if sparsity is None else Option("sparsity"), problem, remedy
         )
-    assert isinstance(extractor, SeriesExtractor)
-    windows = spread_out(extractor.cutting.cut(recordings.stretches), _MOST_SAMPLES)
-    regression = extractor.law.regression(recordings, windows)
+    regression = extractor.regression(recordings)
     curve = sparse.sparsity_curve(regression, optimizer, seed)
     chosen = sparse.best_solution(curve)
     if sparsity is not None:

@@ -236,3 +236,22 @@ def test_one_clean_recording_of_five_states_gives_their_terms():
     equations = geneval.recover(geneval.simulate("pathogen", n=1, noise=0, spread=0)).equations
     assert [len(terms) for terms in equations.values()] == [4, 5, 3, 2, 2]
     assert equations["x3"]["x1*x2*x3"] == pytest.approx(0.06, rel=0.01)
+
+
+def test_terms_that_only_cancel_noise_on_a_circle_are_left_out():
+    random = np.random.default_rng(0)
+    times = np.cumsum(random.exponential(0.1, (40, 200)), axis=1)
+    angle = (times + random.uniform(0, 6, (40, 1))).ravel()
+    x, v = np.array([np.sin(angle), np.cos(angle)]) + random.normal(0, 0.02, (2, len(angle)))
+    frame = pd.DataFrame({"id": np.repeat(range(40), 200), "t": times.ravel(), "x": x, "v": v})
+    found = geneval.recover(frame).equations
+    assert found == {
+        "x": pytest.approx({"v": 1}, abs=0.01),
+        "v": pytest.approx({"x": -1}, abs=0.01),
+    }
+
+
+def test_an_optimiser_finds_the_true_law_though_the_samples_differ():
+    recovery = geneval.recover(geneval.simulate("lotka", n=200), optimizer="stlsq")
+    hamming, error = errors(recovery.equations, TRUE_EQUATIONS["lotka"])
+    assert hamming == 0 and error < 0.01 and recovery.curve[0].error < 0.05

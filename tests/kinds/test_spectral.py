@@ -147,6 +147,22 @@ def test_filtered_noise_gets_no_equation_of_high_order():
     assert geneval.fit(frame, method="sindy").source.description.form == "derivative"
 
 
+def test_an_early_beat_is_seen_in_the_rhythm_and_saved_with_it(tmp_path):
+    def beats(seed, early=()):
+        random = np.random.default_rng(seed)
+        times = np.cumsum(random.normal(70, 1, 240)).astype(int)
+        times[list(early)] -= 20
+        kicks = random.normal(0, 0.01, 17_000) + np.isin(np.arange(17_000), times)
+        return pd.DataFrame({"t": np.arange(17_000), "x": resonance(kicks, 30)}), times[list(early)]
+
+    geneval.fit(beats(0)[0]).save(tmp_path / "x.bound")
+    target, early = beats(1, range(10, 230, 12))
+    samples = geneval.load(tmp_path / "x.bound").check(target).samples
+    distance = np.abs((samples["start"] + samples["end"]).to_numpy()[:, None] / 2 - early).min(1)
+    assert samples["inside"][distance < 80].mean() < 0.2
+    assert samples["inside"][distance > 160].mean() > 0.8
+
+
 def test_samples_too_short_for_a_spectrum_get_a_message():
     with pytest.raises(geneval.InputError, match="16 rows of a spectrum"):
         geneval.fit(rhythm(0, 2000), method="spectral", window=8)

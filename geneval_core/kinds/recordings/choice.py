@@ -12,6 +12,7 @@ from geneval_core.kinds.recordings.arx.choice import choose_arx
 from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled
 from geneval_core.kinds.recordings.delay.fit import DelayForm, beyond_noise, choose_delays
 from geneval_core.kinds.recordings.excitation import excited_window
+from geneval_core.kinds.recordings.noise import steady_share
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.roles import settle_roles, usable_columns, with_roles
 from geneval_core.kinds.recordings.spectral.choice import choose_spectral, suits_a_spectrum
@@ -26,8 +27,6 @@ from geneval_core.kinds.recordings.window_choice import (
 )
 from geneval_core.kinds.recordings.windows import Cutting
 from geneval_core.settings import Settings
-
-__all__ = ["Choice", "choose", "chooser", "settled"]
 
 # Shares of a state's change.
 _WELL_EXPLAINED = 0.7
@@ -93,7 +92,7 @@ def _equations(probe: Probe, columns: Columns, settings: Settings) -> _Equations
     if delayed:
         complete = delayed.complete
     else:
-        left = beyond_noise(probe, form, 1 - shares)
+        left = beyond_noise(probe, form, 1 - shares, steady_share(probe, states))
         complete = bool(np.quantile(left, 0.5, method="lower") < _UNMEASURED_FORCE)
     return _Equations(
         columns=with_roles(columns, states, inputs),

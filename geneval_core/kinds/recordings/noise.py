@@ -12,7 +12,7 @@ import numpy as np
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.errors import listed
 from geneval_core.kinds.recordings.probe import Probe
-from geneval_core.kinds.recordings.windows import column_indices
+from geneval_core.kinds.recordings.windows import column_indices, noise_power, one_batch
 
 _SIXTH_DIFFERENCE = np.diff(np.eye(7), 6)[:, 0]
 _MEDIAN_OF_UNIT_NOISE = 0.6745 * np.linalg.norm(_SIXTH_DIFFERENCE)
@@ -20,6 +20,15 @@ _BLOCK = 1024  # windows
 # The limit is `_EXCUSED` times the usual noise, but within these shares of the state's deviation.
 _EXCUSED, _NEGLIGIBLE, _DROWNING = 8, 0.02, 0.3
 _ALWAYS_EXCUSED = 3  # times the noise of the noisier reference windows
+
+
+def steady_share(probe: Probe, states: tuple[str, ...]) -> np.ndarray:
+    """For each state, how much of its sixth differences' power is steady noise, and not spikes."""
+    batch = one_batch(probe.recordings, probe.windows[:64], "cpu")
+    power = noise_power(batch.values[:, column_indices(probe.recordings, states)], batch.lengths)
+    steady = NoiseLimit(states, np.zeros(0)).noise(probe.recordings, probe.windows[:64])
+    # Twice the ratio, as that of plain noise is 1 only on average.
+    return np.minimum(2 * np.median(steady**2 / (power.numpy() + 1e-300), axis=0), 1)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geneval_core.kinds.recordings.delay.law import DelayLaw, Delays
+from geneval_core.kinds.recordings.noise import steady_share
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.weak.fit import fit_weak_law
 from geneval_core.kinds.recordings.weak.form import WeakForm
@@ -70,18 +71,19 @@ def choose_delays(
         law = fit_weak_law(lifted, trial, explained, try_shapes=False)
         misfit, rows = law.baseline.misfit, DelayLaw(delays, law).shortest + _SPARE_ROWS
         if misfit.max() * _GAIN < least and rows <= probe.windows.lengths.min():
-            best = DelayForm(delays, trial, explained, rows, _is_complete(lifted, law, order))
+            complete = _is_complete(lifted, law, order, steady_share(probe, states))
+            best = DelayForm(delays, trial, explained, rows, complete)
             least = misfit.max()
         if beyond_noise(lifted, trial, misfit).max() < _COMPLETE:
             break
     return best
 
 
-def _is_complete(probe: Probe, law: WeakLaw, order: int) -> bool:
+def _is_complete(probe: Probe, law: WeakLaw, order: int, steady: np.ndarray) -> bool:
     """A linear equation of high order fits any filtered noise, so it proves nothing."""
     misfit, degrees = law.baseline.misfit, law.form.library.degrees
     linear = degrees[law.pooled.terms[law.pooled.used]].max(initial=0) <= 1
-    small = (beyond_noise(probe, law.form, misfit) < 0) | (misfit < _COMPLETE)
+    small = (beyond_noise(probe, law.form, misfit, steady) < 0) | (misfit < _COMPLETE)
     return bool(small.all() and not (linear and order > 2))
 
 
@@ -99,8 +101,10 @@ def _lacking_states(probe: Probe, form: WeakForm, shares: np.ndarray) -> np.ndar
     return lacking & (beyond_noise(probe, form, misfit) > _NEARLY_COMPLETE)
 
 
-def beyond_noise(probe: Probe, form: WeakForm, unexplained: np.ndarray) -> np.ndarray:
-    return unexplained - _NOISE_MARGIN * np.median(noise_shares(probe, form), axis=0)
+def beyond_noise(
+    probe: Probe, form: WeakForm, unexplained: np.ndarray, steady: np.ndarray | float = 1.0
+) -> np.ndarray:
+    return unexplained - _NOISE_MARGIN * steady * np.median(noise_shares(probe, form), axis=0)
 
 
 def _fits(probe: Probe, delays: Delays) -> bool:

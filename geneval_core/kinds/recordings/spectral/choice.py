@@ -11,6 +11,7 @@ from geneval_core.data.columns import Columns
 from geneval_core.data.domain import Recordings, Stretches
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled, unused_terms
+from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.roles import usable_columns
 from geneval_core.kinds.recordings.spectral import welch
@@ -45,7 +46,7 @@ def choose_spectral(
 ) -> Choice:
     probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
     states, inputs, warnings = usable_columns(probe, columns)
-    cutting = _windows(recordings, reference, _typical_density(probe, states), settings)
+    cutting = _windows(recordings, reference, columns, _typical_density(probe, states), settings)
     segment = _power_of_two(max(cutting.window / 4, min(_ENOUGH_ROWS, cutting.window / 2)))
     windows = replace(cutting, shortest=3 * segment // 2).cut(reference)
     if cutting.window < _FEWEST_ROWS or len(windows) == 0:
@@ -70,12 +71,16 @@ def suits_a_spectrum(
     density = _typical_density(probe, usable_columns(probe, columns)[0])
     inner = density[:, 1:-1] + TINY
     flatness = np.quantile(np.exp(np.log(inner).mean(1)) / inner.mean(1), 0.5, method="lower")
-    window = _windows(probe.recordings, reference, density, settings).window
+    window = _windows(probe.recordings, reference, columns, density, settings).window
     return bool(window >= _ENOUGH_ROWS and flatness < _FLAT)
 
 
 def _windows(
-    recordings: Recordings, reference: Stretches, density: np.ndarray, settings: Settings
+    recordings: Recordings,
+    reference: Stretches,
+    columns: Columns,
+    density: np.ndarray,
+    settings: Settings,
 ) -> Cutting:
     """Long enough for the signal's rhythm, as far as the source has rows for enough of them."""
     below = np.cumsum(density, axis=1) < density.sum(1, keepdims=True) / 2
@@ -89,6 +94,7 @@ def _windows(
     # A window as long as the usual stretch would leave half of the rows unjudged.
     fitting = max(usual_length(reference) / 2, min(usual_length(reference), _ENOUGH_ROWS))
     natural = _power_of_two(min(wanted, afforded, fitting))
+    natural = max(natural, excited_window(recordings, reference, columns.inputs))
     return choose_cutting(recordings, reference, settings, natural, keep_whole=False)
 
 

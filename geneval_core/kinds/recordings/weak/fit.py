@@ -23,6 +23,9 @@ from geneval_core.kinds.recordings.weak.selection import NUMERICAL_FLOOR, TERM_P
 
 _OFFSET_LEAVES = 0.5
 _TIE = 0.1  # of a log residual
+_NEARLY_DEPENDENT = 1e-3  # of a term's power, that the other terms leave
+_NOISE_CANCELLED = 2  # the most that such terms were seen to divide a residual by
+_BARRED = 1e6  # a price that no term pays
 
 
 def fit_weak_law(probe: Probe, form: WeakForm, explained: float, try_shapes: bool) -> WeakLaw:
@@ -49,9 +52,8 @@ def _fit_in_library(probe: Probe, form: WeakForm, explained: float, try_shapes: 
     price = max(TERM_PRICE, 8 * np.log(len(rich)) / counts.sum())
     prices = price * _relative_prices(rich, len(base))
     # Powers that imitate a shape are hard to dislodge singly, so one search starts without them.
-    starts = [list(range(len(base)))]
+    starts, linear = [list(range(len(base)))], list(range(len(base.variables) + 1))
     if len(rich) > len(base):
-        linear = range(len(base.variables) + 1)
         starts.append([*linear, *range(len(base.monomials), len(rich))])
     fits = [
         min(
@@ -60,6 +62,14 @@ def _fit_in_library(probe: Probe, form: WeakForm, explained: float, try_shapes: 
         )
         for equation in range(form.states)
     ]
+    pooled_gram = grams.sum(0)
+    only_linear = np.where(np.isin(np.arange(len(rich)), linear), prices, _BARRED)
+    for equation, (chosen, _, left) in enumerate(fits):
+        # On a circle, v·(x² + v²) is v with other noise. Such terms cancel noise, and are no law.
+        if selection.least_own_share(pooled_gram, chosen) < _NEARLY_DEPENDENT:
+            plain = _fit_equation(grams, counts, len(rich) + equation, only_linear, linear)
+            if plain[2] < _NOISE_CANCELLED * left:
+                fits[equation] = plain
     terms, coefficients, noise = zip(*fits, strict=True)
 
     kept = sorted({*range(len(base)), *(term for chosen in terms for term in chosen)})

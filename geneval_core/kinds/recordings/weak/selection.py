@@ -52,6 +52,12 @@ def partial_out(gram: np.ndarray, terms: list[int]) -> np.ndarray:
     )
 
 
+def least_own_share(gram: np.ndarray, terms: list[int]) -> float:
+    """The tolerance: the smallest share of a term that the other terms cannot imitate."""
+    inner = _regular(gram[np.ix_(terms, terms)])
+    return float(np.min(1 / (np.diag(np.linalg.inv(inner)) * np.diag(inner)), initial=1))
+
+
 def pool_with_spread(
     pooled: np.ndarray,
     rows: np.ndarray,
