@@ -1,4 +1,4 @@
-"""Time and memory, beside plain pysindy loops on the same cores. (Simulated data.)
+"""CPU time and memory, beside plain pysindy loops. (Simulated data.)
 
 Usage: python -m benchmarks.speed [windows|photographs|scale]
 """
@@ -23,6 +23,7 @@ from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.fundus import simulate_photographs
 from tests.support.pysindy_loops import disagreement, pysindy_photograph, pysindy_windows
 
+EVERY = 10  # the loop fits one window in so many: its time is in proportion to their number
 # The peak of the process itself: `getrusage` would count its parent's from before the fork.
 _CLI_WITH_PEAK = """
 import atexit, re, sys
@@ -34,12 +35,12 @@ main()
 
 
 def timed(work, repeats=3):
-    """The median time, and the result."""
+    """The median CPU time, and the result."""
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = time.process_time()
         result = work()
-        times.append(time.perf_counter() - began)
+        times.append(time.process_time() - began)
     return np.median(times), result
 
 
@@ -62,9 +63,9 @@ def windows(folder):
         extractor = geneval.fit(files["parquet"][0], degree=degree).extractor
         content = extractor.read(list(load_domains(frame, "all", Settings())))
         ours, laws = timed(lambda: extractor.extract(content, "cpu", silent))  # noqa: B023
-        array = content.values.reshape(5000, 200, 3)
+        array = content.values.reshape(5000, 200, 3)[::EVERY]
         peer, theirs = timed(lambda: pysindy_windows(array, extractor.law), 1)  # noqa: B023
-        apart = disagreement(laws.theta, theirs)
+        peer, apart = EVERY * peer, disagreement(laws.theta[::EVERY], theirs)
         agreement = f"median {np.median(apart):.0e}; {np.mean(apart < 1e-3):.1%} within 1e-3"
         rows.append((f"Extraction, degree {degree}", ours, peer, agreement))
         options = {"degree": degree} if degree == 2 else {}
