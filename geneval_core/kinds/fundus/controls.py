@@ -45,7 +45,7 @@ def image_controls(
 
         return Control(change, sizes, plant, size_format, change == "noise", _PLANTED_IN)
 
-    return tuple(control(change, *about) for change, (_, *about) in _CHANGES.items())
+    return tuple(control(name, sizes, unit) for name, (_, sizes, unit) in _CHANGES.items())
 
 
 def _blurred(image: np.ndarray, size: float) -> np.ndarray:

@@ -35,7 +35,9 @@ class Tails:
             # A unit that seldom fires has a small residual, and no relation at all.
             fires = np.mean(coordinates == np.median(coordinates, axis=0), axis=0) < 0.5
             tightness = fires * np.minimum(1.645 * coordinates.std(0) / usual, _TIGHTEST)
-        return Tails(*(array.astype(np.float32) for array in (usual, shape, tightness)))
+        return Tails(
+            usual.astype(np.float32), shape.astype(np.float32), tightness.astype(np.float32)
+        )
 
     def distances(self, residuals: np.ndarray) -> dict[str, np.ndarray]:
         """By the worst relation, by all of them, and by how far one stands out from the rest."""
