@@ -24,7 +24,7 @@ from geneval_core.kinds.embeddings import maps
 from geneval_core.kinds.embeddings.appearance import Appearance
 from geneval_core.kinds.embeddings.backbone import Backbone
 from geneval_core.kinds.embeddings.projection import Projection
-from geneval_core.kinds.fundus.controls import Planted, image_controls
+from geneval_core.kinds.fundus.controls import Perturbation, image_controls
 from geneval_core.kinds.fundus.resolution import Coarsening, Resolution, measured
 from geneval_core.kinds.tables.extractor import RowExtractor
 from geneval_core.progress import Progress, silent
@@ -82,7 +82,7 @@ class ImageExtractor(Extractor):
         content: Photographs,
         device: Device,
         progress: Progress,
-        planted: Planted | None = None,
+        planted: Perturbation | None = None,
     ) -> Laws:
         order = np.arange(len(content.files))
         stream = _stream(self.reader, content, order, device, progress, self.coarsening, planted)
@@ -134,7 +134,7 @@ def fit_images(
         coarsening,
     )
 
-    def with_change(some: Photographs, planted: Planted) -> Laws:
+    def with_change(some: Photographs, planted: Perturbation) -> Laws:
         return extractor.laws(some, device, silent, planted)
 
     controls = image_controls(photographs, used, with_change)
@@ -149,7 +149,7 @@ def _stream(
     device: Device,
     progress: Progress,
     coarsening: Coarsening | None,
-    planted: Planted | None = None,
+    planted: Perturbation | None = None,
 ) -> Iterator[Read]:
     stage = "Reading images" if reader.names else "Embedding images"
     progress(stage, 0, len(order))

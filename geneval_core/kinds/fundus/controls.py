@@ -19,7 +19,7 @@ _NOISE_SIDE = 192  # coarser than any law reads, so that resizing does not avera
 
 
 @dataclass(frozen=True)
-class Planted:
+class Perturbation:
     change: str
     size: float
 
@@ -33,7 +33,7 @@ class Planted:
 def image_controls(
     photographs: Photographs,
     files: np.ndarray,
-    extract: Callable[[Photographs, Planted], Laws],
+    extract: Callable[[Photographs, Perturbation], Laws],
 ) -> tuple[Control, ...]:
     """`files` has each sample's file. A model may ignore colour or sharpness, and not be blind."""
 
@@ -41,7 +41,7 @@ def image_controls(
         def plant(size: float, chosen: np.ndarray) -> Laws:
             some = tuple(photographs.files[index] for index in files[chosen])
             content = replace(photographs, files=some, groups=photographs.groups[files[chosen]])
-            return extract(replace(content, skipped=()), Planted(change, size))
+            return extract(replace(content, skipped=()), Perturbation(change, size))
 
         return Control(change, sizes, plant, size_format, change == "noise", _PLANTED_IN)
 

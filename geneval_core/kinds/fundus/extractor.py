@@ -15,7 +15,7 @@ from geneval_core.data.image_labels import Labels
 from geneval_core.data.photographs import to_photographs
 from geneval_core.kinds.base import Description, Extractor, Source
 from geneval_core.kinds.fundus import radial, spots
-from geneval_core.kinds.fundus.controls import Planted, image_controls
+from geneval_core.kinds.fundus.controls import Perturbation, image_controls
 from geneval_core.kinds.fundus.grading import REASONS
 from geneval_core.kinds.fundus.measuring import Measured, measure
 from geneval_core.kinds.fundus.rays import Sampling
@@ -167,7 +167,7 @@ def fit_fundus(
         coarsening=coarsening,
     )
 
-    def with_change(some: Photographs, planted: Planted) -> Laws:
+    def with_change(some: Photographs, planted: Perturbation) -> Laws:
         return extractor.laws(some, measure(some, device, silent, sampling, coarsening, planted))
 
     controls = image_controls(photographs, measured.files, with_change)

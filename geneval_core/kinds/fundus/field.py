@@ -13,7 +13,7 @@ _SMALLEST_SHARE = 0.08  # of the frame
 
 
 @dataclass(frozen=True)
-class Field:
+class FieldOfView:
     """A box around the field of view, in pixels. A camera may cut the circle's top and bottom."""
 
     left: int
@@ -31,7 +31,7 @@ def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=method)
 
 
-def find_field(bgr: np.ndarray) -> Field | None:
+def find_field(bgr: np.ndarray) -> FieldOfView | None:
     """The largest blob that differs from the corners; failing that, any blob above black."""
     if min(bgr.shape[:2]) < 8:
         return None
@@ -55,7 +55,7 @@ def find_field(bgr: np.ndarray) -> Field | None:
         # A disc fills 79% of its box, and nearly all when its four sides are cut; a scene fills it.
         is_round = 0.6 < area / ((width - 1) * (height - 1) + 1) < 0.9995
         if is_round and area > _SMALLEST_SHARE * mask.size and 0.5 < width / height < 2:
-            return Field(left * skip, top * skip, width * skip, height * skip)
+            return FieldOfView(left * skip, top * skip, width * skip, height * skip)
     return None
 
 

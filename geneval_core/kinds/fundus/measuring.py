@@ -16,7 +16,7 @@ from geneval_core.data.domain import Photographs, Skipped
 from geneval_core.data.files import File
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.fundus import radial
-from geneval_core.kinds.fundus.controls import Planted
+from geneval_core.kinds.fundus.controls import Perturbation
 from geneval_core.kinds.fundus.rays import Rays, Sampling, no_inner_threads, stream_rays
 from geneval_core.kinds.fundus.resolution import Coarsening, measured
 from geneval_core.progress import Progress
@@ -40,7 +40,7 @@ def measure(
     progress: Progress,
     sampling: Sampling = _USUAL,
     coarsening: Coarsening | None = None,
-    planted: Planted | None = None,
+    planted: Perturbation | None = None,
 ) -> Measured:
     files, skipped = photographs.files, list(photographs.skipped)
     used: list[int] = []

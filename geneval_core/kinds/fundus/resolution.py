@@ -17,7 +17,7 @@ from geneval_core.data.files import File
 from geneval_core.data.pixels import decode_file, sharpness
 from geneval_core.errors import InputError
 from geneval_core.kinds.fundus.compression import compressed_on_its_grid, jpeg, shrunk
-from geneval_core.kinds.fundus.controls import Planted
+from geneval_core.kinds.fundus.controls import Perturbation
 from geneval_core.kinds.fundus.field import find_field
 from geneval_core.kinds.fundus.likeness import field_sizes
 
@@ -150,7 +150,7 @@ def measured(
     measure: Measure,
     device: Device,
     coarsening: Coarsening | None,
-    planted: Planted | None = None,
+    planted: Perturbation | None = None,
 ) -> Iterator[Measurement]:
     """`remembered`, of the files as they are compared. One that stays as it is keeps its entry."""
     limits = [
@@ -173,7 +173,7 @@ def measured(
 class _Retouched(File):
     original: File = field(kw_only=True)
     limit: Resolution | None = field(kw_only=True)
-    planted: Planted | None = field(kw_only=True)
+    planted: Perturbation | None = field(kw_only=True)
 
     def read(self) -> bytes:
         if self.planted:
@@ -187,7 +187,7 @@ class _Retouched(File):
 def _measure_retouched(
     measure: Measure,
     limit: Resolution | None,
-    planted: Planted | None,
+    planted: Perturbation | None,
     files: Sequence[File],
     device: str,
 ) -> Iterable[Measurement]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from geneval_core.conformal import GAPS, MEAN, NEW_CATEGORIES, RELATION, SHARE, SPREAD
 from geneval_core.conformal.laws import Term, Terms
-from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
+from geneval_core.kinds.tables.encoding import UNSEEN, EncodedRows, Encoding
 from geneval_core.kinds.tables.ranks import NormalScores, normal_scores
 
 _MOST_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2_000_000, 1000, 20_000
@@ -31,7 +31,7 @@ def aspects(
     ranks: tuple[NormalScores, ...],
     rows: np.ndarray,
     numbers: np.ndarray,
-    block: Block,
+    block: EncodedRows,
     targets: np.ndarray,
     residuals: np.ndarray,
     is_reference: np.ndarray,
@@ -57,7 +57,7 @@ def _flag(aspect: str, column: str, rises_only: bool = False) -> Term:
 
 
 def _numbers(
-    encoding: Encoding, numbers: np.ndarray, block: Block, scores: np.ndarray
+    encoding: Encoding, numbers: np.ndarray, block: EncodedRows, scores: np.ndarray
 ) -> Iterator[_Part]:
     holes = block.gaps[:, : len(encoding.numeric)]
     standard = np.where(holes, np.float32(np.nan), block.numbers)
@@ -71,7 +71,9 @@ def _numbers(
     yield terms, np.abs(standard - mean) * encoding.scale, np.abs(standard - np.nan_to_num(median))
 
 
-def _categories(encoding: Encoding, block: Block, is_reference: np.ndarray) -> Iterator[_Part]:
+def _categories(
+    encoding: Encoding, block: EncodedRows, is_reference: np.ndarray
+) -> Iterator[_Part]:
     holes = block.gaps[:, len(encoding.numeric) :]
     for index, name in enumerate(encoding.categorical):
         codes, shown = block.codes[:, index, None], encoding.levels[index][: encoding.shown[index]]

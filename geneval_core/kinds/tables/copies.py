@@ -32,7 +32,7 @@ def fingerprints(rows: Rows, some: slice) -> np.ndarray:
 def without_ties(rows: Rows, marks: np.ndarray) -> np.ndarray:
     """Give a mark of its own to each row whose values are common enough to recur by chance.
 
-    New data will tie with such rows too, so calibration must be allowed to.
+    Such ties are no copies: they may lie on both sides of the split, as new rows will tie too.
     """
     expected = np.full(len(rows), np.log(len(rows)))
     for column in (*rows.numbers.T, *rows.codes.T):

@@ -17,7 +17,7 @@ _WIDEST = 1.0  # times the span of the middle 80%, which is 2.6 deviations of a 
 
 
 @dataclass(frozen=True)
-class Block:
+class EncodedRows:
     """Some rows, in the encoding's units."""
 
     numbers: np.ndarray  # standardised, 0 in a gap
@@ -80,14 +80,14 @@ class Encoding:
             codes[:, index] = lookup[rows.codes[:, index]]
         return codes
 
-    def block(self, numbers: np.ndarray, codes: np.ndarray) -> Block:
+    def block(self, numbers: np.ndarray, codes: np.ndarray) -> EncodedRows:
         with np.errstate(over="ignore"):
             standard = np.asarray((numbers - self.centre) / self.scale, np.float32, order="C")
         holes = np.isnan(standard)
         standard[holes] = 0
-        return Block(standard.clip(-_FAR, _FAR), codes, np.hstack([holes, codes == GAP]))
+        return EncodedRows(standard.clip(-_FAR, _FAR), codes, np.hstack([holes, codes == GAP]))
 
-    def points(self, block: Block) -> np.ndarray:
+    def points(self, block: EncodedRows) -> np.ndarray:
         sides = zip(block.codes.T, self.shown, strict=True)
         hot = [column[:, None] == np.arange(count) for column, count in sides]
         return np.hstack([block.numbers, *hot, block.gaps[:, self.gapped]], dtype=np.float32)
@@ -103,7 +103,7 @@ def _centre_and_scale(column: np.ndarray) -> tuple[float, float]:
     mostly_tied = values[len(values) // 10] == values[-1 - len(values) // 10]
     deviation = (values if mostly_tied else winsorised).std()
     centre = float(winsorised.mean())
-    # A code such as -999 in a few percent of the rows, or a long tail, would hide all the rest.
+    # An error code in a few percent of the rows, or a long tail, would inflate the deviation.
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
     if 0 < _WIDEST * (high - low) < deviation:
         return float(middle), float(_WIDEST * (high - low))

@@ -16,7 +16,7 @@ from geneval_core.data.rows import to_rows
 from geneval_core.kinds.base import Coordinates, Description, Extractor
 from geneval_core.kinds.tables import copies
 from geneval_core.kinds.tables.aspects import aspects, described_rows
-from geneval_core.kinds.tables.encoding import UNSEEN, Block, Encoding
+from geneval_core.kinds.tables.encoding import UNSEEN, EncodedRows, Encoding
 from geneval_core.kinds.tables.polar import Polar
 from geneval_core.kinds.tables.ranks import NormalScores, normal_scores
 from geneval_core.kinds.tables.rarity import Rarity
@@ -154,7 +154,7 @@ class RowExtractor(Extractor):
         sizes = np.hstack([values for _, values in evidence.values()])
         return np.where(sizes.max(1) >= 2, np.array(words)[sizes.argmax(1)], "the combination")
 
-    def _block(self, rows: Rows, chosen: np.ndarray) -> Block:
+    def _block(self, rows: Rows, chosen: np.ndarray) -> EncodedRows:
         return self.encoding.block(rows.numbers[chosen], self.encoding.recoded(rows)[chosen])
 
     def laws(
@@ -212,7 +212,9 @@ class RowExtractor(Extractor):
             distances=found,
         )
 
-    def _range_excess(self, block: Block, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _range_excess(
+        self, block: EncodedRows, scores: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """How far each row goes beyond the reference's range, in deviations, and which way."""
         below, above = self.low - scores, scores - self.high
         holes = block.gaps[:, : len(self.low)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from geneval_core.kinds.tables.encoding import Block
+from geneval_core.kinds.tables.encoding import EncodedRows
 
 _KNOTS = 33
 _TAIL_SHARE, _TAIL_ROWS = 0.01, 3  # beyond the outermost knot, at least
@@ -61,7 +61,7 @@ class NormalScores:
         return found
 
 
-def normal_scores(columns: tuple[NormalScores, ...], block: Block) -> np.ndarray:
+def normal_scores(columns: tuple[NormalScores, ...], block: EncodedRows) -> np.ndarray:
     """0 in a gap. Without `columns`, the standard scores."""
     if not columns:
         return block.numbers

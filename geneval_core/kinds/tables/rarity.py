@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geneval_core.kinds.tables.encoding import Block
+from geneval_core.kinds.tables.encoding import EncodedRows
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,20 @@ class Rarity:
     gapped: np.ndarray
 
     @staticmethod
-    def of(reference: Block, gapped: np.ndarray) -> Rarity:
+    def of(reference: EncodedRows, gapped: np.ndarray) -> Rarity:
         counted = (np.unique(trait, return_counts=True) for trait in _traits(reference, gapped))
         return Rarity(tuple(Tally(*pair) for pair in counted), gapped)
 
-    def __call__(self, block: Block, is_reference: np.ndarray | int = 0) -> np.ndarray:
+    def __call__(self, block: EncodedRows, is_reference: np.ndarray | int = 0) -> np.ndarray:
         return self.of_traits(block, is_reference).max(0)
 
-    def of_traits(self, block: Block, is_reference: np.ndarray | int = 0) -> np.ndarray:
+    def of_traits(self, block: EncodedRows, is_reference: np.ndarray | int = 0) -> np.ndarray:
         """Traits × rows. The categories come first, and then the factors that may have gaps."""
         pairs = zip(self.tallies, _traits(block, self.gapped), strict=True)
         return np.array([tally.rarity(trait, is_reference) for tally, trait in pairs])
 
 
-def _traits(block: Block, gapped: np.ndarray) -> list[np.ndarray]:
+def _traits(block: EncodedRows, gapped: np.ndarray) -> list[np.ndarray]:
     """Each category and gap, a gap where there never was one, and the gaps' number and pattern."""
     usual, count = block.gaps[:, gapped], block.gaps.sum(1)
     weights = np.cumprod(np.full(len(gapped), 0x9E3779B97F4A7C15, np.uint64))

@@ -10,7 +10,7 @@ NONE = -1
 MOST_TERMS, _ROWS_A_TERM = 12, 15
 SMALLEST_EXPLAINED = 0.15
 _SMALLEST_GAIN, _EXACT = 0.02, 1e-6
-_CURVED_WEIGHT = 0.5  # a power or a product gains much from a few far rows alone
+_CURVED_WEIGHT = 0.5  # on the gain of a power or a product, which a few far rows can inflate
 _MOST_FOR_PRODUCTS, _SHORTLIST = 150, 6
 
 
@@ -33,7 +33,7 @@ def select_terms(
         count = int(present.sum())
         if count < 20 or np.ptp(values[present, target]) == 0:
             continue
-        # Beyond what the best of so many useless terms would gain by chance.
+        # A term must explain a larger share of the residual than the best useless one would.
         gain = max(_SMALLEST_GAIN, 1 - np.exp(-(2 * np.log(library) + 6) / count))
         own = centred if count == rows else values[present] - values[present].mean(0)
         own_gram = gram if count == rows else own.T @ own

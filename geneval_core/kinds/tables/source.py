@@ -126,7 +126,7 @@ def fit_rows(
 def _cross_fitted(
     whole: Relations, encoding: Encoding, points: np.ndarray, gaps: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """With few rows for the terms, those that a relation was fitted to look too good."""
+    """Cross-validated residuals. With few rows a term, in-sample ones are too small."""
     folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
     if not folds.any():
         folds = np.arange(len(folds)) % _FOLDS
@@ -141,7 +141,7 @@ def _cross_fitted(
 
 
 def _range(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A few wild rows must not vouch for all that lies between them."""
+    """The 0.5% and 99.5% points, so that a few outliers do not widen the range."""
     ordered = np.sort(scores, axis=0)
     cut = len(ordered) // 200
     return ordered[cut], ordered[-1 - cut]

@@ -56,14 +56,14 @@ class Tails:
         return found
 
     def _tightest(self, residuals: np.ndarray) -> np.ndarray:
-        """Of hundreds of relations, most are too loose to be broken, and only add false alarms."""
+        """The largest residual, weighted by tightness: loose relations only add false alarms."""
         sizes = np.nan_to_num(np.abs(residuals), posinf=_MOST).astype(float) / self.scale
         return (sizes * self.tightness).max(1) / (
             np.quantile(sizes, 0.75, axis=1) + self.tight_floor
         )
 
     def _standing_out(self, residuals: np.ndarray) -> np.ndarray:
-        """An odd but honest row strains many relations. A wrong cell breaks a few."""
+        """The largest residual over the row's 90% point: high for a wrong cell, not an odd row."""
         # The root of the scale, as a very tight relation's own is too unstable to divide by.
         sizes = np.nan_to_num(np.abs(residuals), posinf=_MOST) / np.sqrt(self.scale)
         rank = max(3, sizes.shape[1] // 10)
