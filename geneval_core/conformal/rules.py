@@ -196,11 +196,10 @@ class RangeRule(Rule):
         p = count.p_value
         if far and far.groups:
             p = max(p, upper_tail(count.outside, count.groups, 1, far.groups))
-        return (
-            Finding(OUTSIDE, reason, APPROXIMATE)
-            if p < self.level
-            else Finding(INCONCLUSIVE, reason)
-        )
+        if p < self.level:
+            return Finding(OUTSIDE, reason, APPROXIMATE)
+        # One new person may well lie at the edge, as some of the source's own do.
+        return Finding(INCONCLUSIVE, reason) if np.median(count.scores) > evidence.edge else None
 
 
 @dataclass(frozen=True)

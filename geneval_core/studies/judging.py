@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from geneval_core.conformal import rules as known
 from geneval_core.conformal.bound import Scores
@@ -116,6 +117,7 @@ class Judge:
             law_scores=scored.scores.law,
             source_scores=self._source_scores,
             split_in_time=self._split_in_time,
+            edge=self._edge,
             far=scored.far,
             shifts=scored.shifts,
             part=form_of(self.source.description).part,
@@ -129,6 +131,13 @@ class Judge:
     def _split_in_time(self) -> bool:
         samples, held = self.source.scored.samples, ~self.source.is_reference
         return samples.are_windows and bool(np.isin(samples.item[held], samples.item[~held]).any())
+
+    @cached_property
+    def _edge(self) -> float:
+        """Of many groups, the outermost twentieth is left out: a few may be wild."""
+        scored = self.source.scored
+        medians = pd.Series(scored.scores.reach).groupby(scored.samples.groups).median()
+        return float(medians.quantile(0.95, "higher"))
 
     def _unjudged(self, scored: Scored) -> dict[str, float]:
         samples = scored.samples
