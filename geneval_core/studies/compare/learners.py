@@ -165,7 +165,7 @@ class MMD(Learner):
 class DANN(Learner):
     """Domain-adversarial training: a classifier of domains, through a reversed gradient."""
 
-    name, strengths = "DANN", (0.3, 3.0)
+    name, strengths = "DANN", (1.0, 10.0)
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

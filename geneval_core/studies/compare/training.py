@@ -12,7 +12,8 @@ from geneval_core.studies.compare.learners import Learner, Setup, Step
 from geneval_core.studies.many.geometry import thinned
 
 _MOST_AXES, _SAMPLES_FOR_AXES = 192, 4000
-_STEPS, _RATE, _BATCH = 120, 0.12, 384
+_STEPS, _RATE, _BATCH = 120, 0.3, 384
+_FLOOR = 1.0  # of the mean variance: a fainter axis is mostly noise, and is not stretched further
 
 
 class Trainer:
@@ -35,7 +36,7 @@ class Trainer:
         some, self.centre = thinned(pooled, _SAMPLES_FOR_AXES), pooled.mean(0)
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(some.T)))
         variances, axes = variances[-_MOST_AXES:].clip(0), axes[:, -_MOST_AXES:]
-        self.stretch = (variances + 0.05 * variances.mean() + 1e-9) ** -0.5
+        self.stretch = (variances + _FLOOR * variances.mean() + 1e-9) ** -0.5
         self.axes = (axes * self.stretch).astype(np.float32)
         self.inputs = self._tensor((pooled - self.centre) @ self.axes)
         self.truth = self._tensor(

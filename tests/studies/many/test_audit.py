@@ -1,17 +1,15 @@
 import io
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics as reference
 
 import geneval_core as geneval
 from geneval_core import InputError
 from geneval_core.storage import container as stored
-from geneval_core.studies.audit.design import Strata
 from geneval_core.studies.audit.plan import evaluate_sheet
 from geneval_core.studies.audit.survey import Survey, share_interval
+from tests.support.audits import redrawn, true_metrics
 
 COLUMNS = {"label": "y", "prediction": "p"}
 
@@ -30,32 +28,6 @@ def plan(site, target):
 
 def answers_of(plan, column):
     return {name: column[int(name)] for name in plan.to_label["sample"]}
-
-
-def true_metrics(y, p):
-    said = p > 0.5
-    return {
-        "accuracy": reference.accuracy_score(y, said),
-        "balanced_accuracy": reference.balanced_accuracy_score(y, said),
-        "sensitivity": reference.recall_score(y, said),
-        "specificity": reference.recall_score(y, said, pos_label=0),
-        "ppv": reference.precision_score(y, said),
-        "npv": reference.precision_score(y, said, pos_label=0),
-        "auc": reference.roc_auc_score(y, p),
-        "prevalence": y.mean(),
-    }
-
-
-def redrawn(plan, seed):
-    """The plan under another seed, without placing the data again."""
-    draw = plan.draw
-    order = Strata(draw.strata, draw.stratum_blocks).queue(seed)
-    arrays = {
-        name: getattr(draw, name)[order] for name in ("strata", "predicted", "scores", "groups")
-    }
-    return replace(
-        plan, draw=replace(draw, names=tuple(np.array(draw.names)[order].tolist()), **arrays)
-    )
 
 
 def test_labelling_everything_gives_the_usual_metrics_exactly(plan, target):

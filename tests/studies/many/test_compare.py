@@ -93,7 +93,7 @@ def moments_apart(first, second):
     [
         (learners.CORAL, 10, moments_apart),
         (learners.MMD, 10, lambda a, b: mmd(a, b, 2) ** 2),
-        (learners.DANN, 3, lambda a, b: domain_classifier(a, b) - 0.5),
+        (learners.DANN, 10, lambda a, b: domain_classifier(a, b) - 0.5),
     ],
 )
 def test_alignment_brings_the_representations_together(shifted, kind, strength, apart):

@@ -1,0 +1,74 @@
+"""Points of accuracy lost against the best single source, by the choice that `select` makes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.labels import sets
+from benchmarks.table import print_table
+from geneval_core.progress import silent
+from geneval_core.studies.many.baselines import mmd
+from geneval_core.studies.many.distance import Distances
+from geneval_core.studies.many.geometry import median_square, thinned
+from geneval_core.studies.many.probe import Probes
+from geneval_core.studies.many.ranking import Selection
+from geneval_core.studies.many.selection import tested_on_labels
+
+DESIGN = ("heart", "gas", "pacs/resnet-18", "retinopathy/resnet-18")
+UNSEEN = (
+    *("hapt", "churn", "wages", "tumours", "diamonds", "confounded"),
+    *("pacs/dinov2-small", "retinopathy/dinov2-small", "pacs/dinov2-small/2048"),
+)
+LABELS, DRAWS = 30, 40
+
+
+def losses(name, folders):
+    """A single source by MMD, by distance and by labels; and the first choice, maybe a union."""
+    space, labels = sets.placed(name, folders)
+    probes, count = Probes(space, labels), len(space.placed)
+    groups, sizes = zip(*((own.samples.groups, own.count) for own in space.placed), strict=True)
+    distances, parts = (
+        Distances.of(space.positions, groups, sizes),
+        [thinned(p, 1000) for p in space.positions],
+    )
+    width, generator = median_square(thinned(np.concatenate(parts), 1000)), np.random.default_rng(0)
+    found, accuracies = [], []
+    for target in range(count):
+        others = tuple(d for d in range(count) if d != target)
+        accuracy = {source: probes.accuracy((source,), target) for source in others}
+        # The bounds give the coverage, and have no part in the ranking.
+        ranked = Selection("", 0.05, (), others, (target,), (), distances, *[()] * 7)
+        labelled = tested_on_labels(ranked, probes, silent)
+        whole = dict(zip(labelled.tested, labelled.fits[target][0].mean(1), strict=True))
+        rows = (generator.permutation(len(space.positions[target]))[:LABELS] for _ in range(DRAWS))
+        few = [
+            replace(labelled, fits=(labelled.fits[target][..., own],) * count).unions
+            for own in rows
+        ]
+        chosen = (
+            accuracy[min(others, key=lambda source: mmd(parts[source], parts[target], width))],
+            whole[next(union for union in ranked.unions if len(union) == 1)],
+            np.mean([whole[next(u for u in unions if len(u) == 1)] for unions in few]),
+            np.mean(list(accuracy.values())),
+            whole[ranked.unions[0]],
+            np.mean([whole[unions[0]] for unions in few]),
+        )
+        found.append(max(accuracy.values()) - np.array(chosen))
+        accuracies += accuracy.values()
+    return 100 * np.append(np.mean(found, 0), np.mean(accuracies))
+
+
+def main(names, folders):
+    def rows():
+        found = []
+        for name in names:
+            found.append(losses(name, folders))
+            yield name, *(f"{value:.1f}" for value in found[-1])
+        yield "Mean", *(f"{value:.1f}" for value in np.mean(found, 0))
+
+    header = ["Set", "MMD", "Distance", f"With {LABELS} labels", "Random", "First choice"]
+    print_table([*header, "First, with labels", "Mean accuracy"], rows())
+
+
+if __name__ == "__main__":
+    main(*sets.arguments(__doc__, [*DESIGN, *UNSEEN]))
