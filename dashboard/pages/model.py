@@ -11,6 +11,8 @@ import streamlit as st
 from geneval_core.runs.job import Job
 
 from ..components import predictions, waiting, widgets
+from ..components.audit import show_audit
+from ..components.compare import show_compare
 from ..components.invariance import show_invariance
 from ..view import View
 
@@ -23,7 +25,7 @@ def show() -> None:
         return
     job = predictions.model_job(view)
     # Each part has a container, so that one that grows does not move the others' elements.
-    for part in (_estimate, _invariance, _backtest, _categories):
+    for part in (_estimate, show_audit, show_compare, _invariance, _backtest, _categories):
         with st.container():
             part(view, job)
 

@@ -36,7 +36,8 @@ class AuditPlan(Displayed):
     draw: Draw
     details: dict[str, tuple[str, ...]] = field(default_factory=dict)  # that help to find a sample
     targets: tuple[str, ...] = ()
-    places: np.ndarray | None = None  # of each sample: its target's number, and its own within that
+    # Of each sample: its target's number, its own within that, its item, and its first and end row.
+    places: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -97,9 +98,17 @@ class AuditPlan(Displayed):
         unreadable = {row: levels[codes[row]] for row in odd}
         return audit_of(self.draw, self.label, self.classes, true, unreadable, goal, warnings)
 
+    def answers_in(self, answers: Answers) -> dict[str, Any]:
+        """By sample. A sheet must be of this draw: another target's rows have the same numbers."""
+        if not isinstance(answers, pd.DataFrame | str | os.PathLike):
+            return answers_by_sample(answers, self.label) or {}
+        frame, place = sheet.opened(answers)
+        sheet.require_draw(frame, place, self.draw)
+        return sheet.read_answers(frame, place, self.label)
+
     def aligned(self, answers: Answers) -> tuple[pd.Series, int]:
         """The answer for each sample drawn, and how many there are for others."""
-        named, names = answers_by_sample(answers, self.label) or {}, set(self.samples)
+        named, names = self.answers_in(answers), set(self.samples)
         if named and not named.keys() & names:
             problem = f"they name none of the samples drawn, such as {self.samples[0]!r}"
             raise InputError(Option("answers"), problem, "Use the names in `sample`", "answers")

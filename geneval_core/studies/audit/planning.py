@@ -63,10 +63,7 @@ def continued(
     positive = old.classes[1] if len(old.classes) == 2 else None
     first = max(len(old.draw.stratum_sizes), FEWEST_LABELS)
     plan = plan_audit(source, target, predictions, settings, first, positive, progress)
-    rows = np.flatnonzero(old.draw.groups >= 0).tolist()  # the others were deleted
-    if any(plan.draw.names[row : row + 1] != (old.samples[row],) for row in rows):
-        remedy = "Give the data, options and seed with which it was drawn"
-        raise InputError(place, "it is not a draw of this target", remedy, "answers")
+    sheet.require_draw(frame, place, plan.draw)
     return plan.with_budget(budget)
 
 
@@ -97,7 +94,7 @@ def plan_of(
     places = population.places[queue]
     names = list(target_sample_names(space).values())
     draw = Draw(
-        names=tuple(names[target][sample] for target, sample in places.tolist()),
+        names=tuple(names[target][sample] for target, sample in places[:, :2].tolist()),
         strata=strata.of_sample[queue],
         predicted=population.predicted[queue],
         scores=population.scores[queue],
@@ -134,7 +131,7 @@ def _details(
         where = {"target": placed.entry.name} if len(targets) > 1 else {}
         where |= {} if samples.lines is None else {"line": samples.lines}
         tables.append(pd.DataFrame(where | {n: table[n] for n in names}, table.index))
-    drawn = pd.concat(tables, keys=range(len(tables))).loc[list(map(tuple, places.tolist()))]
+    drawn = pd.concat(tables, keys=range(len(tables))).loc[list(map(tuple, places[:, :2].tolist()))]
     return {
         n: tuple("" if pd.isna(c) else category_name(c) for c in drawn[n].tolist()) for n in drawn
     }

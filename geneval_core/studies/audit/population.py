@@ -115,7 +115,12 @@ def population_of(
         classes,
         size,
         pooled(
-            [np.column_stack([np.full(len(p.drawn), n), p.drawn]) for n, p in enumerate(placed)]
+            [
+                np.column_stack(
+                    [np.full(len(p.drawn), n), p.drawn, p.samples.item, *p.samples.spans]
+                )
+                for n, p in enumerate(placed)
+            ]
         ),
         pooled([space.positions[d] for d in targets]),
         np.unique(groups, return_inverse=True)[1],

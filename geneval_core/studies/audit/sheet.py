@@ -98,6 +98,14 @@ def require_unanswered(path: Path) -> None:
         raise InputError(str(path), problem, "Choose another name to write to", "out")
 
 
+def require_draw(frame: pd.DataFrame, place: str, draw: Draw) -> None:
+    for row in _keys(frame, place)[1] if KEY in frame else ():
+        own = slice(row.position, row.position + 1)
+        if (draw.names[own], draw.predicted[own].tolist()) != ((row.name,), [row.predicted]):
+            remedy = "Give the data, predictions, options and seed with which it was drawn"
+            raise InputError(place, "it is not a draw of this target", remedy, "answers")
+
+
 def read_answers(frame: pd.DataFrame, place: str, label: str | None = None) -> dict[str, Any]:
     """By the names in the keys, as a spreadsheet may have made numbers or dates of `sample`."""
     if KEY in frame:
