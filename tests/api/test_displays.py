@@ -32,7 +32,12 @@ def results():
     monitor = geneval.monitor(bound)
     monitor.feed({f"{ODD}D": site(3)} | target)
     check = bound.check(target, by="y")
+    plan = geneval.audit(sources, target, budget=40, predictions=moved.y.to_numpy(), label="y")
+    answers = dict.fromkeys(plan.to_label["sample"], f"{ODD}1")
     return {
+        "plan": plan,
+        "audit": plan.evaluate(answers),
+        "comparison": geneval.compare(sources, label="y"),
         "bound": bound,
         "check": check,
         "check of several": bound.check(sources | target),
@@ -59,7 +64,9 @@ def test_a_repr_is_one_short_line(results):
 def test_the_html_has_the_users_text_as_text_and_fetches_nothing(results):
     for name, result in results.items():
         html = result._repr_html_()
-        assert ODD not in html and (escape(ODD) in html or name == "backtest"), name
+        assert ODD not in html and (escape(ODD) in html or name in ("backtest", "plan", "audit")), (
+            name
+        )
         assert not re.search(r"<script|<link|<img|https?:|url\(|@import", html), name
         assert len(html) < 30_000
 

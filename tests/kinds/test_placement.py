@@ -73,6 +73,10 @@ STUDIES = {
     "accuracy": lambda sites, **on: geneval.accuracy(
         sites[:2], sites[2], predictions=sites[2].y.to_numpy(), label="y", **on
     ),
+    "audit": lambda sites, **on: geneval.audit(
+        sites[:2], sites[2], budget=20, predictions=sites[2].y.to_numpy(), label="y", **on
+    ),
+    "compare": lambda sites, **on: geneval.compare(sites[:2], sites[2], label="y", **on),
     "backtest": lambda sites, **on: geneval.backtest(sites, label="y", **on),
     "category_shift": lambda sites, **on: geneval.category_shift(
         sites[:2], sites[2], label="y", drop=1, **on
@@ -115,7 +119,7 @@ def test_every_study_stays_on_its_device(study):
     sites = [rows(60, seed) for seed in range(3)]
     with pretend_gpu() as counts:
         STUDIES[study](sites, device="cuda")
-    assert counts["operations"] or study == "accuracy"  # of a table, that needs no tensor
+    assert counts["operations"] or study in ("accuracy", "audit")  # of tables: no tensors
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,10 @@ import plotly.graph_objects as go
 from geneval_core.report.figures import domains, style
 from geneval_core.report.figures.distributions import score_figure
 from geneval_core.report.figures.periods import period_figure
+from geneval_core.report.label_wording import METRICS
+from geneval_core.studies.audit.plan import AuditPlan
+from geneval_core.studies.audit.result import Audit
+from geneval_core.studies.compare.comparison import Comparison
 from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.fitted import FittedBound
 from geneval_core.studies.many.accuracy import Accuracy
@@ -137,6 +141,40 @@ def _category_shift(shift: CategoryShift) -> go.Figure:
         )
     figure.update_xaxes(title="Share of samples", tickformat=".0%", range=[0, 1.02])
     return _with_rows(figure, [dropped.name for dropped in shift.classes])
+
+
+@_figure.register
+def _plan(plan: AuditPlan) -> go.Figure:
+    figure = go.Figure()
+    figure.add_scatter(
+        x=np.arange(1, plan.budget + 1),
+        y=plan.draw.probabilities(plan.budget),
+        mode="markers",
+        marker_color=style.SOURCE,
+        hovertext=[style.text(name) for name in plan.samples],
+        hoverinfo="text",
+    )
+    figure.update_xaxes(title="Place in the order of labelling")
+    figure.update_yaxes(title="Chance of being drawn", tickformat=".0%", rangemode="tozero")
+    return style.styled(figure, 290)
+
+
+@_figure.register
+def _audit(audit: Audit) -> go.Figure:
+    known = {METRICS[name]: metric for name, metric in audit.metrics.items() if metric}
+    figure, rows = go.Figure(), [(metric.estimate, *metric.interval) for metric in known.values()]
+    _add_intervals(figure, f"Estimate, with its {audit.level:.0%} interval", rows, style.SOURCE)
+    return _with_rows(figure.update_xaxes(rangemode="tozero"), list(known))
+
+
+@_figure.register
+def _comparison(comparison: Comparison) -> go.Figure:
+    figure, learners = go.Figure(), comparison.learners
+    rows = [(own.mean, own.worst, max(own.by_domain.values())) for own in learners]
+    _add_intervals(figure, "Mean, from the worst source to the best", rows, style.SOURCE)
+    figure.update_xaxes(title="Accuracy on a source that was held out", tickformat=".0%")
+    names = (own.name + " (recommended)" * (own.name == comparison.recommended) for own in learners)
+    return _with_rows(figure, list(names))
 
 
 def _shares_inside(targets: Sequence[TargetResult]) -> go.Figure:

@@ -7,12 +7,15 @@ from typing import Any
 
 from geneval_core.kinds.registry import form_of
 from geneval_core.numerals import number
-from geneval_core.report import domain_wording, wording
+from geneval_core.report import domain_wording, label_wording, wording
 from geneval_core.report.cards import card_html
 from geneval_core.report.notebook import markup
 from geneval_core.report.notebook.markup import lead, quiet, table, text
 from geneval_core.report.stream_wording import stream_sentence
 from geneval_core.report.typeset import equations_html
+from geneval_core.studies.audit.plan import AuditPlan
+from geneval_core.studies.audit.result import Audit
+from geneval_core.studies.compare.comparison import Comparison
 from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.equations import NO_RELATIONS
 from geneval_core.studies.fitted import FittedBound
@@ -32,7 +35,8 @@ from geneval_core.studies.recover import Recovery
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 
-_MOST_TARGETS, _MOST_CHANGES, _MOST_SKIPPED, _MOST_EQUATIONS, _LAST_BATCHES = 12, 6, 6, 12, 20
+_MOST_TARGETS, _MOST_CHANGES, _MOST_SKIPPED, _MOST_EQUATIONS = 12, 6, 6, 12
+_FIRST_SAMPLES, _LAST_BATCHES = 8, 20
 
 
 def html_of(result: Displayed) -> str:
@@ -190,6 +194,39 @@ def _category_shift(shift: CategoryShift) -> list[str]:
         lead(domain_wording.category_headline(shift)),
         table(domain_wording.category_table(shift)),
         _context_of_many(shift),
+    ]
+
+
+@_summary.register
+def _plan(plan: AuditPlan) -> list[str]:
+    first = ", ".join(plan.samples[:_FIRST_SAMPLES]) + ", …" * (plan.budget > _FIRST_SAMPLES)
+    return [
+        lead(label_wording.plan_headline(plan)),
+        text(f"{label_wording.IN_ORDER} to_label has them all: {first}"),
+        markup.context(plan.notes, plan.warnings),
+    ]
+
+
+@_summary.register
+def _audit(audit: Audit) -> list[str]:
+    return [
+        lead(label_wording.audit_headline(audit)),
+        table(label_wording.audit_table(audit)),
+        text(*label_wording.audit_sentences(audit), label_wording.audit_counts(audit)),
+        quiet(label_wording.AUDIT_NOTE),
+        markup.context((), audit.warnings),
+    ]
+
+
+@_summary.register
+def _comparison(comparison: Comparison) -> list[str]:
+    return [
+        lead(label_wording.comparison_headline(comparison)),
+        table(label_wording.comparison_table(comparison)),
+        table(label_wording.held_out_table(comparison)),
+        text(*label_wording.comparison_sentences(comparison)),
+        quiet(label_wording.COMPARISON_NOTE),
+        _context_of_many(comparison),
     ]
 
 
