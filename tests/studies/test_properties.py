@@ -115,7 +115,7 @@ def test_a_target_at_rest_is_never_inside(duffing, duffing_bound, noise):
 
 def test_a_new_range_is_not_called_the_same_mechanism_if_something_moved(duffing, duffing_bound):
     (worn,) = duffing_bound.check(duffing(30, 1, scale={"b": 1.3})).targets
-    moved = replace(worn, verdict="inside", range_verdict="outside")
+    moved = replace(worn, verdict="inside", range_verdict="outside", range_inside=0.0)
     assert "mechanism is the same" not in wording.advice(moved)
     assert "mechanism is the same" in wording.advice(replace(moved, changed=()))
 

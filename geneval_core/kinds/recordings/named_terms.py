@@ -24,12 +24,17 @@ def named_terms(
     own: np.ndarray,
     mean_square: np.ndarray,
     excess: np.ndarray,
+    tested: np.ndarray | None = None,
+    least: np.ndarray | float = 0.0,
 ) -> Terms:
-    """`own` is samples × used slots. Of a residual, the RMS is shown and the `excess` is tested."""
+    """`own` is samples × used slots, as is `tested` if it differs. `least` is a slot's resolution.
+
+    Of a residual, the RMS is shown and the `excess` is tested.
+    """
     states, units = library.variables[: len(law.used)], units_of(law, library, step)
-    sizes = np.abs(law.coefficients[law.used] * units)
+    sizes = np.maximum(RESOLUTION * np.abs(law.coefficients[law.used]), least) * units
     named = [
-        Term(states[equation], library.names[term], RESOLUTION * size, proportional=True)
+        Term(states[equation], library.names[term], size, proportional=True)
         for equation, term, size in zip(
             np.nonzero(law.used)[0], law.terms[law.used], sizes, strict=True
         )
@@ -38,5 +43,6 @@ def named_terms(
         Term(state, RESIDUAL, RESIDUAL_RESOLUTION, in_equation=False, rises_only=True)
         for state in states
     ]
+    evidence = np.hstack([(own if tested is None else tested) * units, excess])
     own, rms = own * units, np.sqrt(mean_square) * library.scale[: len(states)] / step
-    return Terms(tuple(named), np.hstack([own, rms]), np.hstack([own, excess]))
+    return Terms(tuple(named), np.hstack([own, rms]), evidence)

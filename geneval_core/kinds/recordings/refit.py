@@ -34,6 +34,11 @@ class Refit:
     signal: torch.Tensor  # the mean square of y
     evidence: torch.Tensor  # samples × equations × terms: the t-value of adding each term
 
+    def leverage(self, moments: Moments) -> torch.Tensor:
+        """The move of each coefficient that would change y by its whole RMS."""
+        variance = self.uncertainty.diagonal(dim1=2, dim2=3).clamp(min=0)
+        return ((self.signal * moments.count[:, None])[..., None] * variance).sqrt()
+
 
 @dataclass(frozen=True)
 class PooledLaw:
@@ -126,13 +131,28 @@ class Scatter:
         So a noisy or weakly excited sample is allowed the error that it is bound to have.
         """
         own = refit.coefficients
-        usual = tensor(law.noise, own)
-        variance = usual + self.overlap * (refit.residual - usual).clamp(min=0)
-        total = tensor(self.covariance, own) + variance[..., None, None] * refit.uncertainty
-        factor = torch.linalg.cholesky_ex(total)[0]
+        factor = torch.linalg.cholesky_ex(self._allowed(law, refit))[0]
         deviation = (own - tensor(self.centre, own))[..., None]
         whitened = torch.linalg.solve_triangular(factor, deviation, upper=False)[..., 0]
         return whitened[:, tensor(law.used, own)]
+
+    def shrunk(self, law: PooledLaw, refit: Refit, own: torch.Tensor) -> torch.Tensor:
+        """`own`, drawn toward the centre as far as the sample cannot tell them apart.
+
+        It may have further slots, for terms that the reference lacks. Those stay as they are.
+        """
+        centre, slots = tensor(self.centre, own), self.centre.shape[1]
+        allowed = self._allowed(law, refit).diagonal(dim1=2, dim2=3)
+        weight = (tensor(np.einsum("eii->ei", self.covariance).copy(), own) / allowed).sqrt()
+        known = centre + weight * (own[..., :slots] - centre)
+        return torch.cat(
+            [known.where(tensor(law.used, own), own[..., :slots]), own[..., slots:]], 2
+        )
+
+    def _allowed(self, law: PooledLaw, refit: Refit) -> torch.Tensor:
+        usual = tensor(law.noise, refit.residual)
+        variance = usual + self.overlap * (refit.residual - usual).clamp(min=0)
+        return tensor(self.covariance, usual) + variance[..., None, None] * refit.uncertainty
 
 
 def _apply(matrix: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:

@@ -145,6 +145,7 @@ def _baseline(probe: Probe, form: WeakForm, pooled: PooledLaw, moments: Moments)
         evidence_peak=np.median(np.abs((evidence - centre) / scale).max(2), axis=0),
         integrals=float(moments.count.median()),
         speed=float(np.sqrt(np.median(signal, axis=0).mean())) + 1e-30,
+        signal_range=np.quantile(signal, [0.01, 0.99], axis=0) + 1e-300,
     )
 
 

@@ -42,6 +42,7 @@ class Baseline:
     evidence_peak: np.ndarray
     integrals: float  # that a sample has
     speed: float
+    signal_range: np.ndarray | None = None  # 2 × equations: the usual extremes of y's mean square
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class WeakLaw(SeriesLaw):
     usual_burst: float = 5.0  # times the sample's usual residual: chance alone seldom gives more
     least_certainty: float = 0.2  # the weight of a much noisier sample's residual, as a variance
     many_coefficients: int = MANY_COEFFICIENTS
+    # No law is exact. As shares of the derivative's RMS: the least change that a term's move must
+    # make, and what is excused at an amplitude that the reference never had.
+    discrepancy: float = 0.003  # with 0, a coefficient is also tested however uncertain it is
+    extrapolation: float = 0.01
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -98,11 +103,13 @@ class WeakLaw(SeriesLaw):
         )
         shown = wider or self.pooled
         measured = found["own"][:, shown.used], found["mean square"], found["excess"]
+        tested = found["tested"][:, shown.used] if self.discrepancy else None
+        least = self.discrepancy * np.nan_to_num(np.median(found["leverage"], axis=0)[shown.used])
         return Described(
             theta=found["theta"],
             views=coefficient_views(found["coefficients"], self.many_coefficients)
             | {name: found[name] for name in ("new terms", "residual", "burst")},
-            terms=named_terms(shown, self.form.library, self.step, *measured),
+            terms=named_terms(shown, self.form.library, self.step, *measured, tested, least),
             reach=found["reach"],
             fingerprint=found["fingerprint"],
             excused=self._noise_warnings(found["noise"]) if is_target else (),
@@ -162,15 +169,29 @@ class WeakLaw(SeriesLaw):
         shown = refit if wider is None else wider.refit(moments)
         return {
             "theta": self.form.published_theta(terms, raw, batch, usual.speed).float(),
-            "coefficients": usual.scatter.whiten(self.pooled, refit),
+            "coefficients": usual.scatter.whiten(self.pooled, self._excused(refit, moments)),
             "new terms": (peak - tensor(usual.evidence_peak, raw)).clamp(min=0) * certainty,
             "residual": excess.clamp(min=0) * certainty,
             "burst": self._burst(batch, raw, terms, refit),
             "own": shown.coefficients,
+            "tested": usual.scatter.shrunk(self.pooled, refit, shown.coefficients),
+            "leverage": shown.leverage(moments),
             "mean square": refit.residual,
             "excess": excess.clamp(min=0),
             "noise": noise,
         }
+
+    def _excused(self, refit: Refit, moments: Moments) -> Refit:
+        """Less the moves that the law's approximation gives, in full at twice or half the power."""
+        if self.baseline.signal_range is None:
+            return refit
+        low, high = tensor(self.baseline.signal_range, refit.signal)
+        beyond = (
+            torch.maximum(low / (refit.signal + 1e-300), refit.signal / high).log2().clamp(0, 1)
+        )
+        margin = self.extrapolation * beyond[..., None] * refit.leverage(moments)
+        moved = refit.coefficients - tensor(self.baseline.scatter.centre, margin)
+        return replace(refit, coefficients=refit.coefficients - moved.clamp(-margin, margin))
 
     def _burst(
         self, batch: Batch, raw: torch.Tensor, terms: torch.Tensor, refit: Refit
