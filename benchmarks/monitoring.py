@@ -22,7 +22,7 @@ HEADER = ["False alarm", "Found", "Median delay", "Median error of its time"]
 def scores(bound, target):
     """Samples × (law, range)."""
     found = bound.check(target).scored[0].scores
-    return np.column_stack([found.law, found.reach])
+    return np.column_stack([found.law, found.range])
 
 
 def watched(healthy, changed, causes, random):
@@ -33,9 +33,9 @@ def watched(healthy, changed, causes, random):
         if changed is not None:
             later = random.choice(changed, LENGTH - CHANGE_AT, replace=False)
             drawn[CALIBRATION + CHANGE_AT :] = later
-        calibration, (law, reach) = drawn[:CALIBRATION].T, drawn[CALIBRATION:].T
+        calibration, (law, ranges) = drawn[:CALIBRATION].T, drawn[CALIBRATION:].T
         watch = Watch(dict(zip(causes, calibration, strict=False)), ALPHA, Betting())
-        watch.add(Arrivals("stream", law, 1, names, None, None, reach))
+        watch.add(Arrivals("stream", law, 1, names, None, None, ranges))
         if watch.alarm:
             raised.append((int(watch.alarm.at.sample), int(watch.alarm.change.sample)))
     if changed is None:

@@ -1,4 +1,4 @@
-"""Labelled sets of several domains, as tables with the columns `domain` and `label`."""
+"""TrainingSet sets of several domains, as tables with the columns `domain` and `label`."""
 
 import argparse
 from functools import cache
@@ -12,7 +12,7 @@ from geneval_core.data.loading import load_domains
 from geneval_core.kinds.embeddings.backbone import Backbone
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
-from geneval_core.studies.compare.head import Labelled
+from geneval_core.studies.compare.head import TrainingSet
 from geneval_core.studies.many.answers import read_labels
 from geneval_core.studies.many.gathering import gather
 from geneval_core.studies.many.space import place
@@ -67,7 +67,7 @@ def placed(name, folders):
 def arrays(name, folders):
     space, labels = placed(name, folders)
     groups = (own.samples.groups for own in space.placed)
-    return list(map(Labelled, space.positions, labels.classes, groups))
+    return list(map(TrainingSet, space.positions, labels.classes, groups))
 
 
 def labels_of(site, names):

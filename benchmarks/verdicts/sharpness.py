@@ -35,7 +35,7 @@ def mean_and_deviation(window):
 
 def windows_of(bound, frame, samples):
     recordings = bound.extractor.read(list(load_domains(frame, "target", bound.settings)))
-    owner = np.repeat(recordings.stretches.recording, recordings.stretches.lengths)
+    owner = np.repeat(recordings.segments.recording, recordings.segments.lengths)
     key, size = owner * 2**32 + recordings.row, samples.item.astype(np.int64) * 2**32
     spans = np.searchsorted(key, [size + samples.start, size + samples.end]).T
     return [recordings.values[start:end] for start, end in spans]

@@ -78,9 +78,8 @@ def _show_sample(view: View, plan: AuditPlan, row: int) -> None:
     own = (scored.samples.item == item).nonzero()[0][:1]
     if "photographs" in view.plots and len(own):
         picture = samples.picture(view.check.id, number + 1, int(own[0]), False)
-        st.html(
-            f'<div class="ge-pair ge-single">{samples.figure(picture, escape(plan.samples[row]))}</div>'
-        )
+        figure = samples.figure(picture, escape(plan.samples[row]))
+        st.html(f'<div class="ge-pair ge-single">{figure}</div>')
     elif scored.samples.are_windows and len(own):
         from geneval_core.report.figures import style
         from geneval_core.report.figures.traces import sample_figure

@@ -19,7 +19,7 @@ _BLOCK_RATIO = 0.5
 class Scores:
     law: np.ndarray
     rho: np.ndarray
-    reach: np.ndarray
+    range: np.ndarray
     farthest: np.ndarray  # which way each sample left the source's range most
     nearest: np.ndarray  # the source sample that is most like each
 
@@ -55,7 +55,7 @@ class Bound:
     place: str
     law: Calibration
     rho: Calibration
-    reach: Calibration
+    range: Calibration
     rho_centre: float
     betting: Betting = field(default_factory=Betting)
 
@@ -64,20 +64,20 @@ class Bound:
         place: str, scores: Scores, samples: Samples, is_reference: np.ndarray, by_group: bool
     ) -> Bound:
         centre = float(scores.rho[is_reference].mean())
-        law, rho, reach = (
+        law, rho, ranges = (
             Calibration.of(values, samples, is_reference, 1 if by_group else _BLOCK_RATIO)
-            for values in (scores.law, _rho_score(scores.rho, centre), scores.reach)
+            for values in (scores.law, _rho_score(scores.rho, centre), scores.range)
         )
-        return Bound(place, law, rho, reach, centre)
+        return Bound(place, law, rho, ranges, centre)
 
     def rank(self, alpha: float, rule: str) -> int:
         return conformal_rank(len(self.law.scores), alpha, rule, self.place)
 
     def on_axis(self, axis: str, scores: Scores) -> tuple[Calibration, np.ndarray]:
-        """The calibration and the samples' scores on the axis "law", "rho" or "reach"."""
+        """The calibration and the samples' scores on the axis "law", "rho" or "range"."""
         if axis == "rho":
             return self.rho, _rho_score(scores.rho, self.rho_centre)
-        return (self.law, scores.law) if axis == "law" else (self.reach, scores.reach)
+        return (self.law, scores.law) if axis == "law" else (self.range, scores.range)
 
 
 def _rho_score(rho: np.ndarray, centre: float) -> np.ndarray:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from geneval_core.conformal import RESIDUAL
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
-from geneval_core.conformal.laws import RESIDUAL, Samples, Term, Terms
+from geneval_core.conformal.laws import Samples, Term, Terms
 
 SIGNIFICANCE = 0.01
 _SMALLEST_EFFECT = 0.5

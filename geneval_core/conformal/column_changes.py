@@ -7,10 +7,11 @@ from itertools import compress
 
 import numpy as np
 
+from geneval_core.conformal import MEAN, RELATION
 from geneval_core.conformal.changes import Shift, Side, welch_shifts
 from geneval_core.conformal.dependence import Dependence
 from geneval_core.conformal.few_groups import NewGroupLimit
-from geneval_core.conformal.laws import MEAN, RELATION, Samples, Term, Terms
+from geneval_core.conformal.laws import Samples, Term, Terms
 
 _FEWEST_VALUES, _FLOOR_FREEDOM = 5, 3
 _GROUPS_DIFFER = 0.1

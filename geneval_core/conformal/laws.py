@@ -6,17 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geneval_core.conformal import (  # noqa: F401
-    GAPS,
-    LABEL_LAW,
-    MEAN,
-    NEW_CATEGORIES,
-    RELATION,
-    RESIDUAL,
-    ROWS,
-    SHARE,
-    SPREAD,
-)
 from geneval_core.data.domain import Skipped
 
 
@@ -124,13 +113,13 @@ class Laws:
     samples: Samples
     theta: np.ndarray  # the published coefficients, for ρ
     views: dict[str, np.ndarray]  # for the default score
-    reach: np.ndarray  # how far each sample went; larger is farther
+    range: np.ndarray  # how far each sample went; larger is farther
     terms: Terms
     parts: np.ndarray | None = None  # how unusual each part of a sample is; above 1 violates
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     failed: int = 0  # samples whose fit failed; their views and θ are NaN, which is never inside
-    ways: np.ndarray | None = None  # which way each went farthest, if `reach` has only how far
+    ways: np.ndarray | None = None  # which way each went farthest, if `range` has only how far
     # More views, each a number a sample that grows with how unusual it is. One that has
     # the name of a view is scored in that view's place.
     distances: dict[str, np.ndarray] = field(default_factory=dict)

@@ -66,8 +66,8 @@ class Scorer:
     views: dict[str, View]
     members: np.ndarray  # the source samples that are the views' points
     direction: np.ndarray  # the mean of the reference's unit θ
-    reach_centre: np.ndarray
-    reach_scale: np.ndarray
+    range_centre: np.ndarray
+    range_scale: np.ndarray
     tails: dict[str, View] = field(default_factory=dict)  # for `Laws.distances`
     neighbours: int = NEIGHBOURS
     tie_break: float = 1e-3  # the weight of the neighbours beside a larger surprise of the tails
@@ -113,9 +113,9 @@ class Scorer:
             own = np.concatenate([(_unit(block) ** 2).sum(1) for block in blocks])
             count = is_reference.sum()
             rho = np.where(is_reference, (count * rho - own) / max(count - 1, 1), rho)
-        reach = _standard(laws.reach, self.reach_centre, self.reach_scale)
-        ways = reach.argmax(1) if laws.ways is None else laws.ways
-        return Scores(law, rho, reach.max(1), ways, nearest)
+        ranges = _standard(laws.range, self.range_centre, self.range_scale)
+        ways = ranges.argmax(1) if laws.ways is None else laws.ways
+        return Scores(law, rho, ranges.max(1), ways, nearest)
 
 
 def fit_scorer(
@@ -138,9 +138,9 @@ def fit_scorer(
         views[name] = View.of(centre, scale, standard[members], distances[members])
         surprises[name] = views[name].surprise(distances)
         neighbours.append(members[nearest])
-    reach = laws.reach[reference]
-    middle, high = np.quantile(reach, [0.5, 0.95], axis=0)
-    scale = high - middle + 0.01 * np.abs(reach).mean(0).clip(max=reach.std(0).max()) + 1e-300
+    ranges = laws.range[reference]
+    middle, high = np.quantile(ranges, [0.5, 0.95], axis=0)
+    scale = high - middle + 0.01 * np.abs(ranges).mean(0).clip(max=ranges.std(0).max()) + 1e-300
     if laws.ways is not None:
         middle, scale = np.zeros(1), np.ones(1)
     tails = {

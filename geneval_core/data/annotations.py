@@ -41,10 +41,10 @@ def annotations_of(
 
 def _positions(recordings: Recordings, item: np.ndarray, row: np.ndarray) -> np.ndarray:
     """Where those rows of those recordings are, or the next ones that were kept."""
-    stretches, positions = recordings.stretches, np.empty(len(item), np.int64)
+    segments, positions = recordings.segments, np.empty(len(item), np.int64)
     for recording, own in pd.Series(item).groupby(item).indices.items():
-        first, end = np.searchsorted(stretches.recording, [recording, recording + 1])
-        first, end = stretches.start[first], stretches.end[end - 1]
+        first, end = np.searchsorted(segments.recording, [recording, recording + 1])
+        first, end = segments.start[first], segments.end[end - 1]
         positions[own] = first + np.searchsorted(recordings.row[first:end], row[own].astype("i4"))
     return positions
 

@@ -102,7 +102,7 @@ def hidden_noise(filled: float) -> float:
 
 
 def values_at(
-    recordings: Recordings, rows: np.ndarray, times: np.ndarray, stretch: np.ndarray
+    recordings: Recordings, rows: np.ndarray, times: np.ndarray, segment: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values and times at `times`, each near its one of `rows`. Rows on the grid stay as they are.
 
@@ -115,10 +115,10 @@ def values_at(
     values, own = recordings.values[rows], recordings.time[rows]
     off = np.abs(own - times) > _ON_THE_GRID * recordings.step
     held = _held(recordings.values)
-    numbers = np.unique(stretch[off])
-    spans = zip(*np.searchsorted(stretch, [numbers, numbers + 1]), strict=True)
+    numbers = np.unique(segment[off])
+    spans = zip(*np.searchsorted(segment, [numbers, numbers + 1]), strict=True)
     for number, (first, end) in zip(numbers, spans, strict=True):
-        some = slice(recordings.stretches.start[number], recordings.stretches.end[number])
+        some = slice(recordings.segments.start[number], recordings.segments.end[number])
         time, known = recordings.time[some], recordings.values[some]
         if len(time) < _SMOOTHED_ROWS:
             continue

@@ -103,7 +103,7 @@ class Domain:
 
 
 @dataclass(frozen=True)
-class Stretches:
+class Segments:
     """Runs of consecutive rows of `Recordings.values`: from `start` to `end`, end excluded."""
 
     recording: np.ndarray
@@ -113,15 +113,15 @@ class Stretches:
     def __len__(self) -> int:
         return len(self.start)
 
-    def __getitem__(self, index: np.ndarray | slice) -> Stretches:
-        return Stretches(self.recording[index], self.start[index], self.end[index])
+    def __getitem__(self, index: np.ndarray | slice) -> Segments:
+        return Segments(self.recording[index], self.start[index], self.end[index])
 
     @property
     def lengths(self) -> np.ndarray:
         return self.end - self.start
 
     def rows(self) -> np.ndarray:
-        """Every row that the stretches hold, in order."""
+        """Every row that the segments hold, in order."""
         before = np.cumsum(self.lengths) - self.lengths
         return np.repeat(self.start - before, self.lengths) + np.arange(self.lengths.sum())
 
@@ -139,7 +139,7 @@ class Recordings:
     step: float  # the median time between rows
     names: tuple[str, ...]
     groups: np.ndarray  # a code a recording
-    stretches: Stretches  # the recordings, cut at their gaps
+    segments: Segments  # the recordings, cut at their gaps
     skipped: tuple[Skipped, ...] = ()
     warnings: tuple[str, ...] = ()
     origin: np.ndarray | None = None  # each row's position in the tables, end to end

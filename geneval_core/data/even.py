@@ -10,7 +10,7 @@ import pandas as pd
 
 from geneval_core.data.between_rows import GAP_STEPS
 from geneval_core.data.columns import Columns
-from geneval_core.data.domain import Recordings, Signal, Skipped, Stretches, Table
+from geneval_core.data.domain import Recordings, Segments, Signal, Skipped, Table
 from geneval_core.data.large_arrays import Stack
 from geneval_core.errors import first_few
 
@@ -67,7 +67,7 @@ def even_recordings(
         step=step,
         names=tuple(table.name for table in tables),
         groups=pd.factorize(np.array(people, object))[0],
-        stretches=Stretches(
+        segments=Segments(
             np.searchsorted(firsts, start, "right") - 1, start, np.append(start[1:], total)
         ),
         skipped=tuple(skipped),

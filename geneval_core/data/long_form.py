@@ -131,6 +131,6 @@ def _on_one_clock(
         columns[name] = np.where(
             is_known | np.isin(clock, times), np.interp(clock, times, values), np.nan
         )
-        reach = GAP_STEPS * np.median(steps[1:-1]) if len(times) > 1 else np.inf
-        columns[name][(clock < times[0] - reach) | (clock > times[-1] + reach)] = np.nan
+        margin = GAP_STEPS * np.median(steps[1:-1]) if len(times) > 1 else np.inf
+        columns[name][(clock < times[0] - margin) | (clock > times[-1] + margin)] = np.nan
     return pd.DataFrame(columns, clock)

@@ -17,7 +17,7 @@ from geneval_core.data.between_rows import (
     values_at,
 )
 from geneval_core.data.columns import Columns
-from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
+from geneval_core.data.domain import Domain, Recordings, Segments, Skipped
 from geneval_core.data.even import even_recordings
 from geneval_core.data.table_rows import table_rows
 from geneval_core.errors import InputError, first_few, phrase
@@ -111,7 +111,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         step=step,
         names=tuple(names),
         groups=pd.factorize(np.array([g for part in parts for g in part.groups], object))[0],
-        stretches=Stretches(recording[start], start, end),
+        segments=Segments(recording[start], start, end),
         skipped=tuple(skipped),
         warnings=first_few(warnings),
         origin=origin,
@@ -125,9 +125,9 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
 
 def thinned(recordings: Recordings, step: float) -> Recordings:
     """A row at every multiple of a longer step. It is named after the nearest of the old rows."""
-    stretches = recordings.stretches
-    owner = np.repeat(np.arange(len(stretches)), stretches.lengths)
-    elapsed = recordings.time - recordings.time[stretches.start][owner]
+    segments = recordings.segments
+    owner = np.repeat(np.arange(len(segments)), segments.lengths)
+    elapsed = recordings.time - recordings.time[segments.start][owner]
     tick = np.floor((elapsed + recordings.step / 2) / step)
     keep = np.append(True, (np.diff(tick) != 0) | (np.diff(owner) != 0))
     position = np.append(0, np.cumsum(keep))
@@ -144,9 +144,7 @@ def thinned(recordings: Recordings, step: float) -> Recordings:
         origin=None if recordings.origin is None else recordings.origin[keep],
         step=step,
         hidden_noise={},  # a filled row has lost its neighbours
-        stretches=Stretches(
-            stretches.recording, position[stretches.start], position[stretches.end]
-        ),
+        segments=Segments(segments.recording, position[segments.start], position[segments.end]),
     )
 
 

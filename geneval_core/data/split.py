@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from geneval_core.data.domain import Stretches
+from geneval_core.data.domain import Segments
 
 REFERENCE_SHARE = 0.6
 MIN_GROUPS = 5
@@ -24,32 +24,31 @@ def split_groups(groups: np.ndarray, sizes: np.ndarray, seed: int) -> np.ndarray
 
 
 def split_blocks(
-    stretches: Stretches, seed: int, window: int, unit: int = 1
-) -> tuple[Stretches, Stretches]:
-    """Cut each recording into contiguous blocks, and deal three of every five to the reference.
+    segments: Segments, seed: int, window: int, unit: int = 1
+) -> tuple[Segments, Segments]:
+    """Cut each recording into contiguous blocks, and give three of every five to the reference.
 
     Blocks are multiples of `unit` rows, so that windows keep to their grid, and few enough to
     hold several windows each.
     """
     generator = np.random.default_rng(seed)
     sides: tuple[list[tuple[int, int, int]], ...] = ([], [])
-    for recording in np.unique(stretches.recording):
-        own = stretches[stretches.recording == recording]
+    for recording in np.unique(segments.recording):
+        own = segments[segments.recording == recording]
         first, rows = int(own.start[0]), int(own.end[-1] - own.start[0])
         rounds = min(rows // (20 * window), 2)
-        deal = np.array([0, 0, 0, 1, 1])
-        dealt = [generator.permutation(deal) for _ in range(rounds)] or [deal]
-        hands = np.concatenate(dealt)
-        edges = first + np.round(np.linspace(0, rows, len(hands) + 1) / unit).astype(int) * unit
+        five = np.array([0, 0, 0, 1, 1])
+        side_of = np.concatenate([generator.permutation(five) for _ in range(rounds)] or [five])
+        edges = first + np.round(np.linspace(0, rows, len(side_of) + 1) / unit).astype(int) * unit
         edges[-1] = first + rows
-        turns = np.flatnonzero(np.diff(hands, prepend=-1))
+        turns = np.flatnonzero(np.diff(side_of, prepend=-1))
         for turn, low, high in zip(
             turns, edges[turns], [*edges[turns[1:]], edges[-1]], strict=True
         ):
             starts, ends = np.maximum(own.start, low), np.minimum(own.end, high)
             pieces = zip(starts, ends, strict=True)
-            sides[hands[turn]].extend((recording, a, b) for a, b in pieces if a < b)
-    reference, calibration = (Stretches(*np.array(side, int).reshape(-1, 3).T) for side in sides)
+            sides[side_of[turn]].extend((recording, a, b) for a, b in pieces if a < b)
+    reference, calibration = (Segments(*np.array(side, int).reshape(-1, 3).T) for side in sides)
     return reference, calibration
 
 

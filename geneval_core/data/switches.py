@@ -20,7 +20,7 @@ _AT_ONCE = 2**15  # switches × columns
 @dataclass(frozen=True)
 class Switches:
     smooth: np.ndarray  # the columns that are not held, with NaN in their holes
-    stretch: np.ndarray  # a code for each run of evenly spaced rows
+    segment: np.ndarray  # a code for each run of evenly spaced rows
     piece: np.ndarray  # rises at each known switch
     roughness: np.ndarray  # of each smooth column, so that units do not count
 
@@ -31,8 +31,8 @@ class Switches:
         jerks = np.nan_to_num(np.diff(smooth[:100_000], 3, axis=0)) ** 2
         jerks = jerks if len(jerks) else np.ones((1, smooth.shape[1]))
         roughness = np.quantile(jerks, 0.6, axis=0) + 1e-4 * jerks.mean(0) + 1e-300
-        stretch, piece = (np.append(0, np.cumsum(steps)) for steps in (breaks, switched))
-        return Switches(smooth, stretch, piece, roughness)
+        segment, piece = (np.append(0, np.cumsum(steps)) for steps in (breaks, switched))
+        return Switches(smooth, segment, piece, roughness)
 
     def bends(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """Where each switch lies between two rows, to half a row. With no sign of it, midway."""
@@ -47,10 +47,10 @@ class Switches:
 
     def values_near(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows, columns and values of the smooth columns' holes beside a switch of `held`."""
-        rows = np.flatnonzero(_switched(held) & (np.diff(self.stretch) == 0)) + 1
+        rows = np.flatnonzero(_switched(held) & (np.diff(self.segment) == 0)) + 1
         around = (rows[:, None] + np.arange(-_NEAR, _NEAR + 1)).clip(max=len(held) - 1)
         holes = np.isnan(self.smooth[around])
-        holes &= (self.stretch[around] == self.stretch[rows, None])[:, :, None]
+        holes &= (self.segment[around] == self.segment[rows, None])[:, :, None]
         rows, around, holes = (array[holes.any((1, 2))] for array in (rows, around, holes))
         curves = self._fitted(rows - 1, rows, self.bends(rows - 1, rows))[0]
         near = curves[:, _REACH - _NEAR : _REACH + _NEAR + 1]
@@ -70,7 +70,7 @@ class Switches:
         """The curves around each switch (switches × rows × columns), and their squared errors."""
         wanted = (before + after + 1)[:, None] // 2 + np.arange(-_REACH, _REACH + 1)
         rows = wanted.clip(0, len(self.smooth) - 1)
-        own = (rows == wanted) & (self.stretch[rows] == self.stretch[before, None])
+        own = (rows == wanted) & (self.segment[rows] == self.segment[before, None])
         # A switch in a hole is known only at the next row that has a value.
         last = self.piece[before, None] + 1
         own &= (self.piece[rows] >= last - 1) & (self.piece[rows] <= last)

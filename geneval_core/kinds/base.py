@@ -24,7 +24,7 @@ class Description:
     """What an extractor chose, and how its laws are written."""
 
     form: str  # the name of a `Form`
-    reach_names: tuple[str, ...]
+    range_names: tuple[str, ...]
     notes: tuple[str, ...] = ()
     choices: dict[str, Any] = field(default_factory=dict)  # the detected options, by name
     # {column: {term: coefficient}}, if the samples have no coefficients of their own.

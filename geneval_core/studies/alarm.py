@@ -59,7 +59,7 @@ class Arrivals:
         rows = np.stack(own.spans, 1) if own.are_windows else None
         law = Arrivals(scored.name, scores, _spacing(calibration, own), own.names, rows, own.times)
         return replace(
-            law, range_scores=scored.scores.reach, range_spacing=_spacing(bound.reach, own)
+            law, range_scores=scored.scores.range, range_spacing=_spacing(bound.range, own)
         )
 
     def moment(self, position: int, share_of_window: float) -> Moment:
@@ -133,7 +133,7 @@ def calibrations_of(result: Judge) -> dict[str, np.ndarray]:
     law, _ = source.bound.on_axis(result.score, source.scored.scores)
     found = {LAW: _independent_scores(law)}
     if result.source.bound.betting.range_share and not source.description.predicts_range:
-        found[RANGE] = _independent_scores(source.bound.reach)
+        found[RANGE] = _independent_scores(source.bound.range)
     return found
 
 

@@ -53,7 +53,7 @@ class Judge:
     def count(self, axis: str, scores: Scores, samples: Samples) -> Count:
         calibration, own = self.source.bound.on_axis(axis, scores)
         # The published rank concerns the law; the range has no published counterpart.
-        rank = self.source.bound.rank(self.alpha, "conformal" if axis == "reach" else self.rule)
+        rank = self.source.bound.rank(self.alpha, "conformal" if axis == "range" else self.rule)
         return Count(calibration, rank, own, samples, self.rules.own_groups)
 
     def evidence(self, scored: Scored) -> Evidence:
@@ -112,7 +112,7 @@ class Judge:
         return Evidence(
             alpha=self.alpha,
             count=self.count(self.score, scored.scores, scored.samples),
-            range=self.count("reach", scored.scores, scored.samples),
+            range=self.count("range", scored.scores, scored.samples),
             range_excused=self.source.description.predicts_range,
             law_scores=scored.scores.law,
             source_scores=self._source_scores,
@@ -136,7 +136,7 @@ class Judge:
     def _edge(self) -> float:
         """Of many groups, the outermost twentieth is left out: a few may be wild."""
         scored = self.source.scored
-        medians = pd.Series(scored.scores.reach).groupby(scored.samples.groups).median()
+        medians = pd.Series(scored.scores.range).groupby(scored.samples.groups).median()
         return float(medians.quantile(0.95, "higher"))
 
     def _unjudged(self, scored: Scored) -> dict[str, float]:

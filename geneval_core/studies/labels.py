@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geneval_core.conformal import concept
+from geneval_core.conformal import LABEL_LAW, concept
 from geneval_core.conformal.changes import Change, Shift
 from geneval_core.conformal.concept import Concept, Labelled
-from geneval_core.conformal.laws import LABEL_LAW, Laws, Samples
+from geneval_core.conformal.laws import Laws, Samples
 from geneval_core.data.annotations import annotations_of, column_of
 from geneval_core.data.categories import as_categories, positions
 from geneval_core.data.cells import as_numbers, holds_numbers

@@ -116,7 +116,7 @@ class Result(Judge, Displayed):
                 "p_value": p_values(calibration.scores, scores),
                 "inside": scores <= self.threshold(self.score),
                 **marks,
-                "in_range": self.count("reach", scored.scores, samples).is_inside,
+                "in_range": self.count("range", scored.scores, samples).is_inside,
                 **({} if samples.lines is None else {"line": samples.lines}),
             }
         )

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geneval_core.conformal import rules
+from geneval_core.conformal import LABEL_LAW, rules
 from geneval_core.conformal.changes import Change
 from geneval_core.conformal.concept import CHANGED, SAME, Concept
 from geneval_core.conformal.controls import Sensitivity
 from geneval_core.conformal.count import Count
-from geneval_core.conformal.laws import LABEL_LAW, AddedTerm
+from geneval_core.conformal.laws import AddedTerm
 from geneval_core.conformal.spanning import Pick
 from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE, Evidence, Finding
@@ -180,12 +180,12 @@ def _gradable(scored: Scored, evidence: Evidence) -> Evidence | None:
     return replace(evidence.only(kept), shifts=()) if 0 < len(kept) < len(scored.samples) else None
 
 
-def _ways_out(judge: Judge, scored: Scored, reach: Count) -> tuple[str, ...]:
+def _ways_out(judge: Judge, scored: Scored, in_range: Count) -> tuple[str, ...]:
     """The commonest ways in which the samples left the source's range."""
-    beyond = np.argsort(-scored.scores.reach)[: round((1 - reach.inside) * len(scored.samples))]
+    beyond = np.argsort(-scored.scores.range)[: round((1 - in_range.inside) * len(scored.samples))]
     counts = np.bincount(scored.scores.farthest[beyond])
     common = [way for way in np.argsort(-counts, stable=True) if counts[way] >= counts.max() / 3]
-    return tuple(judge.source.description.reach_names[way] for way in common[:3])
+    return tuple(judge.source.description.range_names[way] for way in common[:3])
 
 
 def _label_first(judge: Judge, scored: Scored) -> tuple[Pick, ...]:

@@ -135,7 +135,7 @@ def test_random_times_are_evened_out_and_jitter_is_left():
     chance = np.random.default_rng(0)
     times = np.cumsum(chance.exponential(0.1, 1000))
     found = read(pd.DataFrame({"t": times, "x": np.sin(times)}))[1]
-    assert len(found.stretches) == 1 and np.allclose(np.diff(found.time), found.step)
+    assert len(found.segments) == 1 and np.allclose(np.diff(found.time), found.step)
     assert np.abs(found.values[:, 0] - np.sin(found.time)).mean() < 0.005
     times = np.arange(1000) / 10 + chance.uniform(-0.03, 0.03, 1000)
     np.testing.assert_array_equal(

@@ -93,7 +93,7 @@ def test_a_date_and_a_time_of_day_are_read_together(clock):
     stamps = days[0].append(days[1])
     columns = {"Date": stamps.strftime("%d/%m/%Y"), "Time": stamps.strftime(clock)}
     found = recordings_of(pd.DataFrame(columns | {"x": np.sin(range(60))}))
-    assert found.stretches.lengths.tolist() == [30, 30] and found.step == 300
+    assert found.segments.lengths.tolist() == [30, 30] and found.step == 300
     np.testing.assert_array_equal(found.values[:, 0], np.sin(range(60)))
 
 

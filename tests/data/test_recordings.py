@@ -6,7 +6,7 @@ import pytest
 
 from geneval_core import InputError, check
 from geneval_core.data.columns import detect_columns
-from geneval_core.data.domain import Stretches
+from geneval_core.data.domain import Segments
 from geneval_core.data.loading import load_domains
 from geneval_core.data.recordings import thinned, to_recordings
 from geneval_core.data.split import merge_duplicates, split_blocks, split_groups
@@ -73,7 +73,7 @@ def test_short_holes_are_filled_and_long_ones_cut():
     frame.loc[[5, *range(20, 28)], "level"] = np.nan
     _, recordings = read(frame)
     assert recordings.values[5, 0] == pytest.approx(25)
-    assert recordings.stretches.lengths.tolist() == [20, 12]
+    assert recordings.segments.lengths.tolist() == [20, 12]
     assert recordings.row[20] == 28
     assert "9 values of 'level'" in recordings.warnings[0]
 
@@ -121,7 +121,7 @@ def test_copies_join_their_groups():
 
 
 def test_blocks_share_no_row_and_lose_none():
-    whole = Stretches(np.array([0, 0]), np.array([0, 3000]), np.array([3000, 5000]))
+    whole = Segments(np.array([0, 0]), np.array([0, 3000]), np.array([3000, 5000]))
     reference, calibration = split_blocks(whole, seed=1, window=100)
     assert sorted([*reference.rows(), *calibration.rows()]) == list(range(5000))
     assert reference.lengths.sum() == 3000

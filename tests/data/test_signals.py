@@ -104,7 +104,7 @@ def test_a_pause_in_an_edf_is_a_gap(tmp_path):
     content = exports.edf().replace(b"EDF+C", b"EDF+D")
     content = content.replace(b"+5\x14", b"+9\x14").replace(b"+4\x14", b"+8\x14")
     found = read(saved(tmp_path, "a.edf", content))[1]
-    assert found.stretches.lengths.tolist() == [40, 20] and found.time[40] == 8
+    assert found.segments.lengths.tolist() == [40, 20] and found.time[40] == 8
 
 
 def test_edf_files_are_grouped_by_patient_and_brought_to_one_unit(tmp_path):

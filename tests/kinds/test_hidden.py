@@ -158,7 +158,7 @@ def test_the_network_answers_alike_in_a_batch_of_its_units_and_alone(template, t
         bound.extractor.law,
         bound.extractor.read([*load_domains(data, "", bound.settings)]),
     )
-    batch = windows.one_batch(recordings, recordings.stretches[:12], "cpu")
+    batch = windows.one_batch(recordings, recordings.segments[:12], "cpu")
     observed = Observed.of(law.model, batch, batch.values)
     together = law.network.parameters(law.model, observed)
     alone = [law.network.parameters(law.model, observed[torch.tensor([i])]) for i in range(12)]

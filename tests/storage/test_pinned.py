@@ -32,7 +32,7 @@ def test_a_bound_of_format_1_keeps_its_scores_also_when_saved_again(name, tmp_pa
     result = geneval.load(tmp_path / "again").check(HERE / pinned["target"], **options)
     scores = result.scored[0].scores
     assert result.targets[0].inside == pinned["inside"]
-    for found, key in ((scores.law, "law"), (scores.rho, "rho"), (scores.reach, "range")):
+    for found, key in ((scores.law, "law"), (scores.rho, "rho"), (scores.range, "range")):
         assert found == pytest.approx(pinned[key], rel=2e-3, abs=1e-4), key
 
 

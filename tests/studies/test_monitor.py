@@ -182,9 +182,9 @@ def test_the_range_is_heard_only_where_the_law_does_not_predict_it(duffing, duff
         description = replace(result.source.description, predicts_range=predicts_range)
         result = replace(result, source=replace(result.source, description=description))
         scored = result.scored[0]
-        far = scored.scores.reach + 100 * (np.arange(40) >= 20)
+        far = scored.scores.range + 100 * (np.arange(40) >= 20)
         return watch_in_order(
-            result, replace(scored, scores=replace(scored.scores, reach=far))
+            result, replace(scored, scores=replace(scored.scores, range=far))
         ).alarm
 
     assert alarm(True) is None

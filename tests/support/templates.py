@@ -72,7 +72,7 @@ def bound_samples(data, text):
     template, domains = parse_template(text, ""), list(load_domains(data, "", Settings()))
     columns = template_columns(template, domains[0].tables[0], Settings())
     read = to_recordings(domains, columns)
-    probe = Probe(read, read.stretches, "cpu")
+    probe = Probe(read, read.segments, "cpu")
     return bind_model(template, columns, probe), probe
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from geneval_core.conformal.laws import Term, Terms
 from geneval_core.kinds import forms
 from geneval_core.kinds.recordings import methods
-from geneval_core.kinds.recordings.chooser import Choice, PlainChooser
+from geneval_core.kinds.recordings.chooser import LawChoice, PlainChooser
 from geneval_core.kinds.recordings.law import Described, SeriesLaw
 from geneval_core.kinds.recordings.measuring import map_windows
-from geneval_core.kinds.recordings.windows import Cutting
+from geneval_core.kinds.recordings.windows import Windowing
 from geneval_core.storage import schema
 
 
@@ -35,7 +35,7 @@ class RoughnessLaw(SeriesLaw):
         steps, logs = found["steps"], np.log(found["steps"] + 1e-12)
         named = tuple(Term(name, "step", in_equation=False) for name in self.columns)
         terms = Terms(named, steps, logs)
-        return Described(steps, {"steps": logs}, terms, found["reach"], found["fingerprint"])
+        return Described(steps, {"steps": logs}, terms, found["range"], found["fingerprint"])
 
 
 class RoughnessWording(forms.Form):
@@ -47,7 +47,7 @@ class RoughnessWording(forms.Form):
 
 def chooser(settings, hold_out):
     def fit(recordings, reference, columns, settings, device):
-        return Choice(columns, RoughnessLaw(columns.states), Cutting(40, 40))
+        return LawChoice(columns, RoughnessLaw(columns.states), Windowing(40, 40))
 
     return PlainChooser(settings, fit)
 

@@ -10,7 +10,7 @@ import numpy as np
 from geneval_core.data.categories import as_categories
 from geneval_core.data.domain import Table
 from geneval_core.data.readers import diabetes
-from geneval_core.data.readers.diabetes import Input, named
+from geneval_core.data.readers.diabetes import EventColumn, named
 
 _TIME = r"[YJA]{4}\W?MM.*hh\W?mm"
 _GLUCOSE = rf"\(({diabetes.GLUCOSE_UNIT})\)"
@@ -37,7 +37,7 @@ def read(table: Table) -> Table:
         is_long = subtype.str.contains(diabetes.LONG_ACTING, case=False).to_numpy(bool)
         inputs[0] = replace(insulin, values=np.where(is_long, np.nan, insulin.values))
         long = np.where(is_long, insulin.values, np.nan)
-        inputs.append(Input("Long-Acting Insulin (u)", diabetes.LONG_INSULIN, long))
+        inputs.append(EventColumn("Long-Acting Insulin (u)", diabetes.LONG_INSULIN, long))
     patient = ""
     if about := named(_PATIENT, frame):
         patient = " ".join(frame[about].dropna().astype(str))

@@ -23,7 +23,7 @@ LONG_ACTING = r"long|lang|depot|prolong|lent"
 
 
 @dataclass(frozen=True)
-class Input:
+class EventColumn:
     """A column of doses or meals, NaN in the rows that hold none."""
 
     name: str
@@ -49,10 +49,12 @@ def amounts(column: pd.Series) -> np.ndarray:
     return np.where(np.abs(values) < LARGEST_VALUE, values, np.nan)
 
 
-def inputs_of(frame: pd.DataFrame, patterns: Mapping[str, str]) -> list[Input]:
+def inputs_of(frame: pd.DataFrame, patterns: Mapping[str, str]) -> list[EventColumn]:
     """Those that the export has columns for."""
     found = {meaning: named(pattern, frame) for meaning, pattern in patterns.items()}
-    return [Input(name, meaning, amounts(frame[name])) for meaning, name in found.items() if name]
+    return [
+        EventColumn(name, meaning, amounts(frame[name])) for meaning, name in found.items() if name
+    ]
 
 
 def glucose_table(
@@ -60,7 +62,7 @@ def glucose_table(
     time: str,
     glucose: str,
     is_reading: np.ndarray,
-    inputs: Sequence[Input],
+    inputs: Sequence[EventColumn],
     patient: str = "",
 ) -> Table:
     """A row for each reading. A dose or meal goes to the nearest, and a basal rate is held."""

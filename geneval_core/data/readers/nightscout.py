@@ -37,7 +37,7 @@ def read(table: Table) -> Table:
     ):
         is_basal = (frame["eventType"] == "Temp Basal").to_numpy(bool)
         rates = np.where(is_basal, diabetes.amounts(frame[rate]), np.nan)
-        inputs.append(diabetes.Input("basal", diabetes.BASAL, rates))
+        inputs.append(diabetes.EventColumn("basal", diabetes.BASAL, rates))
     timed = replace(table, frame=frame[["sgv"]].assign(date=times))
     found = diabetes.glucose_table(timed, "date", "sgv", is_reading, inputs)
     return replace(found, as_written=table)

@@ -117,7 +117,7 @@ class FundusExtractor(Extractor):
             samples=samples,
             theta=found["theta"].astype(np.float32),
             views=views,
-            reach=np.hstack([-found["colour"], found["colour"]]),
+            range=np.hstack([-found["colour"], found["colour"]]),
             terms=terms,
             parts=parts,
             skipped=measured.skipped,

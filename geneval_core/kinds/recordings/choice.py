@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geneval_core.data.columns import Columns
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.arx.choice import choose_arx
-from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled
+from geneval_core.kinds.recordings.chooser import LawChoice, PlainChooser, settled
 from geneval_core.kinds.recordings.delay.fit import DelayForm, beyond_noise, choose_delays
 from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.noise import steady_share
@@ -20,12 +20,12 @@ from geneval_core.kinds.recordings.weak.fit import fit_weak_law
 from geneval_core.kinds.recordings.weak.form import USUAL_WIDTH, WeakForm
 from geneval_core.kinds.recordings.weak.form_choice import FEWEST_ROWS, form_and_shares
 from geneval_core.kinds.recordings.window_choice import (
-    choose_cutting,
+    choose_windowing,
     probe_windows,
     samples_probe,
     smooth_window,
 )
-from geneval_core.kinds.recordings.windows import Cutting
+from geneval_core.kinds.recordings.windows import Windowing
 from geneval_core.settings import Settings
 
 # Shares of a state's change.
@@ -54,8 +54,8 @@ def chooser(settings: Settings, hold_out: bool) -> PlainChooser:
 
 
 def choose(
-    recordings: Recordings, reference: Stretches, columns: Columns, settings: Settings, device: str
-) -> Choice:
+    recordings: Recordings, reference: Segments, columns: Columns, settings: Settings, device: str
+) -> LawChoice:
     """A spectrum is a candidate only if neither a method nor a library was asked for."""
     excited = excited_window(recordings, reference, columns.inputs)
     probe = Probe(
@@ -70,14 +70,14 @@ def choose(
         return choose_spectral(recordings, reference, columns, settings, device, why)
     if found is None or not found.hold:
         return choose_arx(recordings, reference, columns, settings, device, explained)
-    cutting = _smooth_cutting(recordings, reference, settings, found, excited)
-    probe, shapes = samples_probe(probe, reference, cutting), settings.degree is None
+    windowing = _smooth_windowing(recordings, reference, settings, found, excited)
+    probe, shapes = samples_probe(probe, reference, windowing), settings.degree is None
     law = (
         found.delayed.fit(probe, shapes)
         if found.delayed
         else fit_weak_law(probe, found.form, explained, shapes)
     )
-    return settled(recordings, Choice(found.columns, law, cutting, found.warnings))
+    return settled(recordings, LawChoice(found.columns, law, windowing, found.warnings))
 
 
 def _equations(probe: Probe, columns: Columns, settings: Settings) -> _Equations | None:
@@ -104,19 +104,19 @@ def _equations(probe: Probe, columns: Columns, settings: Settings) -> _Equations
     )
 
 
-def _smooth_cutting(
+def _smooth_windowing(
     recordings: Recordings,
-    reference: Stretches,
+    reference: Segments,
     settings: Settings,
     found: _Equations,
     excited: int,
-) -> Cutting:
+) -> Windowing:
     """Wide test functions, delay coordinates and inputs that seldom move need longer windows."""
     form, delayed = found.form, found.delayed
     for_width = 5 * form.width // 20 * 20 if form.width > USUAL_WIDTH else 0
     for_delays = -(-delayed.rows // 20) * 20 if delayed else 0
     natural = max(smooth_window(recordings), for_width, for_delays, excited)
-    cutting = choose_cutting(recordings, reference, settings, natural, keep_whole=True)
+    windowing = choose_windowing(recordings, reference, settings, natural, keep_whole=True)
     return replace(
-        cutting, shortest=2 * (form.width + (delayed.delays.half_width if delayed else 0))
+        windowing, shortest=2 * (form.width + (delayed.delays.half_width if delayed else 0))
     )

@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from geneval_core.data.columns import Columns, detect_columns
-from geneval_core.data.domain import Recordings, Stretches, Table
+from geneval_core.data.domain import Recordings, Segments, Table
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.recordings.law import SeriesLaw
-from geneval_core.kinds.recordings.windows import Cutting
+from geneval_core.kinds.recordings.windows import Windowing
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
 
 @dataclass(frozen=True)
-class Choice:
+class LawChoice:
     columns: Columns
     law: SeriesLaw
-    cutting: Cutting
+    windowing: Windowing
     warnings: tuple[str, ...] = ()
 
 
@@ -29,11 +29,11 @@ class Chooser(Protocol):
     def choose(
         self,
         recordings: Recordings,
-        reference: Stretches,
+        reference: Segments,
         columns: Columns,
         device: str,
         progress: Progress,
-    ) -> Choice:
+    ) -> LawChoice:
         """From the rows of `reference` alone."""
 
 
@@ -42,7 +42,7 @@ class PlainChooser:
     """For a law that takes the columns as they are detected."""
 
     settings: Settings
-    fit: Callable[[Recordings, Stretches, Columns, Settings, str], Choice]
+    fit: Callable[[Recordings, Segments, Columns, Settings, str], LawChoice]
 
     def columns(self, table: Table) -> Columns:
         return detect_columns(table, self.settings)
@@ -50,23 +50,23 @@ class PlainChooser:
     def choose(
         self,
         recordings: Recordings,
-        reference: Stretches,
+        reference: Segments,
         columns: Columns,
         device: str,
         progress: Progress,
-    ) -> Choice:
+    ) -> LawChoice:
         return self.fit(recordings, reference, columns, self.settings, device)
 
 
-def settled(recordings: Recordings, choice: Choice) -> Choice:
+def settled(recordings: Recordings, choice: LawChoice) -> LawChoice:
     """With the shortest sample that the law can describe."""
-    law, cutting = choice.law, choice.cutting
-    if cutting.window < law.shortest:
-        problem = f"samples of {cutting.window} rows are too short for this law"
+    law, windowing = choice.law, choice.windowing
+    if windowing.window < law.shortest:
+        problem = f"samples of {windowing.window} rows are too short for this law"
         remedy = phrase("Give recordings, or a {--window}, of at least {} rows", law.shortest)
         raise InputError(recordings.place, problem, remedy, "window")
-    shortest = max(law.shortest, cutting.window // 10)
-    return replace(choice, cutting=replace(cutting, shortest=shortest))
+    shortest = max(law.shortest, windowing.window // 10)
+    return replace(choice, windowing=replace(windowing, shortest=shortest))
 
 
 def unused_terms(settings: Settings, law: str) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geneval_core.conformal.laws import Laws
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.base import Control
 from geneval_core.kinds.recordings.arx.law import LAGS
 from geneval_core.kinds.recordings.extractor import SeriesExtractor
@@ -29,7 +29,7 @@ _MEMORY = 0.5  # the correlation of a row with the next, below which a shuffle c
 class _Planter:
     extractor: SeriesExtractor
     recordings: Recordings
-    windows: Stretches
+    windows: Segments
     device: str
     fault: Fault
 
@@ -40,7 +40,7 @@ class _Planter:
 
 
 def controls_of(
-    extractor: SeriesExtractor, recordings: Recordings, windows: Stretches, device: str
+    extractor: SeriesExtractor, recordings: Recordings, windows: Segments, device: str
 ) -> tuple[Control, ...]:
     """`windows` are the source's samples. A sensor's faults are planted in the first state.
 
@@ -52,7 +52,7 @@ def controls_of(
     few = Probe(recordings, spread_out(windows, 64), device)
     centre, deviation = (f(few.values((sensor,))) for f in (np.mean, np.std))
     driven = law.predicts_range and bool(extractor.columns.inputs)
-    count = min(max(_PLANTED_ROWS // extractor.cutting.window, _FEWEST_PLANTED), law.most_planted)
+    count = min(max(_PLANTED_ROWS // extractor.windowing.window, _FEWEST_PLANTED), law.most_planted)
 
     def control(
         change: str, sizes: tuple[float, ...], fault: Fault, gross: bool, shown: str = "{:.0%}"
@@ -86,11 +86,11 @@ def controls_of(
     return tuple(control for control in controls if control.sizes)
 
 
-def _copied(recordings: Recordings, windows: Stretches) -> tuple[Recordings, Stretches]:
+def _copied(recordings: Recordings, windows: Segments) -> tuple[Recordings, Segments]:
     """Each window apart from the others, with the rows before it that a prediction looks at."""
-    starts = recordings.stretches.start
+    starts = recordings.segments.start
     first = starts[np.searchsorted(starts, windows.start, "right") - 1]
-    longer = Stretches(windows.recording, np.maximum(windows.start - LAGS, first), windows.end)
+    longer = Segments(windows.recording, np.maximum(windows.start - LAGS, first), windows.end)
     rows, end = longer.rows(), np.cumsum(longer.lengths)
     copy = replace(
         recordings,
@@ -98,23 +98,23 @@ def _copied(recordings: Recordings, windows: Stretches) -> tuple[Recordings, Str
         time=np.array(recordings.time[rows]),
         row=np.array(recordings.row[rows]),
         origin=None,
-        stretches=Stretches(windows.recording, end - longer.lengths, end),
+        segments=Segments(windows.recording, end - longer.lengths, end),
         skipped=(),
         warnings=(),
         unmeasured=0.0,
     )
-    return copy, Stretches(windows.recording, end - windows.lengths, end)
+    return copy, Segments(windows.recording, end - windows.lengths, end)
 
 
 def _stretched(copy: Recordings, size: float) -> Recordings:
-    elapsed = copy.time - np.repeat(copy.time[copy.stretches.start], copy.stretches.lengths)
+    elapsed = copy.time - np.repeat(copy.time[copy.segments.start], copy.segments.lengths)
     return replace(copy, time=copy.time + size * elapsed, step=copy.step * (1 + size))
 
 
 def _shuffled(copy: Recordings, share: float, states: list[int]) -> Recordings:
     """That share of each window's rows change places."""
     random = np.random.default_rng(0)
-    window = np.repeat(np.arange(len(copy.stretches)), copy.stretches.lengths)
+    window = np.repeat(np.arange(len(copy.segments)), copy.segments.lengths)
     moved = np.flatnonzero(random.random(len(window)) < share)
     order = moved[np.lexsort((random.random(len(moved)), window[moved]))]
     copy.values[np.ix_(moved, states)] = copy.values[np.ix_(order, states)]

@@ -10,17 +10,17 @@ import numpy as np
 from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import AddedTerm, Laws, Samples, Terms
 from geneval_core.data.columns import NO_COLUMN, Columns
-from geneval_core.data.domain import Domain, Recordings, Skipped, Stretches
+from geneval_core.data.domain import Domain, Recordings, Segments, Skipped
 from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.base import Description, Extractor
 from geneval_core.kinds.findings import Findings
 from geneval_core.kinds.recordings.arx.drift import SetPointDrift
-from geneval_core.kinds.recordings.law import SeriesLaw, reach_names
+from geneval_core.kinds.recordings.law import SeriesLaw, range_names
 from geneval_core.kinds.recordings.noise import NoiseLimit
 from geneval_core.kinds.recordings.rates import at_source_rate
 from geneval_core.kinds.recordings.sparsity import Regression
-from geneval_core.kinds.recordings.windows import Cutting, spread_out
+from geneval_core.kinds.recordings.windows import Windowing, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -39,26 +39,26 @@ class SeriesExtractor(Extractor):
     columns: Columns
     step: float
     law: SeriesLaw
-    cutting: Cutting
+    windowing: Windowing
     least_swing: tuple[float, ...] = ()  # of each state, in all but 5% of the reference
-    wander: SetPointDrift | None = None
+    drift: SetPointDrift | None = None
     noise_limit: NoiseLimit | None = None  # of a law that allows for noise
 
     @property
     def description(self) -> Description:
-        columns, cutting = self.columns, self.cutting
+        columns, windowing = self.columns, self.windowing
         return Description(
             form=self.law.form_name,
-            reach_names=reach_names(columns.variables),
-            notes=(columns.describe(), cutting.describe(), self.law.note()),
+            range_names=range_names(columns.variables),
+            notes=(columns.describe(), windowing.describe(), self.law.note()),
             predicts_range=self.law.predicts_range,
             choices={
                 "time": columns.time or NO_COLUMN,
                 "id": columns.id or NO_COLUMN,
                 "states": list(columns.states),
                 "inputs": list(columns.inputs),
-                "window": None if cutting.whole else cutting.window,
-                "stride": None if cutting.whole else cutting.stride,
+                "window": None if windowing.whole else windowing.window,
+                "stride": None if windowing.whole else windowing.stride,
             },
         )
 
@@ -66,7 +66,7 @@ class SeriesExtractor(Extractor):
         return at_source_rate(to_recordings(domains, self.columns), self.step)
 
     def extract(self, content: Recordings, device: Device, progress: Progress) -> Laws:
-        windows = self.cutting.cut(content.stretches)
+        windows = self.windowing.cut(content.segments)
         return self.extract_windows(content, windows, device, progress, is_target=True)[0]
 
     @property
@@ -74,7 +74,7 @@ class SeriesExtractor(Extractor):
         return self.law.has_regression
 
     def regression(self, content: Recordings) -> Regression:
-        windows = self.cutting.cut(content.stretches)
+        windows = self.windowing.cut(content.segments)
         return self.law.regression(content, spread_out(windows, _REGRESSED_SAMPLES))
 
     def findings(self, terms: Terms) -> Findings:
@@ -88,16 +88,16 @@ class SeriesExtractor(Extractor):
     def extract_windows(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         progress: Progress,
         is_target: bool,
     ) -> tuple[Laws, np.ndarray]:
         """The laws, and which windows they are of: a source loses those whose fit failed."""
-        needed = self.cutting.shortest if self.cutting.whole else self.cutting.window
+        needed = self.windowing.shortest if self.windowing.whole else self.windowing.window
         if len(windows) == 0:
             problem = (
-                f"its longest stretch without a gap has {recordings.stretches.lengths.max()} rows, "
+                f"its longest stretch without a gap has {recordings.segments.lengths.max()} rows, "
                 f"and a sample needs {needed}"
             )
             raise InputError(
@@ -108,7 +108,7 @@ class SeriesExtractor(Extractor):
             progress("Recovering laws", done, len(windows))
 
         described = self.law.describe(recordings, windows, device, tick, is_target)
-        unused = np.setdiff1d(recordings.stretches.recording, windows.recording)
+        unused = np.setdiff1d(recordings.segments.recording, windows.recording)
         reason = f"shorter than the {needed} rows that a sample needs"
         skipped = [*recordings.skipped, *(Skipped(recordings.names[i], reason) for i in unused)]
         warnings, kept, failed = list(described.warnings), np.ones(len(windows), bool), 0
@@ -132,12 +132,12 @@ class SeriesExtractor(Extractor):
                     f"{opening}, which were left out. Such samples of a target count as outside."
                 )
                 described, windows = described.only(kept), windows[kept]
-        if idle := self._idle(described.reach):
+        if idle := self._idle(described.range):
             warnings.append(
                 f"in {idle} of {len(windows)} samples no state swings a tenth as far as in the "
                 "source's calmest. A system at rest, or a dead sensor, obeys any law."
             )
-        distances = self.wander.distances(described.views, is_target) if self.wander else {}
+        distances = self.drift.distances(described.views, is_target) if self.drift else {}
         drowned = None
         if self.noise_limit:
             excess = self.noise_limit.excess(recordings, windows)
@@ -156,7 +156,7 @@ class SeriesExtractor(Extractor):
             samples=samples,
             theta=described.theta,
             views=described.views,
-            reach=described.reach,
+            range=described.range,
             terms=described.terms,
             skipped=tuple(skipped),
             warnings=(*recordings.warnings, *(f"{recordings.place}: {w}" for w in warnings)),
@@ -167,24 +167,24 @@ class SeriesExtractor(Extractor):
         )
         return laws, kept
 
-    def swings(self, reach: np.ndarray) -> np.ndarray:
+    def swings(self, ranges: np.ndarray) -> np.ndarray:
         """Samples × states: the highest value less the lowest."""
-        return reach[:, 2::3][:, : len(self.columns.states)]
+        return ranges[:, 2::3][:, : len(self.columns.states)]
 
-    def _idle(self, reach: np.ndarray) -> int:
+    def _idle(self, ranges: np.ndarray) -> int:
         least = np.array(self.least_swing)
         if not least.any():
             return 0
-        return int((self.swings(reach) < _IDLE_SWING * least)[:, least > 0].all(1).sum())
+        return int((self.swings(ranges) < _IDLE_SWING * least)[:, least > 0].all(1).sum())
 
 
-def _failures(recordings: Recordings, windows: Stretches) -> list[Skipped]:
+def _failures(recordings: Recordings, windows: Segments) -> list[Skipped]:
     rows = zip(windows.recording, recordings.row[windows.start], strict=True)
     return [Skipped(recordings.names[i], f"the fit from row {row} failed") for i, row in rows]
 
 
-def _between_gaps(recordings: Recordings, windows: Stretches, needed: int) -> float:
-    """The share of rows in stretches too short to judge, of recordings that are not skipped."""
-    stretches = recordings.stretches
-    lost = (stretches.lengths < needed) & np.isin(stretches.recording, windows.recording)
-    return float(stretches.lengths[lost].sum() / stretches.lengths.sum())
+def _between_gaps(recordings: Recordings, windows: Segments, needed: int) -> float:
+    """The share of rows in segments too short to judge, of recordings that are not skipped."""
+    segments = recordings.segments
+    lost = (segments.lengths < needed) & np.isin(segments.recording, windows.recording)
+    return float(segments.lengths[lost].sum() / segments.lengths.sum())

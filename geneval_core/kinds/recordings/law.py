@@ -10,7 +10,7 @@ import numpy as np
 
 from geneval_core.compute.device import Device
 from geneval_core.conformal.laws import AddedTerm, Terms
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.errors import InputError, Option, phrase
 from geneval_core.kinds.findings import Findings
 from geneval_core.kinds.recordings.sparsity import Regression
@@ -28,7 +28,7 @@ class Described:
     theta: np.ndarray
     views: dict[str, np.ndarray]
     terms: Terms
-    reach: np.ndarray
+    range: np.ndarray
     fingerprint: np.ndarray
     warnings: tuple[str, ...] = ()
     failed: np.ndarray | None = None  # the windows whose fit failed, where a fit can
@@ -37,7 +37,7 @@ class Described:
     def only(self, kept: np.ndarray) -> Described:
         terms = Terms(self.terms.terms, self.terms.values[kept], self.terms.evidence[kept])
         views = {name: rows[kept] for name, rows in self.views.items()}
-        rows = self.theta[kept], views, terms, self.reach[kept], self.fingerprint[kept]
+        rows = self.theta[kept], views, terms, self.range[kept], self.fingerprint[kept]
         return Described(*rows, self.warnings)
 
 
@@ -75,7 +75,7 @@ class SeriesLaw:
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -86,7 +86,7 @@ class SeriesLaw:
         """The states, then the hidden states (rows × both), for a form that plots a trace."""
         raise NotImplementedError
 
-    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+    def regression(self, recordings: Recordings, windows: Segments) -> Regression:
         raise NotImplementedError
 
     def findings(self, terms: Terms) -> Findings:
@@ -107,6 +107,6 @@ def coefficient_views(whitened: np.ndarray, many: int = MANY_COEFFICIENTS) -> di
     return views
 
 
-def reach_names(columns: tuple[str, ...]) -> tuple[str, ...]:
+def range_names(columns: tuple[str, ...]) -> tuple[str, ...]:
     ways = ("goes lower", "goes higher", "swings wider")
     return tuple(f"{column} {way}" for column in columns for way in ways)

@@ -11,7 +11,7 @@ import torch
 from geneval_core.compute.checkpoints import active_checkpoints
 from geneval_core.compute.cluster import is_cluster, measure_all
 from geneval_core.compute.device import Arrays, Device, Shrinking
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.law import Tick
 from geneval_core.kinds.recordings.windows import Batch, batch_positions, gather
 
@@ -22,14 +22,14 @@ _FINGERPRINT_ROWS = 24
 def map_windows(
     measure: Measure,
     recordings: Recordings,
-    windows: Stretches,
+    windows: Segments,
     step: float,
     device: Device,
     floats_per_row: int,
     tick: Tick,
     history: int = 0,
 ) -> Arrays:
-    """Measure every window, and add each one's reach and fingerprint.
+    """Measure every window, and add each one's range and fingerprint.
 
     `measure` is sent to a cluster's workers with every batch, so it must not hold the recordings.
     """
@@ -72,8 +72,8 @@ def map_windows(
 def _extents(batch: Batch, history: int) -> dict[str, torch.Tensor]:
     own = batch.values[:, :, history:]
     low, high = own.amin(2), own.amax(2)
-    reach = torch.stack([-low, high, high - low], 2).flatten(1)
-    return {"reach": reach, "fingerprint": _fingerprints(own, batch.lengths)}
+    ranges = torch.stack([-low, high, high - low], 2).flatten(1)
+    return {"range": ranges, "fingerprint": _fingerprints(own, batch.lengths)}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from geneval_core.conformal.laws import RESIDUAL, Term, Terms
+from geneval_core.conformal import RESIDUAL
+from geneval_core.conformal.laws import Term, Terms
 from geneval_core.kinds.library import Library
 from geneval_core.kinds.recordings.refit import RESOLUTION, PooledLaw
 

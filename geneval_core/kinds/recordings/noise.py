@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.errors import listed
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.windows import column_indices, noise_power, one_batch
@@ -45,7 +45,7 @@ class NoiseLimit:
         limit = np.clip(_EXCUSED * usual, _NEGLIGIBLE * deviation, _DROWNING * deviation)
         return NoiseLimit(states, np.maximum(limit, _ALWAYS_EXCUSED * high) + 1e-300)
 
-    def noise(self, recordings: Recordings, windows: Stretches) -> np.ndarray:
+    def noise(self, recordings: Recordings, windows: Segments) -> np.ndarray:
         """Windows × states, by the median sixth difference, which steps and spikes do not move."""
         columns, found = column_indices(recordings, self.states), []
         for first in range(0, len(windows), _BLOCK):
@@ -55,7 +55,7 @@ class NoiseLimit:
             found.append(np.median(np.abs(sum(terms)), axis=1)[:, columns])
         return np.concatenate(found) / _MEDIAN_OF_UNIT_NOISE
 
-    def excess(self, recordings: Recordings, windows: Stretches) -> np.ndarray:
+    def excess(self, recordings: Recordings, windows: Segments) -> np.ndarray:
         """Windows × states: the logarithm of the noise over its limit, or 0."""
         return np.log(np.maximum(self.noise(recordings, windows) / self.limit, 1))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.refit import Moments
 from geneval_core.kinds.recordings.weak.form import WeakForm, weak_moments
 from geneval_core.kinds.recordings.windows import Batch, column_indices, one_batch, spread_out
@@ -16,7 +16,7 @@ from geneval_core.kinds.recordings.windows import Batch, column_indices, one_bat
 @dataclass(frozen=True)
 class Probe:
     recordings: Recordings
-    windows: Stretches
+    windows: Segments
     device: str
 
     def values(self, variables: tuple[str, ...]) -> np.ndarray:

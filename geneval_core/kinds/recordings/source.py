@@ -9,7 +9,7 @@ import numpy as np
 
 from geneval_core.compute.device import Device, local
 from geneval_core.data.columns import Columns, is_nearly_empty, match_column
-from geneval_core.data.domain import Domain, Stretches, Table
+from geneval_core.data.domain import Domain, Segments, Table
 from geneval_core.data.recordings import to_recordings
 from geneval_core.errors import InputError, listed, phrase
 from geneval_core.kinds.base import Source
@@ -52,25 +52,25 @@ def fit_series(
         order = column_indices(recordings, choice.columns.variables)
         values = np.ascontiguousarray(recordings.values[:, order])
         recordings = replace(recordings, columns=choice.columns.variables, values=values)
-    extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.cutting)
-    cuts = [choice.cutting.cut(side) for side in sides]
+    extractor = SeriesExtractor(choice.columns, recordings.step, choice.law, choice.windowing)
+    cuts = [choice.windowing.cut(side) for side in sides]
     if choice.law.allows_for_noise and len(cuts[0]):
         probe = Probe(recordings, spread_out(cuts[0], 256), local(device))
         extractor = replace(extractor, noise_limit=NoiseLimit.of(probe, choice.law.states))
     fields = (np.concatenate([getattr(c, f) for c in cuts]) for f in ("recording", "start", "end"))
-    windows = Stretches(*fields)
+    windows = Segments(*fields)
     order_in_time = np.argsort(windows.start)
     laws, kept = extractor.extract_windows(
         recordings, windows[order_in_time], device, progress, is_target=False
     )
     is_reference = order_in_time[kept] < len(cuts[0])
     if is_reference.any():
-        least = np.quantile(extractor.swings(laws.reach[is_reference]), 0.05, axis=0)
+        least = np.quantile(extractor.swings(laws.range[is_reference]), 0.05, axis=0)
         extractor = replace(extractor, least_swing=tuple(least.tolist()))
-    if hold_out and not by_group and (wander := SetPointDrift.of(laws.views, is_reference)):
-        extractor = replace(extractor, wander=wander)
+    if hold_out and not by_group and (drift := SetPointDrift.of(laws.views, is_reference)):
+        extractor = replace(extractor, drift=drift)
         laws = replace(
-            laws, distances=laws.distances | wander.distances(laws.views, is_target=False)
+            laws, distances=laws.distances | drift.distances(laws.views, is_target=False)
         )
     warnings = (*choice.warnings, *_empty_columns(domains[0].tables[0], columns, settings))
     warnings += tuple(f"{recordings.place}: {w}" for w in wild_warning(laws, recordings.columns))

@@ -12,7 +12,7 @@ _WILD = 10  # times the span that most samples keep within
 
 def wild_warning(laws: Laws, columns: tuple[str, ...]) -> list[str]:
     """They stay in the source, as a healthy target may hold as many."""
-    low, high = -laws.reach[:, 0::3], laws.reach[:, 1::3]
+    low, high = -laws.range[:, 0::3], laws.range[:, 1::3]
     floor, ceiling = np.quantile(low, 0.25, axis=0), np.quantile(high, 0.75, axis=0)
     margin = np.where(ceiling > floor, _WILD * (ceiling - floor), np.inf)
     wild = (low < floor - margin) | (high > ceiling + margin)

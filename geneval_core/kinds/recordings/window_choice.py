@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.recordings.arx.law import LAGS
 from geneval_core.kinds.recordings.probe import Probe
-from geneval_core.kinds.recordings.windows import Cutting, spread_out
+from geneval_core.kinds.recordings.windows import Windowing, spread_out
 from geneval_core.settings import Settings
 
 _WANTED_SAMPLES = 120
@@ -21,19 +21,19 @@ _USUAL_WINDOW = 400
 
 def smooth_window(recordings: Recordings) -> int:
     """For a differential equation: long windows, but enough of them."""
-    rows = np.clip(recordings.stretches.lengths.sum() // _WANTED_SAMPLES, 100, _USUAL_WINDOW)
+    rows = np.clip(recordings.segments.lengths.sum() // _WANTED_SAMPLES, 100, _USUAL_WINDOW)
     return int(rows) // 20 * 20
 
 
-def usual_length(stretches: Stretches) -> int:
-    """Half of the rows lie in stretches at least this long."""
-    lengths = np.sort(stretches.lengths)
+def usual_length(segments: Segments) -> int:
+    """Half of the rows lie in segments at least this long."""
+    lengths = np.sort(segments.lengths)
     return int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
 
 
 def probe_windows(
-    recordings: Recordings, reference: Stretches, window: int | None, least: int = 0
-) -> Stretches:
+    recordings: Recordings, reference: Segments, window: int | None, least: int = 0
+) -> Segments:
     """Windows to choose a law on, before the law has said what a sample is."""
     lengths, usual = reference.lengths, usual_length(reference)
     if min(usual, window or usual) < LAGS + 2:
@@ -43,28 +43,28 @@ def probe_windows(
     rows = min(usual, window or max(2 * _USUAL_WINDOW, least))
     if window is None and lengths.sum() < 4 * rows:
         rows = max(min(rows, 100), int(lengths.sum()) // 4)
-    return spread_out(Cutting(rows, rows).cut(reference), max(256, 20_000 // rows))
+    return spread_out(Windowing(rows, rows).cut(reference), max(256, 20_000 // rows))
 
 
-def samples_probe(probe: Probe, reference: Stretches, cutting: Cutting) -> Probe:
-    windows = cutting.cut(reference)
+def samples_probe(probe: Probe, reference: Segments, windowing: Windowing) -> Probe:
+    windows = windowing.cut(reference)
     return replace(probe, windows=spread_out(windows, 256)) if len(windows) else probe
 
 
-def choose_cutting(
-    recordings: Recordings, reference: Stretches, settings: Settings, natural: int, keep_whole: bool
-) -> Cutting:
-    usual = int(np.median(recordings.stretches.lengths))
+def choose_windowing(
+    recordings: Recordings, reference: Segments, settings: Settings, natural: int, keep_whole: bool
+) -> Windowing:
+    usual = int(np.median(recordings.segments.lengths))
     if settings.window is None and settings.stride is None:
         many = len(recordings.names) >= _MANY_RECORDINGS and usual <= 2 * _LONG_RECORDING
         short = keep_whole and len(recordings.names) > 1 and usual < _LONG_RECORDING
-        if (many or short) and len(recordings.stretches) < 2 * len(recordings.names):
-            return Cutting(usual, usual, whole=True)
+        if (many or short) and len(recordings.segments) < 2 * len(recordings.names):
+            return Windowing(usual, usual, whole=True)
     window = settings.window or min(natural, int(reference.lengths.max()))
     # Overlap only as far as a short source needs.
-    rows = int(recordings.stretches.lengths.sum())
+    rows = int(recordings.segments.lengths.sum())
     densest = window // (5 if settings.window else 10)
     stride = int(np.clip(rows // _WANTED_SAMPLES, max(1, densest), window))
     if settings.window and rows // window >= _MANY_RECORDINGS + 10:
         stride = window
-    return Cutting(window, settings.stride or stride)
+    return Windowing(window, settings.stride or stride)

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device, batch_size, local
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 
 _SIXTH_DIFFERENCE_GAIN = 924  # the sum of its squared weights
 
 
 @dataclass(frozen=True)
-class Cutting:
+class Windowing:
     """With `whole`, a stretch is one sample unless it is over twice the source's usual length."""
 
     window: int
@@ -23,16 +23,16 @@ class Cutting:
     whole: bool = False
     shortest: int = 0
 
-    def cut(self, stretches: Stretches) -> Stretches:
-        lengths = stretches.lengths
+    def cut(self, segments: Segments) -> Segments:
+        lengths = segments.lengths
         intact = (lengths <= 2 * self.window) & self.whole
         counts = np.maximum((lengths - self.window) // self.stride + 1, 0)
         counts = np.where(intact, lengths >= self.shortest, counts)
-        owner = np.repeat(np.arange(len(stretches)), counts)
+        owner = np.repeat(np.arange(len(segments)), counts)
         number = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
-        start = stretches.start[owner] + number * self.stride
-        end = np.where(intact[owner], stretches.end[owner], start + self.window)
-        return Stretches(stretches.recording[owner], start, end)
+        start = segments.start[owner] + number * self.stride
+        end = np.where(intact[owner], segments.end[owner], start + self.window)
+        return Segments(segments.recording[owner], start, end)
 
     def describe(self) -> str:
         if self.whole:
@@ -54,7 +54,7 @@ class Batch:
         return Batch(*(values[samples].to(str(device)) for values in vars(self).values()))
 
 
-def batch_positions(windows: Stretches, floats_per_row: int, device: Device) -> list[np.ndarray]:
+def batch_positions(windows: Segments, floats_per_row: int, device: Device) -> list[np.ndarray]:
     """The windows of each batch. Those of like length go together."""
     lengths = windows.lengths
     order, done, positions = np.argsort(-lengths, stable=True), 0, []
@@ -66,9 +66,9 @@ def batch_positions(windows: Stretches, floats_per_row: int, device: Device) -> 
     return positions
 
 
-def gather(recordings: Recordings, windows: Stretches, step: float, history: int = 0) -> Batch:
+def gather(recordings: Recordings, windows: Segments, step: float, history: int = 0) -> Batch:
     """On the CPU."""
-    starts, time, lengths = recordings.stretches.start, recordings.time, windows.lengths
+    starts, time, lengths = recordings.segments.start, recordings.time, windows.lengths
     first = starts[np.searchsorted(starts, windows.start, "right") - 1]
     start, rows = windows.start[:, None], int(lengths.max())
     index = np.clip(start + np.arange(-history, rows), first[:, None], windows.end[:, None] - 1)
@@ -83,7 +83,7 @@ def gather(recordings: Recordings, windows: Stretches, step: float, history: int
 
 def batches(
     recordings: Recordings,
-    windows: Stretches,
+    windows: Segments,
     step: float,
     device: Device,
     floats_per_row: int,
@@ -94,7 +94,7 @@ def batches(
         yield gather(recordings, windows[chosen], step, history).part(slice(None), local(device))
 
 
-def one_batch(recordings: Recordings, windows: Stretches, device: Device) -> Batch:
+def one_batch(recordings: Recordings, windows: Segments, device: Device) -> Batch:
     return gather(recordings, windows, recordings.step).part(slice(None), local(device))
 
 
@@ -105,7 +105,7 @@ def noise_power(values: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
     return power / _SIXTH_DIFFERENCE_GAIN
 
 
-def spread_out(windows: Stretches, most: int) -> Stretches:
+def spread_out(windows: Segments, most: int) -> Segments:
     """At most `most` windows, evenly spaced."""
     return windows[np.unique(np.linspace(0, len(windows) - 1, min(most, len(windows))).astype(int))]
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from geneval_core.compute.device import Device
-from geneval_core.conformal.laws import ROWS, Laws, Samples
+from geneval_core.conformal import ROWS
+from geneval_core.conformal.laws import Laws, Samples
 from geneval_core.data.columns import NO_COLUMN
 from geneval_core.data.domain import Domain, Rows
 from geneval_core.data.row_columns import RowColumns
@@ -60,7 +61,7 @@ class RowExtractor(Extractor):
         singles = ("id", "group", "label", "prediction")
         return Description(
             form=ROWS,
-            reach_names=(*ways, *(f"{name} has a new category" for name in columns.categorical)),
+            range_names=(*ways, *(f"{name} has a new category" for name in columns.categorical)),
             notes=(columns.describe(), f"Law: the nearest {nearest}, and {how}"),
             choices={
                 "numeric": list(columns.numeric),
@@ -204,7 +205,7 @@ class RowExtractor(Extractor):
             ),
             theta=points,
             views=views,
-            reach=found.pop("excess")[:, None],
+            range=found.pop("excess")[:, None],
             terms=aspects(encoding, self.ranks, chosen, numbers, block, targets, residuals, fitted),
             skipped=rows.skipped,
             warnings=rows.warnings,

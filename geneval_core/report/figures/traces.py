@@ -77,9 +77,9 @@ def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) 
     if has_windows:
         limit = np.full(2, timeline.threshold)
         figure.add_trace(_line(timeline.time[[0, -1]], limit, style.NEUTRAL, "Bound", "dash"), 1, 1)
-        reach = np.array([timeline.scores.min(), max(timeline.scores.max(), timeline.threshold)])
+        heights = np.array([timeline.scores.min(), max(timeline.scores.max(), timeline.threshold)])
         for (name, position), dash in zip(timeline.marks.items(), ("dot", "solid"), strict=False):
-            mark = _line(timeline.time[[position] * 2], reach, style.TARGET, name, dash)
+            mark = _line(timeline.time[[position] * 2], heights, style.TARGET, name, dash)
             figure.add_trace(mark.update(line_width=3), 1, 1)
     return figure.update_layout(showlegend=True)
 

@@ -19,15 +19,15 @@ _OPSET, _IR_VERSION = 17, 8
 
 
 @dataclass(frozen=True)
-class Labelled:
+class TrainingSet:
     """The labelled samples of one domain."""
 
     positions: np.ndarray
     classes: np.ndarray
     groups: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> Labelled:
-        return Labelled(self.positions[rows], self.classes[rows], self.groups[rows])
+    def __getitem__(self, rows: np.ndarray) -> TrainingSet:
+        return TrainingSet(self.positions[rows], self.classes[rows], self.groups[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class Head:
     def probabilities(self, positions: np.ndarray) -> np.ndarray:
         return special.softmax(self.represent(positions), 1)
 
-    def is_right(self, samples: Labelled) -> np.ndarray:
+    def is_right(self, samples: TrainingSet) -> np.ndarray:
         return self.probabilities(samples.positions).argmax(1) == samples.classes
 
     def onnx(self, inputs: Inputs, classes: Sequence[str], learner: str) -> bytes:

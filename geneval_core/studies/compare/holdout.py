@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from geneval_core.progress import Progress
-from geneval_core.studies.compare.head import Head, Labelled
+from geneval_core.studies.compare.head import Head, TrainingSet
 from geneval_core.studies.compare.learners import ERM, LEARNERS
 from geneval_core.studies.compare.training import Trainer
 
@@ -22,7 +22,7 @@ _LEAST_GAIN, _CONFIDENCE, _LEAST_WORST_GAIN, _DEVIATIONS = 0.01, 0.99, 0.05, 3.0
 
 
 @dataclass(frozen=True)
-class Trial:
+class HoldoutRun:
     """One learner, with the settings that it was given on all the sources."""
 
     name: str
@@ -37,7 +37,9 @@ class Trial:
         return np.array([own.mean() for own in self.right])
 
 
-def hold_out(trainer: Trainer, sources: Sequence[Labelled], progress: Progress) -> list[Trial]:
+def hold_out(
+    trainer: Trainer, sources: Sequence[TrainingSet], progress: Progress
+) -> list[HoldoutRun]:
     """Nested: a source's figure is of a setting that was chosen without it, in training or test.
 
     ERM chooses the weight decay, which the others keep, by its mean and worst accuracy. Each other
@@ -69,10 +71,10 @@ def hold_out(trainer: Trainer, sources: Sequence[Labelled], progress: Progress) 
         head_start = _LEAST_GAIN * (np.arange(len(grid)) == 0)
         return int(np.argmax(scores.min(1) + by_mean * scores.mean(1) + head_start))
 
-    def trial(name: str, heads: Sequence[Head], strength: float, decay: float) -> Trial:
+    def trial(name: str, heads: Sequence[Head], strength: float, decay: float) -> HoldoutRun:
         held_out = tuple(heads[fold] for fold in fold_of)
         found = tuple(map(Head.is_right, held_out, sources))
-        return Trial(name, held_out, found, heads[-1], float(strength), float(decay))
+        return HoldoutRun(name, held_out, found, heads[-1], float(strength), float(decay))
 
     trials, chosen = [], []
     decays = np.repeat(np.array(DECAYS)[:, None], len(omitted), 1)
@@ -93,14 +95,14 @@ def hold_out(trainer: Trainer, sources: Sequence[Labelled], progress: Progress) 
     return [*trials, trial(ENSEMBLE, averaged, 0.0, decays[0, folds])]
 
 
-def recommended(trials: Sequence[Trial]) -> Trial:
+def recommended(trials: Sequence[HoldoutRun]) -> HoldoutRun:
     """ERM, unless another is clearly better."""
     (plain,) = (trial for trial in trials if trial.name == ERM.name)
     better = [trial for trial in trials if _is_clearly_better(trial, plain)]
     return max(better, key=lambda t: t.accuracies.mean() + t.accuracies.min(), default=plain)
 
 
-def _is_clearly_better(trial: Trial, plain: Trial) -> bool:
+def _is_clearly_better(trial: HoldoutRun, plain: HoldoutRun) -> bool:
     """On average, by a paired t test over the sources; or on the worst, by McNemar's test."""
     gains, worst = trial.accuracies - plain.accuracies, int(np.argmin(plain.accuracies))
     if (count := len(gains)) < FEWEST_TO_RECOMMEND:

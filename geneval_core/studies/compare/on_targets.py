@@ -11,8 +11,8 @@ from geneval_core.conformal.rank import conformal_rank
 from geneval_core.errors import InputError
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
-from geneval_core.studies.compare.head import Head, Labelled
-from geneval_core.studies.compare.holdout import Trial
+from geneval_core.studies.compare.head import Head, TrainingSet
+from geneval_core.studies.compare.holdout import HoldoutRun
 from geneval_core.studies.compare.learners import ERM, LEARNERS
 from geneval_core.studies.compare.training import Trainer
 from geneval_core.studies.many.auxiliary import folds_of
@@ -22,9 +22,9 @@ _TARGET_SHARE = 0.3  # of the loss, at least, for its few labels
 
 
 def shares_inside(
-    sources: Sequence[Labelled],
+    sources: Sequence[TrainingSet],
     targets: Sequence[np.ndarray],
-    trials: Sequence[Trial],
+    trials: Sequence[HoldoutRun],
     class_count: int,
     settings: Settings,
     device: str,
@@ -63,9 +63,9 @@ def shares_inside(
 
 
 def with_labels(
-    sources: Sequence[Labelled],
-    target: Labelled,
-    plain: Trial,
+    sources: Sequence[TrainingSet],
+    target: TrainingSet,
+    plain: HoldoutRun,
     class_count: int,
     device: str,
     seed: int,

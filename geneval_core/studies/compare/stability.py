@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special, stats
 
-from geneval_core.studies.compare.head import Labelled
+from geneval_core.studies.compare.head import TrainingSet
 
 FEWEST_DOMAINS = 3
 _LEVEL, _FEWEST_A_SIDE = 0.01, 5
@@ -21,7 +21,7 @@ _STABLE, _UNSTABLE = 0.35, 0.5  # the deviation between the domains, over the me
 
 
 def stable_columns(
-    domains: Sequence[Labelled],
+    domains: Sequence[TrainingSet],
     columns: Sequence[str],
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The stable and the unstable ones, the clearest first. The others show too little to say."""

@@ -23,8 +23,13 @@ from geneval_core.studies.compare.comparison import (
     OnTarget,
     WithLabels,
 )
-from geneval_core.studies.compare.head import Inputs, Labelled
-from geneval_core.studies.compare.holdout import FEWEST_TO_RECOMMEND, Trial, hold_out, recommended
+from geneval_core.studies.compare.head import Inputs, TrainingSet
+from geneval_core.studies.compare.holdout import (
+    FEWEST_TO_RECOMMEND,
+    HoldoutRun,
+    hold_out,
+    recommended,
+)
 from geneval_core.studies.compare.stability import FEWEST_DOMAINS, stable_columns
 from geneval_core.studies.compare.training import Trainer
 from geneval_core.studies.many.accuracy import estimator_of, spread_of
@@ -126,19 +131,19 @@ def _sources(space: Space, labels: Labels) -> tuple[list[int], tuple[Unusable, .
     return sources, left_out
 
 
-def _labelled(space: Space, labels: Labels, domains: Sequence[int]) -> Labelled:
+def _labelled(space: Space, labels: Labels, domains: Sequence[int]) -> TrainingSet:
     parts = [
         (space.positions[d], labels.classes[d], space.placed[d].samples.groups * len(domains) + n)
         for n, d in enumerate(domains)
     ]
-    whole = Labelled(*map(np.concatenate, zip(*parts, strict=True)))
+    whole = TrainingSet(*map(np.concatenate, zip(*parts, strict=True)))
     return whole[whole.classes != UNKNOWN]
 
 
 def _estimates(
     space: Space,
     labels: Labels,
-    trials: Sequence[Trial],
+    trials: Sequence[HoldoutRun],
     sources: list[int],
     targets: list[int],
     progress: Progress,
@@ -155,7 +160,7 @@ def _estimates(
 
 
 def _result(
-    trial: Trial, space: Space, sources: list[int], found: dict[int, OnTarget]
+    trial: HoldoutRun, space: Space, sources: list[int], found: dict[int, OnTarget]
 ) -> LearnerResult:
     def pooled(values: list[float | None]) -> float | None:
         sizes = [space.placed[d].count for d in found]

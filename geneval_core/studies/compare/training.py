@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from geneval_core.studies.compare.head import FARTHEST, Head, Labelled
+from geneval_core.studies.compare.head import FARTHEST, Head, TrainingSet
 from geneval_core.studies.compare.learners import Learner, Setup, Step
 from geneval_core.studies.many.geometry import thinned
 
@@ -25,7 +25,7 @@ class Trainer:
 
     def __init__(
         self,
-        domains: Sequence[Labelled],
+        domains: Sequence[TrainingSet],
         class_count: int,
         device: str,
         seed: int,

@@ -91,7 +91,7 @@ def rebuilt(bound: FittedBound, scored: Scored, recordings: Recordings, sample: 
     law = cast("SeriesExtractor", bound.extractor).law
     rows, first, last = _positions(scored, recordings, np.array([sample]))
     start, end = rows.start + int(first[0]), rows.start + int(last[0])
-    starts = recordings.stretches.start  # a few rows say little without those before them
+    starts = recordings.segments.start  # a few rows say little without those before them
     start = max(min(start, end - _ROWS_OF_CONTEXT), int(starts[starts <= start][-1]))
     shown = slice(start, min(end, start + _MOST_REBUILT_ROWS))
     measured = {
@@ -154,7 +154,7 @@ def _positions(
 ) -> tuple[slice, np.ndarray, np.ndarray]:
     """The rows of the samples' recording, and where each starts and ends among them."""
     start, end = scored.samples.spans
-    own = recordings.stretches[recordings.stretches.recording == scored.samples.item[samples[0]]]
+    own = recordings.segments[recordings.segments.recording == scored.samples.item[samples[0]]]
     rows = slice(int(own.start[0]), int(own.end[-1]))
     numbers = recordings.row[rows]
     return rows, np.searchsorted(numbers, start[samples]), np.searchsorted(numbers, end[samples])

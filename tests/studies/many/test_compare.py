@@ -10,7 +10,7 @@ from geneval_core import InputError
 from geneval_core.storage import container as stored
 from geneval_core.studies.compare import learners
 from geneval_core.studies.compare.decorrelation import decorrelating_weights
-from geneval_core.studies.compare.head import Head, Labelled
+from geneval_core.studies.compare.head import Head, TrainingSet
 from geneval_core.studies.compare.holdout import Trial, recommended
 from geneval_core.studies.compare.training import Trainer
 from geneval_core.studies.many.baselines import domain_classifier, mmd
@@ -20,7 +20,7 @@ from tests.support.spurious import spurious_domains
 def labelled(frames):
     rows = (frame.drop(columns="label").to_numpy() for frame in frames)
     return [
-        Labelled(r - 0.5, f.label.to_numpy(), np.arange(len(f)))
+        TrainingSet(r - 0.5, f.label.to_numpy(), np.arange(len(f)))
         for r, f in zip(rows, frames, strict=True)
     ]
 
@@ -127,7 +127,7 @@ def test_stable_learning_decorrelates_the_columns_and_trains_on_those_weights():
         < np.corrcoef(rows.T)[0, 1] / 3
     )
     classes = (generator.random(3000) < np.where(rows.prod(1) > 0.3, cause > 0, 0.5)) * 1
-    domains = [Labelled(rows, classes, np.arange(3000))]
+    domains = [TrainingSet(rows, classes, np.arange(3000))]
     plain, stable = (trained(k, domains, 1) for k in (learners.ERM, learners.StableLearning))
     peer = LogisticRegression(C=2 / 3).fit(rows, classes, decorrelating_weights(rows))
     apart = [

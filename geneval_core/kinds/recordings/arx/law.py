@@ -11,8 +11,9 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device, tensor
-from geneval_core.conformal.laws import RESIDUAL, Term, Terms
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.conformal import RESIDUAL
+from geneval_core.conformal.laws import Term, Terms
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.refit import RESOLUTION, Moments, PooledLaw, Scatter
@@ -102,7 +103,7 @@ class ArxLaw(SeriesLaw):
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -117,7 +118,7 @@ class ArxLaw(SeriesLaw):
             theta=found["own"][:, self.pooled.used].astype(np.float32),
             views={name: found[name] for name in views if name in found},
             terms=self._terms(found),
-            reach=found["reach"],
+            range=found["range"],
             fingerprint=found["fingerprint"],
         )
 

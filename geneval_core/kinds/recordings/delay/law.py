@@ -15,7 +15,7 @@ import numpy as np
 from scipy.ndimage import correlate1d
 
 from geneval_core.compute.device import Device
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.sparsity import Regression
@@ -47,9 +47,9 @@ class Delays:
         """The weights that make each of the highest coordinates from its rows."""
         return tuple(self._weights(self._offsets, self.orders[name] - 1) for name in self.states)
 
-    def inner(self, windows: Stretches) -> Stretches:
+    def inner(self, windows: Segments) -> Segments:
         """The rows whose coordinates use nothing from beyond their window."""
-        return Stretches(
+        return Segments(
             windows.recording, windows.start + self.half_width, windows.end - self.half_width
         )
 
@@ -86,8 +86,8 @@ class Delays:
         return found / recordings.step**k
 
     def _uneven_rows(self, recordings: Recordings) -> np.ndarray:
-        stretches = recordings.stretches
-        rows = self.inner(stretches[stretches.lengths > 2 * self.half_width]).rows()
+        segments = recordings.segments
+        rows = self.inner(segments[segments.lengths > 2 * self.half_width]).rows()
         odd = np.abs(np.diff(recordings.time) / recordings.step - 1) > self.uneven
         before = np.append(0, np.cumsum(odd))
         return rows[before[rows + self.half_width] > before[rows - self.half_width]]
@@ -122,7 +122,7 @@ class DelayLaw(SeriesLaw):
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -132,9 +132,9 @@ class DelayLaw(SeriesLaw):
         # The range is that of what was measured.
         width, step = len(recordings.columns), self.law.step
         own = map_windows(lambda _: {}, recordings, windows, step, device, width, lambda _: None)
-        return replace(described, reach=own["reach"], fingerprint=own["fingerprint"])
+        return replace(described, range=own["range"], fingerprint=own["fingerprint"])
 
-    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+    def regression(self, recordings: Recordings, windows: Segments) -> Regression:
         return self.law.regression(self.delays.coordinates(recordings), self.delays.inner(windows))
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from geneval_core.data.columns import Columns
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.choice import choose
-from geneval_core.kinds.recordings.chooser import Choice, Chooser, PlainChooser
+from geneval_core.kinds.recordings.chooser import Chooser, LawChoice, PlainChooser
 from geneval_core.kinds.recordings.pinn.law import with_pinn_law
 from geneval_core.settings import Settings
 
@@ -20,8 +20,8 @@ def chooser(settings: Settings, hold_out: bool) -> Chooser:
 
 
 def _choose(
-    recordings: Recordings, reference: Stretches, columns: Columns, settings: Settings, device: str
-) -> Choice:
+    recordings: Recordings, reference: Segments, columns: Columns, settings: Settings, device: str
+) -> LawChoice:
     """With the columns and samples that the default law would have."""
     usual = choose(recordings, reference, columns, settings, device)
     return with_pinn_law(usual, recordings, reference, settings, device)

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device, tensor
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.library import Library
-from geneval_core.kinds.recordings.chooser import Choice, settled
+from geneval_core.kinds.recordings.chooser import LawChoice, settled
 from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick, coefficient_views
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.named_terms import named_terms
@@ -62,7 +62,7 @@ class PinnLaw(SeriesLaw):
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -82,15 +82,15 @@ class PinnLaw(SeriesLaw):
         views = coefficient_views(found["whitened"], self.many_coefficients) | {"residual": excess}
         terms = named_terms(pooled, self.library, self.step, found["own"], found["left"], excess)
         theta = found["own"].astype(np.float32)
-        return Described(theta, views, terms, found["reach"], found["fingerprint"])
+        return Described(theta, views, terms, found["range"], found["fingerprint"])
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         """The network's own account of the states."""
-        batch = one_batch(recordings, Stretches(*np.array([[0], [start], [end]])), "cpu")
+        batch = one_batch(recordings, Segments(*np.array([[0], [start], [end]])), "cpu")
         values, _ = self.smoothed(batch.values[:, column_indices(recordings, self.states)])
         return values[0].T.numpy()
 
-    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+    def regression(self, recordings: Recordings, windows: Segments) -> Regression:
         columns = column_indices(recordings, self.library.variables)
         rows = self.rows(columns, one_batch(recordings, windows, "cpu"))
         return Regression.of(self.library, self.step, rows)
@@ -116,16 +116,16 @@ class PinnLaw(SeriesLaw):
 
 
 def with_pinn_law(
-    choice: Choice, recordings: Recordings, reference: Stretches, settings: Settings, device: str
-) -> Choice:
+    choice: LawChoice, recordings: Recordings, reference: Segments, settings: Settings, device: str
+) -> LawChoice:
     """The same columns and samples, under this baseline's law."""
-    if not _SHORTEST <= choice.cutting.window <= _LONGEST:
-        problem = f"samples of {choice.cutting.window} rows do not suit a network of time"
+    if not _SHORTEST <= choice.windowing.window <= _LONGEST:
+        problem = f"samples of {choice.windowing.window} rows do not suit a network of time"
         remedy = phrase(
             "Give a {--window} of {} to {} rows, or leave {--method} out", _SHORTEST, _LONGEST
         )
         raise InputError(recordings.place, problem, remedy, "window")
-    probe = samples_probe(Probe(recordings, reference, device), reference, choice.cutting)
+    probe = samples_probe(Probe(recordings, reference, device), reference, choice.windowing)
     states = tuple(name for name in choice.law.states if name in choice.columns.states)
     variables = states + tuple(n for n in choice.columns.inputs if probe.values((n,)).std() > 0)
     values = probe.values(variables)

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from geneval_core.data.columns import Columns
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.errors import InputError, phrase
-from geneval_core.kinds.recordings.chooser import Choice, PlainChooser, settled, unused_terms
+from geneval_core.kinds.recordings.chooser import LawChoice, PlainChooser, settled, unused_terms
 from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.roles import usable_columns
@@ -18,8 +18,12 @@ from geneval_core.kinds.recordings.spectral import welch
 from geneval_core.kinds.recordings.spectral.bands import Bands, seconds_in
 from geneval_core.kinds.recordings.spectral.fit import fit_spectral_law
 from geneval_core.kinds.recordings.spectral.form import TINY
-from geneval_core.kinds.recordings.window_choice import choose_cutting, probe_windows, usual_length
-from geneval_core.kinds.recordings.windows import Cutting, column_indices, one_batch, spread_out
+from geneval_core.kinds.recordings.window_choice import (
+    choose_windowing,
+    probe_windows,
+    usual_length,
+)
+from geneval_core.kinds.recordings.windows import Windowing, column_indices, one_batch, spread_out
 from geneval_core.settings import Settings
 
 _BANDS = 12
@@ -38,19 +42,19 @@ def chooser(settings: Settings, hold_out: bool) -> PlainChooser:
 
 def choose_spectral(
     recordings: Recordings,
-    reference: Stretches,
+    reference: Segments,
     columns: Columns,
     settings: Settings,
     device: str,
     reason: str = "",
-) -> Choice:
+) -> LawChoice:
     probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
     states, inputs, warnings = usable_columns(probe, columns)
-    cutting = _windows(recordings, reference, columns, _typical_density(probe, states), settings)
-    segment = _power_of_two(max(cutting.window / 4, min(_ENOUGH_ROWS, cutting.window / 2)))
-    windows = replace(cutting, shortest=3 * segment // 2).cut(reference)
-    if cutting.window < _FEWEST_ROWS or len(windows) == 0:
-        problem = f"no sample has the {max(cutting.window, _FEWEST_ROWS)} rows of a spectrum"
+    windowing = _windows(recordings, reference, columns, _typical_density(probe, states), settings)
+    segment = _power_of_two(max(windowing.window / 4, min(_ENOUGH_ROWS, windowing.window / 2)))
+    windows = replace(windowing, shortest=3 * segment // 2).cut(reference)
+    if windowing.window < _FEWEST_ROWS or len(windows) == 0:
+        problem = f"no sample has the {max(windowing.window, _FEWEST_ROWS)} rows of a spectrum"
         remedy = phrase("Give longer recordings, and check {--window}, {--id} and {--time}")
         raise InputError(recordings.place, problem, remedy, "window")
     seconds, assumed = _seconds_a_row(recordings, columns)
@@ -59,11 +63,11 @@ def choose_spectral(
         probe, states, inputs, Bands.of(segment, _BANDS, seconds), assumed + reason
     )
     unused = unused_terms(settings, "a spectrum")
-    return settled(recordings, Choice(columns, law, cutting, (*warnings, *unused)))
+    return settled(recordings, LawChoice(columns, law, windowing, (*warnings, *unused)))
 
 
 def suits_a_spectrum(
-    probe: Probe, reference: Stretches, columns: Columns, settings: Settings
+    probe: Probe, reference: Segments, columns: Columns, settings: Settings
 ) -> bool:
     """Short windows hold no spectrum, and that of white noise around a set point says nothing."""
     if probe.windows.lengths.min() < _ENOUGH_ROWS:
@@ -77,25 +81,25 @@ def suits_a_spectrum(
 
 def _windows(
     recordings: Recordings,
-    reference: Stretches,
+    reference: Segments,
     columns: Columns,
     density: np.ndarray,
     settings: Settings,
-) -> Cutting:
+) -> Windowing:
     """Long enough for the signal's rhythm, as far as the source has rows for enough of them."""
     below = np.cumsum(density, axis=1) < density.sum(1, keepdims=True) / 2
     period = 2 * density.shape[1] / (np.median(below.sum(1)) + 1)
     wanted = np.clip(_PERIODS * period, _USUAL_ROWS, _MOST_ROWS)
-    afforded = max(recordings.stretches.lengths.sum() / _WANTED_WINDOWS, 2 * _FEWEST_ROWS)
-    stretches = recordings.stretches
-    rows = np.bincount(recordings.groups[stretches.recording], stretches.lengths)
+    afforded = max(recordings.segments.lengths.sum() / _WANTED_WINDOWS, 2 * _FEWEST_ROWS)
+    segments = recordings.segments
+    rows = np.bincount(recordings.groups[segments.recording], segments.lengths)
     if np.count_nonzero(rows) < _MANY_GROUPS:
         afforded = min(afforded, max(np.median(rows[rows > 0]) / _WINDOWS_A_GROUP, _ENOUGH_ROWS))
     # A window as long as the usual stretch would leave half of the rows unjudged.
     fitting = max(usual_length(reference) / 2, min(usual_length(reference), _ENOUGH_ROWS))
     natural = _power_of_two(min(wanted, afforded, fitting))
     natural = max(natural, excited_window(recordings, reference, columns.inputs))
-    return choose_cutting(recordings, reference, settings, natural, keep_whole=False)
+    return choose_windowing(recordings, reference, settings, natural, keep_whole=False)
 
 
 def _seconds_a_row(recordings: Recordings, columns: Columns) -> tuple[float | None, str]:

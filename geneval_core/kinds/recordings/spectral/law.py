@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick
 from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.spectral.features import Features, ShrunkWhitening, flattened
@@ -64,7 +64,7 @@ class SpectralLaw(SeriesLaw):
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -94,7 +94,7 @@ class SpectralLaw(SeriesLaw):
             theta=np.sqrt(found["power"]).reshape(len(windows), -1).astype(np.float32),
             views=views,
             terms=spectral_terms(form, self.features, found, parts),
-            reach=found["reach"],
+            range=found["range"],
             fingerprint=found["fingerprint"],
         )
 

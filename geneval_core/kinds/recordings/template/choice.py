@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from geneval_core.data.columns import Columns, detect_columns
-from geneval_core.data.domain import Recordings, Stretches, Table
+from geneval_core.data.domain import Recordings, Segments, Table
 from geneval_core.errors import InputError, Option, listed, phrase
-from geneval_core.kinds.recordings.chooser import Choice, settled, unused_terms
+from geneval_core.kinds.recordings.chooser import LawChoice, settled, unused_terms
 from geneval_core.kinds.recordings.excitation import excited_window
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template import time_network
@@ -22,8 +22,8 @@ from geneval_core.kinds.recordings.template.estimates import tested_quantities
 from geneval_core.kinds.recordings.template.fit import fit_template_law
 from geneval_core.kinds.recordings.template.law import TemplateLaw
 from geneval_core.kinds.recordings.template.observed import FEWEST_ROWS, LONGEST_FIT
-from geneval_core.kinds.recordings.window_choice import choose_cutting, smooth_window
-from geneval_core.kinds.recordings.windows import Cutting, spread_out
+from geneval_core.kinds.recordings.window_choice import choose_windowing, smooth_window
+from geneval_core.kinds.recordings.windows import Windowing, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 from geneval_core.systems.template import Template, load_template
@@ -54,15 +54,17 @@ class TemplateChooser:
     def choose(
         self,
         recordings: Recordings,
-        reference: Stretches,
+        reference: Segments,
         columns: Columns,
         device: str,
         progress: Progress,
-    ) -> Choice:
-        cutting = replace(self._cutting(recordings, reference, columns), shortest=FEWEST_ROWS)
-        windows, settings = cutting.cut(reference), self.settings
-        if len(windows) == 0 or cutting.window < FEWEST_ROWS:
-            problem = f"no sample has the {max(FEWEST_ROWS, cutting.window)} rows that a fit needs"
+    ) -> LawChoice:
+        windowing = replace(self._windowing(recordings, reference, columns), shortest=FEWEST_ROWS)
+        windows, settings = windowing.cut(reference), self.settings
+        if len(windows) == 0 or windowing.window < FEWEST_ROWS:
+            problem = (
+                f"no sample has the {max(FEWEST_ROWS, windowing.window)} rows that a fit needs"
+            )
             remedy = phrase("Give longer recordings, and check {--window}, {--id} and {--time}")
             raise InputError(recordings.place, problem, remedy, "window")
         probe = Probe(recordings, spread_out(windows, 256), device)
@@ -86,23 +88,25 @@ class TemplateChooser:
             remedy = phrase("Try another {--hidden}, or give a {--template}")
             raise InputError(recordings.place, problem, remedy, "hidden") from error
         law = replace(law, added=found.added, dropped=found.dropped)
-        return settled(recordings, Choice(columns, law, cutting, self._warnings(law, columns)))
+        return settled(recordings, LawChoice(columns, law, windowing, self._warnings(law, columns)))
 
-    def _cutting(self, recordings: Recordings, reference: Stretches, columns: Columns) -> Cutting:
+    def _windowing(
+        self, recordings: Recordings, reference: Segments, columns: Columns
+    ) -> Windowing:
         settings = self.settings
         longest = time_network.MOST_ROWS if self.method == "pinn" else LONGEST_FIT
         if not self.hold_out and settings.window is None and settings.stride is None:
             rows = min(int(reference.lengths.max()), longest)
-            return Cutting(rows, rows, whole=True)
+            return Windowing(rows, rows, whole=True)
         excited = min(excited_window(recordings, reference, columns.inputs), longest)
         natural = max(smooth_window(recordings), excited)
-        cutting = choose_cutting(recordings, reference, settings, natural, True)
-        if self.method == "pinn" and cutting.window > 2 * longest:
-            problem = f"samples of {cutting.window} rows are too long for a network of time"
+        windowing = choose_windowing(recordings, reference, settings, natural, True)
+        if self.method == "pinn" and windowing.window > 2 * longest:
+            problem = f"samples of {windowing.window} rows are too long for a network of time"
             raise InputError(
                 Option("method"), problem, phrase("Give {--window} {}", longest), "window"
             )
-        return cutting
+        return windowing
 
     def _warnings(self, law: TemplateLaw, columns: Columns) -> tuple[str, ...]:
         warnings = []

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device, local, tensor
-from geneval_core.conformal.laws import RESIDUAL, AddedTerm, Term, Terms
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.conformal import RESIDUAL
+from geneval_core.conformal.laws import AddedTerm, Term, Terms
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.findings import DroppedTerm, Findings
 from geneval_core.kinds.recordings.law import Described, SeriesLaw, Tick, coefficient_views
 from geneval_core.kinds.recordings.measuring import map_windows
@@ -94,7 +95,7 @@ class TemplateLaw(SeriesLaw):
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -124,12 +125,12 @@ class TemplateLaw(SeriesLaw):
         worse = is_target and np.median(found["excess"]) > RESIDUAL_RESOLUTION
         terms, warnings = self._terms(found), (_WORSE_FIT,) * bool(worse)
         return Described(
-            theta, views, terms, found["reach"], found["fingerprint"], warnings, failed
+            theta, views, terms, found["range"], found["fingerprint"], warnings, failed
         )
 
     def rebuild(self, recordings: Recordings, start: int, end: int) -> np.ndarray:
         """The measured states and then the hidden ones, under the sample's own parameters."""
-        window = Stretches(*np.array([[0], [start], [end]]))
+        window = Segments(*np.array([[0], [start], [end]]))
         problem, fit = self._fit(
             column_indices(recordings, self.model.columns), one_batch(recordings, window, "cpu")
         )
@@ -153,7 +154,7 @@ class TemplateLaw(SeriesLaw):
     def added_terms(
         self, recordings: Recordings, settings: Settings, device: Device, progress: Progress
     ) -> tuple[AddedTerm, ...]:
-        samples = disjoint_samples(recordings, recordings.stretches, local(device))
+        samples = disjoint_samples(recordings, recordings.segments, local(device))
         model = replace(self.model, better_guess=self.centre)
         return new_terms(model, samples, self.unexplained, settings, progress)
 

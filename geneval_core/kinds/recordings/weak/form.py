@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device, tensor
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.library import Library, highest_degree, monomial_count
 from geneval_core.kinds.recordings.refit import Moments
 from geneval_core.kinds.recordings.windows import Batch, batches, column_indices, noise_power
@@ -52,9 +52,9 @@ class WeakForm:
         states = self.library.scaled(raw)[:, : self.states]
         states = torch.nn.functional.pad(states, (0, terms.shape[2] - states.shape[2]))
         phi, slope = (tensor(matrix, raw) for matrix in _test_functions(self.width))
-        reach = _BLOCK * _spacing(self.width)
+        stride = _BLOCK * _spacing(self.width)
         sides = [
-            side.unfold(2, len(phi), reach).reshape(-1, len(phi)) @ weights
+            side.unfold(2, len(phi), stride).reshape(-1, len(phi)) @ weights
             for side, weights in ((terms, phi), (states, slope))
         ]
         count = sides[1].numel() // (len(raw) * self.states)
@@ -137,7 +137,7 @@ def _test_functions(width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def weak_moments(
-    form: WeakForm, recordings: Recordings, windows: Stretches, step: float, device: Device
+    form: WeakForm, recordings: Recordings, windows: Segments, step: float, device: Device
 ) -> Moments:
     columns = column_indices(recordings, form.library.variables)
     parts = []

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geneval_core.data.domain import Stretches
+from geneval_core.data.domain import Segments
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.weak import selection
 from geneval_core.kinds.recordings.weak.form import USUAL_WIDTH, WeakForm
@@ -99,7 +99,7 @@ def held_out_shares(probe: Probe, form: WeakForm) -> np.ndarray:
     if shares.min() > 0.99 or half.min() < 4 * form.width:
         return shares
     early, late = (
-        replace(probe, windows=Stretches(windows.recording, start, start + half))
+        replace(probe, windows=Segments(windows.recording, start, start + half))
         .moments(form, 64)
         .gram.cpu()
         .numpy()

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import Device, tensor
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.kinds.recordings.law import (
     MANY_COEFFICIENTS,
     Described,
@@ -88,7 +88,7 @@ class WeakLaw(SeriesLaw):
     def describe(
         self,
         recordings: Recordings,
-        windows: Stretches,
+        windows: Segments,
         device: Device,
         tick: Tick,
         is_target: bool,
@@ -110,7 +110,7 @@ class WeakLaw(SeriesLaw):
             views=coefficient_views(found["coefficients"], self.many_coefficients)
             | {name: found[name] for name in ("new terms", "residual", "burst")},
             terms=named_terms(shown, self.form.library, self.step, *measured, tested, least),
-            reach=found["reach"],
+            range=found["range"],
             fingerprint=found["fingerprint"],
             excused=self._noise_warnings(found["noise"]) if is_target else (),
         )
@@ -128,7 +128,7 @@ class WeakLaw(SeriesLaw):
         limit = 10 * float(np.abs(values[:, :count]).max())
         return integrate(slopes, values[0, :count], times, limit=limit)
 
-    def regression(self, recordings: Recordings, windows: Stretches) -> Regression:
+    def regression(self, recordings: Recordings, windows: Segments) -> Regression:
         """Less what each sample's own coefficients add to the common ones.
 
         Left in, a spread of 3% in the parameters can outweigh a term of the law.
@@ -226,7 +226,7 @@ class WeakLaw(SeriesLaw):
         return centred / tensor(usual.evidence_scale, evidence)
 
     def _with_new_terms(
-        self, recordings: Recordings, windows: Stretches, device: Device
+        self, recordings: Recordings, windows: Segments, device: Device
     ) -> PooledLaw | None:
         moments = weak_moments(self.form, recordings, spread_out(windows, 128), self.step, device)
         moved = self._standard_evidence(self.pooled.refit(moments)).mean(0).abs().cpu().numpy()

@@ -24,7 +24,7 @@ from geneval_core.kinds.recordings.template.discovery.complete import (
     with_alternatives,
 )
 from geneval_core.kinds.recordings.template.discovery.criterion import Criterion
-from geneval_core.kinds.recordings.template.discovery.library import Candidate
+from geneval_core.kinds.recordings.template.discovery.library import CandidateTerm
 from geneval_core.kinds.recordings.template.discovery.score_test import score_terms
 from geneval_core.kinds.recordings.template.discovery.stepwise import Stepwise
 from geneval_core.kinds.recordings.template.discovery.variant import Variant
@@ -129,7 +129,7 @@ def _bare(columns: Columns, links: tuple[_Link, ...], samples: Probe) -> Variant
     return start.fitted(linear=np.ones(len(model.guess), bool)).resized()
 
 
-def _dense(bare: Variant, terms: list[Candidate]) -> Variant:
+def _dense(bare: Variant, terms: list[CandidateTerm]) -> Variant:
     """With many plain terms at once, since from a bare form no single one gains much.
 
     Products of hidden states or inputs alone wait for later rounds: they easily diverge.
@@ -147,11 +147,11 @@ def _dense(bare: Variant, terms: list[Candidate]) -> Variant:
     return bare.changed({term: sizes[term] for term in plain}, ()).fitted().resized()
 
 
-def _is_linked(term: Candidate, links: tuple[_Link, ...]) -> bool:
+def _is_linked(term: CandidateTerm, links: tuple[_Link, ...]) -> bool:
     return any(link.parent == term.equation for link in links)
 
 
-def _is_offered(term: Candidate, links: tuple[_Link, ...], columns: Columns) -> bool:
+def _is_offered(term: CandidateTerm, links: tuple[_Link, ...], columns: Columns) -> bool:
     """Not a term that a hidden state would absorb by a change of coordinates."""
     hidden = [link.name for link in links]
     names = parse_expression(term.term, [*columns.variables, *hidden], "--terms").names

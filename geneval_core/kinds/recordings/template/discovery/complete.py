@@ -8,13 +8,13 @@ import numpy as np
 import torch
 
 from geneval_core.conformal.laws import AddedTerm
-from geneval_core.data.domain import Recordings, Stretches
+from geneval_core.data.domain import Recordings, Segments
 from geneval_core.errors import InputError, phrase
 from geneval_core.kinds.findings import DroppedTerm
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template.advance import of_stage
 from geneval_core.kinds.recordings.template.discovery.criterion import Criterion, best_of
-from geneval_core.kinds.recordings.template.discovery.library import Candidate, candidates
+from geneval_core.kinds.recordings.template.discovery.library import CandidateTerm, candidates
 from geneval_core.kinds.recordings.template.discovery.stepwise import Stepwise
 from geneval_core.kinds.recordings.template.discovery.variant import Variant
 from geneval_core.kinds.recordings.template.model import Model
@@ -22,7 +22,7 @@ from geneval_core.kinds.recordings.template.observed import FEWEST_ROWS, LONGEST
 from geneval_core.kinds.recordings.template.search import search
 from geneval_core.kinds.recordings.template.shooting import Shooting
 from geneval_core.kinds.recordings.template.solver_choices import first_choices
-from geneval_core.kinds.recordings.windows import Cutting, spread_out
+from geneval_core.kinds.recordings.windows import Windowing, spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 from geneval_core.systems.symbolic import expanded_terms
@@ -37,13 +37,13 @@ class Completed:
     dropped: tuple[DroppedTerm, ...] | None = None
 
 
-def disjoint_samples(recordings: Recordings, stretches: Stretches, device: str) -> Probe:
+def disjoint_samples(recordings: Recordings, segments: Segments, device: str) -> Probe:
     """Each is held out in turn, so they share no row, and a lone recording is cut up."""
-    rows = min(int(stretches.lengths.max()), LONGEST_FIT)
-    windows = Cutting(rows, rows, True, FEWEST_ROWS).cut(stretches)
+    rows = min(int(segments.lengths.max()), LONGEST_FIT)
+    windows = Windowing(rows, rows, True, FEWEST_ROWS).cut(segments)
     while len(windows) < _FEWEST_SAMPLES and rows > FEWEST_ROWS:
-        rows = max(FEWEST_ROWS, min(rows * 3 // 4, int(stretches.lengths.sum()) // _FEWEST_SAMPLES))
-        windows = Cutting(rows, rows).cut(stretches)
+        rows = max(FEWEST_ROWS, min(rows * 3 // 4, int(segments.lengths.sum()) // _FEWEST_SAMPLES))
+        windows = Windowing(rows, rows).cut(segments)
     if len(windows) < _FEWEST_SAMPLES:
         problem = f"finding terms needs {_FEWEST_SAMPLES} stretches of {FEWEST_ROWS} rows"
         remedy = phrase("Give more data, or leave {--discover} out")
@@ -92,7 +92,7 @@ def new_terms(
 
 
 def with_alternatives(stepwise: Stepwise, found: Variant) -> tuple[Variant, tuple[AddedTerm, ...]]:
-    tied: dict[Candidate, list[Candidate]] = {}
+    tied: dict[CandidateTerm, list[CandidateTerm]] = {}
     for term in list(found.added):
         found, *others = stepwise.stand_ins(found, term)
         tied[[*found.added][-1]] = [[*other.added][-1] for other in others]
@@ -107,7 +107,7 @@ def with_alternatives(stepwise: Stepwise, found: Variant) -> tuple[Variant, tupl
     )
 
 
-def offered(variant: Variant, settings: Settings) -> list[Candidate]:
+def offered(variant: Variant, settings: Settings) -> list[CandidateTerm]:
     fit, template = variant.fit, variant.model.template
     paths = *variant.model.to_states(fit.nodes), *fit.problem.observed.inputs.unbind(1)
     ranges = (np.nanquantile(path.cpu().numpy(), [0.01, 0.99]) for path in paths)

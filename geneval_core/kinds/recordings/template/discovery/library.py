@@ -18,7 +18,7 @@ _SHAPE, _DEFINITION = 3.5, 10  # complexities: beyond any cubic, and beyond any 
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateTerm:
     equation: str
     term: str
     complexity: float = field(default=0, compare=False)  # of terms that tie, the least is named
@@ -29,7 +29,7 @@ class Candidate:
 
 def candidates(
     template: Template, ranges: Mapping[str, np.ndarray], degree: int | None, typed: Sequence[str]
-) -> list[Candidate]:
+) -> list[CandidateTerm]:
     """`ranges` has each variable's lowest and highest value; `typed` terms are the user's own."""
     variables = template.states + template.inputs
     monomials = _monomials(variables, degree or highest_degree(len(variables), _MOST_MONOMIALS))
@@ -45,7 +45,7 @@ def candidates(
     present = _settled(template)
     return [
         # An equation such as x' = v defines a state. A term there only changes the coordinates.
-        Candidate(state, term, complexity + _DEFINITION * (side.text in template.states))
+        CandidateTerm(state, term, complexity + _DEFINITION * (side.text in template.states))
         for state, side in template.equations.items()
         for term, complexity in terms.items()
         if (state, term) not in present

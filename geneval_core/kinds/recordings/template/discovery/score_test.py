@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import tensor
-from geneval_core.kinds.recordings.template.discovery.library import Candidate
+from geneval_core.kinds.recordings.template.discovery.library import CandidateTerm
 from geneval_core.kinds.recordings.template.discovery.pooled import Pooled
 from geneval_core.kinds.recordings.template.problem import perturbed, sensitivities
 from geneval_core.kinds.recordings.template.shooting import by_segment
@@ -20,16 +20,16 @@ _SLOWEST = 0.01  # of a state's swing a row: the least size that its equation is
 
 
 @dataclass(frozen=True)
-class Scored:
-    candidate: Candidate
+class ScoreTest:
+    candidate: CandidateTerm
     statistic: float  # the fall of χ² that the linearised fit predicts
     estimate: float  # of the coefficient
     size: float  # the coefficient at which the term would be as large as its equation
 
 
 def score_terms(
-    fit: Pooled, candidates: Sequence[Candidate], instead_of: tuple[int, Pooled] | None = None
-) -> list[Scored]:
+    fit: Pooled, candidates: Sequence[CandidateTerm], instead_of: tuple[int, Pooled] | None = None
+) -> list[ScoreTest]:
     """The most promising first. `instead_of` has a coefficient's position, and the fit less it."""
     forcing, scored = _Forcing(fit), []
     errors, gaps = fit.problem.jacobians(fit.nodes, tensor(fit.q, fit.nodes))
@@ -47,7 +47,7 @@ def score_terms(
         score, information = _efficient_score(null, form)
         estimates = -score / information
         found = -score * estimates, estimates * units, units
-        scored += map(Scored, some, *(values.tolist() for values in found))
+        scored += map(ScoreTest, some, *(values.tolist() for values in found))
     return sorted(scored, key=lambda found: -found.statistic)
 
 
@@ -100,7 +100,7 @@ class _Forcing:
         self.weights = by_segment(observed.weights, model).mT
 
     def sensitivities(
-        self, candidates: Sequence[Candidate]
+        self, candidates: Sequence[CandidateTerm]
     ) -> tuple[torch.Tensor, torch.Tensor, np.ndarray]:
         """As `Shooting.jacobians`, for terms as large as their equations, and those sizes."""
         model, n = self.model, len(self.sizes)
@@ -118,7 +118,7 @@ class _Forcing:
         gaps = response * self.problem.joined(response.shape[1])[:, :, None, None]
         return torch.cat(shown, 2).mT, gaps, units.cpu().numpy()
 
-    def _push(self, candidate: Candidate) -> torch.Tensor:
+    def _push(self, candidate: CandidateTerm) -> torch.Tensor:
         """What the term adds to its state in a row, at the rates of the row's start and end."""
         state = self.model.template.states.index(candidate.equation)
         term = parse_expression(candidate.term, self.ends[0], "--terms")

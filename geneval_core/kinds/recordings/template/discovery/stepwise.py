@@ -13,8 +13,8 @@ from geneval_core.kinds.recordings.template.discovery.criterion import (
     best_of,
     gains,
 )
-from geneval_core.kinds.recordings.template.discovery.library import Candidate
-from geneval_core.kinds.recordings.template.discovery.score_test import Scored, score_terms
+from geneval_core.kinds.recordings.template.discovery.library import CandidateTerm
+from geneval_core.kinds.recordings.template.discovery.score_test import ScoreTest, score_terms
 from geneval_core.kinds.recordings.template.discovery.variant import TIGHT, Key, Variant
 from geneval_core.progress import Progress
 from geneval_core.systems.symbolic import removable_parameters
@@ -26,7 +26,7 @@ _REFUTED = 4.0  # Δχ² by which zero must beat the user's guess
 
 @dataclass
 class Stepwise:
-    candidates: Sequence[Candidate]
+    candidates: Sequence[CandidateTerm]
     criterion: Criterion
     progress: Progress
     most: int = 5  # terms to add
@@ -112,7 +112,9 @@ class Stepwise:
         ]
         return self.prune(current, refuted)
 
-    def stand_ins(self, current: Variant, term: Candidate, most: int = _REFITS) -> list[Variant]:
+    def stand_ins(
+        self, current: Variant, term: CandidateTerm, most: int = _REFITS
+    ) -> list[Variant]:
         """The variants that tie for best with any term in this one's place, which is their last."""
         if len(current.keys) == 1:  # a template needs a parameter
             return [current]
@@ -128,7 +130,7 @@ class Stepwise:
             options.append(fewer.plus(found.candidate, found.estimate).challenging(current))
         return self.criterion.ties(options)
 
-    def _round(self, current: Variant, seen: set[frozenset[Candidate]]) -> list[Variant]:
+    def _round(self, current: Variant, seen: set[frozenset[CandidateTerm]]) -> list[Variant]:
         self.rounds += 1
         fresh = [
             term
@@ -141,7 +143,9 @@ class Stepwise:
             trials = self._refits(current.restarted(), fresh, trials)
         return [trial for trial in trials if not trial.may_be_stuck] or trials
 
-    def _refits(self, start: Variant, terms: list[Candidate], done: list[Variant]) -> list[Variant]:
+    def _refits(
+        self, start: Variant, terms: list[CandidateTerm], done: list[Variant]
+    ) -> list[Variant]:
         stage, trials = f"Looking for terms, round {self.rounds}", list(done)
         self.progress(stage, len(done), 2 * _REFITS)
         # The score is a linear prediction, and can fall well short of the refit's gain.
@@ -169,7 +173,7 @@ def _chi2_from(variant: Variant, values: np.ndarray) -> dict[Key, float]:
     return dict(zip(variant.keys, statistics, strict=True))
 
 
-def _shortlist(scored: list[Scored]) -> list[Scored]:
+def _shortlist(scored: list[ScoreTest]) -> list[ScoreTest]:
     """The best, with room for plain terms and other equations, which look-alikes crowd out."""
     plain = sorted(scored, key=lambda s: -s.statistic / (1 + 0.1 * s.candidate.complexity))
     by_equation = {found.candidate.equation: found for found in reversed(plain)}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from geneval_core.compute.device import tensor
-from geneval_core.kinds.recordings.template.discovery.library import Candidate
+from geneval_core.kinds.recordings.template.discovery.library import CandidateTerm
 from geneval_core.kinds.recordings.template.discovery.pooled import Pooled, fit_pooled
 from geneval_core.kinds.recordings.template.model import Model
 from geneval_core.kinds.recordings.template.observed import Observed
@@ -24,7 +24,7 @@ LOOSE, _BETWEEN, TIGHT = 1.0, 6.0, 30.0
 _NOISE_ALONE = 1.2  # times the noise's variance: nothing else could fit much better
 _STRAYED = 1.5  # from its guess, in q: a factor of 4.5
 _LEAST_LOG = 0.02  # the least swing that a positive state's logarithm is taken to have
-Key = str | Candidate  # a parameter: the template's own by name, or that of an added term
+Key = str | CandidateTerm  # a parameter: the template's own by name, or that of an added term
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Variant:
 
     origin: Model  # of the template as it was given, before any fit
     fit: Pooled
-    added: Mapping[Candidate, float] = field(default_factory=dict)  # with a first estimate
+    added: Mapping[CandidateTerm, float] = field(default_factory=dict)  # with a first estimate
     dropped: tuple[str, ...] = ()
 
     @staticmethod
@@ -95,13 +95,13 @@ class Variant:
         best = min(fits, key=lambda anchored: anchored.misfit)
         return replace(self, fit=replace(best, weight=fit.weight, anchored=False))
 
-    def with_last(self, term: Candidate) -> Variant:
+    def with_last(self, term: CandidateTerm) -> Variant:
         if term == self.keys[-1]:
             return self
         others = {other: value for other, value in self.added.items() if other != term}
         return self.changed(others | {term: self.added[term]}, self.dropped)
 
-    def plus(self, candidate: Candidate, estimate: float) -> Variant:
+    def plus(self, candidate: CandidateTerm, estimate: float) -> Variant:
         """Not yet fitted: the new coefficient starts at zero."""
         return self.changed({**self.added, candidate: estimate}, self.dropped)
 
@@ -110,7 +110,7 @@ class Variant:
             return self.changed(self.added, (*self.dropped, key))
         return self.changed({c: v for c, v in self.added.items() if c != key}, self.dropped)
 
-    def changed(self, added: Mapping[Candidate, float], dropped: tuple[str, ...]) -> Variant:
+    def changed(self, added: Mapping[CandidateTerm, float], dropped: tuple[str, ...]) -> Variant:
         old, fit = self.model, self.fit
         terms = [(c.equation, c.term, estimate) for c, estimate in added.items()]
         model = replace(old, text=with_zeros(with_terms(self.origin.text, terms), dropped))

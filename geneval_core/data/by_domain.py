@@ -1,4 +1,4 @@
-"""The domains of one table, dealt into files."""
+"""The domains of one table, split into a file each."""
 
 from __future__ import annotations
 
