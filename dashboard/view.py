@@ -27,7 +27,7 @@ _ALPHAS = (0.001, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, MAX_ALPHA)
 
 
 @dataclass(frozen=True)
-class View:
+class RunView:
     run: Run  # the studies that follow belong to it
     check: Run  # holds the result: the run itself, or its repetition with another label
     job: Job  # with the α and the label on screen
@@ -36,7 +36,7 @@ class View:
     by: str | None  # the breakdown, if the user chose it
 
     @staticmethod
-    def of(run: Run, check: Run, address: dict[str, str]) -> View:
+    def of(run: Run, check: Run, address: dict[str, str]) -> RunView:
         stored, job = stored_result(check.id), check.job()
         alpha = stored.alpha
         with suppress(ValueError):
@@ -58,7 +58,7 @@ class View:
         names = [scored.name for scored in stored.scored]
         number = names.index(address["target"]) if address.get("target") in names else 0
         job = replace(job, settings=replace(job.settings, alpha=alpha))
-        return View(run, check, job, _judged(check.id, alpha, shown), number, by)
+        return RunView(run, check, job, _judged(check.id, alpha, shown), number, by)
 
     @property
     def scored(self) -> Scored:

@@ -11,7 +11,7 @@ from geneval_core.errors import InputError
 from geneval_core.runs.job import Job
 from geneval_core.runs.store import DONE
 
-from ..view import View, stored_result
+from ..view import RunView, stored_result
 from . import audit_labelling, controls, predictions, uploads, waiting, widgets
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _WHAT = (
 )
 
 
-def show_audit(view: View, job: Job) -> None:
+def show_audit(view: RunView, job: Job) -> None:
     widgets.heading("Measure it from a few labels")
     is_ready = bool(job.settings.label and (job.settings.prediction or job.predictions))
     job = _audit_job(view, job)
@@ -50,7 +50,7 @@ def show_audit(view: View, job: Job) -> None:
         _show_metrics(view, plan, {n: answers[n] for n in plan.samples if n in answers})
 
 
-def answers_of(view: View) -> dict[str, str]:
+def answers_of(view: RunView) -> dict[str, str]:
     """The audit's labels so far, by sample, for the studies that can use them."""
     job = _audit_job(view, predictions.model_job(view))
     run = view.run.follow_up_for(job.study, job)
@@ -61,14 +61,14 @@ def answers_of(view: View) -> dict[str, str]:
     return {name: value for name, value in given.items() if value != audit_labelling.CANNOT_TELL}
 
 
-def _audit_job(view: View, job: Job) -> Job:
+def _audit_job(view: RunView, job: Job) -> Job:
     """The strata are those of the usual budget, so that another budget keeps the labels."""
     positive = view.run.choices().get("positive", {}).get(job.settings.label)
     arguments = job.arguments | {"budget": _BUDGET, "positive": positive}
     return replace(predictions.at_own_alpha(view, job, "audit"), arguments=arguments)
 
 
-def _answers(view: View, plan: AuditPlan, refuse: Any) -> dict[str, str]:
+def _answers(view: RunView, plan: AuditPlan, refuse: Any) -> dict[str, str]:
     """Those of the sheets, and then those given on the page."""
     from geneval_core.data.categories import category_name
 
@@ -81,7 +81,7 @@ def _answers(view: View, plan: AuditPlan, refuse: Any) -> dict[str, str]:
     return answers | audit_labelling.given(view, plan)
 
 
-def _ask_budget(view: View, plan: AuditPlan) -> None:
+def _ask_budget(view: RunView, plan: AuditPlan) -> None:
     run, most = view.run, len(plan.draw.names)
     with st.container(horizontal=True):
         ends = {"min_value": min(_LEAST_BUDGET, most), "max_value": most, "step": 10, "width": 200}
@@ -99,7 +99,7 @@ def _ask_budget(view: View, plan: AuditPlan) -> None:
             )
 
 
-def _show_metrics(view: View, plan: AuditPlan, answers: dict[str, str]) -> None:
+def _show_metrics(view: RunView, plan: AuditPlan, answers: dict[str, str]) -> None:
     from geneval_core.report import label_wording as wording
     from geneval_core.report.figures.labels import audit_figure
 

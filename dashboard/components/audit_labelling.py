@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from ..view import View, content_of
+from ..view import RunView, content_of
 from . import controls, samples, widgets
 
 if TYPE_CHECKING:
@@ -19,12 +19,12 @@ CANNOT_TELL = "cannot tell"
 _MOST_BUTTONS, _MOST_TRACES = 10, 4
 
 
-def given(view: View, plan: AuditPlan) -> dict[str, str]:
+def given(view: RunView, plan: AuditPlan) -> dict[str, str]:
     """In the order in which they were given."""
     return dict(view.run.choices().get("answers", {}).get(plan.label, {}))
 
 
-def show_next(view: View, plan: AuditPlan, answers: dict[str, str]) -> None:
+def show_next(view: RunView, plan: AuditPlan, answers: dict[str, str]) -> None:
     waiting = [row for row, name in enumerate(plan.samples) if name not in answers]
     done = plan.budget - len(waiting)
     if waiting:
@@ -42,7 +42,7 @@ def show_next(view: View, plan: AuditPlan, answers: dict[str, str]) -> None:
     st.progress(done / plan.budget)
 
 
-def _ask(view: View, plan: AuditPlan, name: str) -> None:
+def _ask(view: RunView, plan: AuditPlan, name: str) -> None:
     """Each sample has its own keys, so that a double click cannot answer for the next one."""
     save = partial(_save, view, plan, name)
     if not plan.classes:
@@ -62,13 +62,13 @@ def _ask(view: View, plan: AuditPlan, name: str) -> None:
     controls.button("Cannot tell", partial(save, CANNOT_TELL), key=f"no answer {name}")
 
 
-def _save(view: View, plan: AuditPlan, name: str, answer: object) -> None:
+def _save(view: RunView, plan: AuditPlan, name: str, answer: object) -> None:
     own = {other: value for other, value in given(view, plan).items() if other != name}
     own |= {} if answer is None else {name: str(answer)}
     view.run.choose(answers=view.run.choices().get("answers", {}) | {plan.label: own})
 
 
-def _show_sample(view: View, plan: AuditPlan, row: int) -> None:
+def _show_sample(view: RunView, plan: AuditPlan, row: int) -> None:
     """Without the model's answer or the verdict, which would sway the person."""
     assert plan.places is not None
     target, _, item, start, end = plan.places[row].tolist()

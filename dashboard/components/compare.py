@@ -10,7 +10,7 @@ import streamlit as st
 
 from geneval_core.runs.job import Job
 
-from ..view import View
+from ..view import RunView
 from . import audit, controls, waiting, widgets
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _WHAT = (
 _FEWEST_LABELS = 10
 
 
-def show_compare(view: View, job: Job) -> None:
+def show_compare(view: RunView, job: Job) -> None:
     widgets.heading("Improve it: which training holds up?")
     run, label, answers = view.run, job.settings.label, audit.answers_of(view)
     # It is repeated with newer labels only when asked, and not after each one.

@@ -10,10 +10,10 @@ import streamlit as st
 
 from geneval_core.runs.naming import without_storage_paths
 
-from ..view import View
+from ..view import RunView
 
 
-def show_downloads(view: View) -> None:
+def show_downloads(view: RunView) -> None:
     files = (
         ("Download the report", "report.html", _report),
         ("Download the samples", "samples.csv", _samples),
@@ -25,7 +25,7 @@ def show_downloads(view: View) -> None:
             st.download_button(label, lambda make=make: make(view), name, on_click="ignore")
 
 
-def _report(view: View) -> str:
+def _report(view: RunView) -> str:
     from geneval_core.report.page import report_html
     from geneval_core.storage import container as stored
     from geneval_core.studies.fitted import load_bound
@@ -38,7 +38,7 @@ def _report(view: View) -> str:
     return without_storage_paths(page)
 
 
-def _samples(view: View) -> str:
+def _samples(view: RunView) -> str:
     from geneval_core.data.writing import spreadsheet_csv
 
     result, table = view.result, view.result.samples
@@ -55,11 +55,11 @@ def _samples(view: View) -> str:
     return spreadsheet_csv(table)
 
 
-def _json(view: View) -> str:
+def _json(view: RunView) -> str:
     return json.dumps(without_storage_paths(view.result.to_dict()), indent=2)
 
 
-def _bound(view: View) -> bytes:
+def _bound(view: RunView) -> bytes:
     """With a breakdown only if the user chose it, since every later target must then have it."""
     from geneval_core.studies.fitted import load_bound
 

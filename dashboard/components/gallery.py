@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .samples import photograph_pair
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _A_PAGE, _MAPS_ACROSS, _LEAST_REACH = 9, 3, 0.2
 
 
-def show_gallery(view: View, order: np.ndarray) -> None:
+def show_gallery(view: RunView, order: np.ndarray) -> None:
     pages, has_rays = -(-len(order) // _A_PAGE), "rays" in view.plots
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.quiet(
@@ -36,7 +36,7 @@ def show_gallery(view: View, order: np.ndarray) -> None:
     st.html(f'<div class="ge-gallery">{pairs}</div>')
 
 
-def show_retinas(view: View) -> None:
+def show_retinas(view: RunView) -> None:
     """One polar map for each domain, on one scale."""
     from geneval_core.report.figures import style
     from geneval_core.report.figures.departures import retina_figure

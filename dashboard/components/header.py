@@ -11,13 +11,13 @@ from geneval_core.runs.job import names_of
 from geneval_core.runs.store import Run
 
 from .. import session
-from ..view import NONE, View, breakdowns
+from ..view import NONE, RunView, breakdowns
 from . import controls
 
 _COLLAPSED = {"label_visibility": "collapsed"}
 
 
-def show_header(title: str, run: Run | None, view: View | None = None) -> None:
+def show_header(title: str, run: Run | None, view: RunView | None = None) -> None:
     """Without a view it only says what the address holds."""
     tab = session.tab()
     with st.container(horizontal=True, vertical_alignment="center", key="header"):
@@ -41,7 +41,7 @@ def alpha_text(alpha: float) -> str:
     return f"{100 * alpha:g}%"
 
 
-def _facts(run: Run, view: View | None, address: dict[str, str]) -> list[str]:
+def _facts(run: Run, view: RunView | None, address: dict[str, str]) -> list[str]:
     job = view.job if view else run.job()
     source = view.result.source.scored.name if view else " + ".join(names_of(job.sources))
     label = address.get("label") or job.settings.label
@@ -52,7 +52,7 @@ def _facts(run: Run, view: View | None, address: dict[str, str]) -> list[str]:
     return facts
 
 
-def _choices(tab: session.Tab, view: View) -> None:
+def _choices(tab: session.Tab, view: RunView) -> None:
     result = view.result
     controls.one_of(
         "Target",

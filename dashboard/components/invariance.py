@@ -12,7 +12,7 @@ from geneval_core.runs.access import permitted_path
 from geneval_core.runs.job import Job
 from geneval_core.settings import Settings, is_backbone_file
 
-from ..view import View
+from ..view import RunView
 from . import controls, uploads, waiting, widgets
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _STUDY = "embeddings"
 
 
-def show_invariance(view: View) -> None:
+def show_invariance(view: RunView) -> None:
     from geneval_core.report.domain_wording import invariance_table
 
     widgets.heading("Does the model absorb the shift?")
@@ -58,7 +58,7 @@ def _show_both(result: Result) -> None:
         widgets.table(invariance_table(result.data, result))
 
 
-def _ask(view: View) -> None:
+def _ask(view: RunView) -> None:
     run, own, files = view.run, view.job.settings, []
     if "backbone" in KINDS[view.result.source.kind].options:
         hint = "A timm model, such as resnet18, or the path of an ONNX file"

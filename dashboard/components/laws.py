@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_EQUATIONS, _ABOVE_THE_FOLD = 8, 4
 
 
-def show_equations(view: View) -> None:
+def show_equations(view: RunView) -> None:
     from geneval_core.report.laws import marked_terms, recovery_html
 
     sides, found = (view.result.source.scored, view.scored), recoveries(view)
@@ -37,7 +37,7 @@ def show_equations(view: View) -> None:
         widgets.quiet(view.form.legend)
 
 
-def show_parameters(view: View) -> None:
+def show_parameters(view: RunView) -> None:
     from geneval_core.studies.parameters import parameter_text, unknown_sentence
 
     source, target = recoveries(view)
@@ -82,13 +82,13 @@ def export_buttons(recovery: Recovery, name: str, key: str) -> None:
             )
 
 
-def recoveries(view: View) -> list[Recovery]:
+def recoveries(view: RunView) -> list[Recovery]:
     """The source's and the target's."""
     return _recoveries(view.key, view)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _recoveries(identity: str, _view: View) -> list[Recovery]:
+def _recoveries(identity: str, _view: RunView) -> list[Recovery]:
     from geneval_core.report.laws import recovery_in
 
     return [recovery_in(_view.bound, side) for side in (_view.result.source.scored, _view.scored)]

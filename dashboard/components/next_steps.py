@@ -6,12 +6,12 @@ from html import escape
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import widgets
 from .samples import figure, picture
 
 
-def show_subgroups(view: View) -> None:
+def show_subgroups(view: RunView) -> None:
     from geneval_core.report import wording
     from geneval_core.report.figures.columns import subgroup_figure
 
@@ -37,7 +37,7 @@ def show_subgroups(view: View) -> None:
         )
 
 
-def show_label_first(view: View) -> None:
+def show_label_first(view: RunView) -> None:
     from geneval_core.numerals import percent
 
     if view.target.verdict == "inside" or not view.target.label_first:

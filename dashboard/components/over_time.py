@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 
 
-def show_over_time(view: View) -> None:
+def show_over_time(view: RunView) -> None:
     """Only dates, or one recording, put samples in order. Of others the reader must say so."""
     from geneval_core.report.figures.periods import period_figure
     from geneval_core.report.stream_wording import UNORDERED, stream_sentence

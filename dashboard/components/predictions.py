@@ -14,7 +14,7 @@ from geneval_core.runs.store import Run
 
 from .. import session
 from ..form import previews
-from ..view import NONE, View
+from ..view import NONE, RunView
 from . import controls, uploads, waiting, widgets
 
 _ROLES = {
@@ -25,7 +25,7 @@ _ROLES = {
 _UNSAID = ""
 
 
-def model_job(view: View) -> Job:
+def model_job(view: RunView) -> Job:
     """The run's job, with what was chosen on this page, or else what its columns' names say."""
     job, choices, columns = view.job, view.run.choices(), _columns(view.run.id)
     choices["label"] = session.tab().address.get("label")
@@ -45,7 +45,7 @@ def model_job(view: View) -> Job:
     )
 
 
-def ask_predictions(view: View, job: Job) -> None:
+def ask_predictions(view: RunView, job: Job) -> None:
     tab, run = session.tab(), view.run
     for place, (role, about) in zip(st.columns(len(_ROLES)), _ROLES.items(), strict=True):
         named = getattr(job.settings, role) or NONE
@@ -64,7 +64,7 @@ def ask_predictions(view: View, job: Job) -> None:
         _ask_owners(view, job)
 
 
-def show_pairing(view: View, job: Job) -> bool:
+def show_pairing(view: RunView, job: Job) -> bool:
     """Whether the files could be paired with the samples. If not, the question is shown."""
     if (found := waiting.study(view, at_own_alpha(view, job, "pairing"))) is None:
         return False
@@ -83,14 +83,14 @@ def show_pairing(view: View, job: Job) -> bool:
     return True
 
 
-def at_own_alpha(view: View, job: Job, study: str) -> Job:
+def at_own_alpha(view: RunView, job: Job, study: str) -> Job:
     """For a study that α does not touch, and so need not be repeated for."""
     return replace(
         job, study=study, settings=replace(job.settings, alpha=view.run.job().settings.alpha)
     )
 
 
-def _ask_owners(view: View, job: Job) -> None:
+def _ask_owners(view: RunView, job: Job) -> None:
     run, owners = view.run, job.arguments.get("owners", {})
     with st.container(horizontal=True):
         for file in job.predictions:

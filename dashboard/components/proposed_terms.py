@@ -10,7 +10,7 @@ import streamlit as st
 from geneval_core.runs.draft import OWN_TEMPLATE
 
 from .. import session
-from ..view import View
+from ..view import RunView
 from . import controls, laws, waiting, widgets
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _ABOUT = (
 )
 
 
-def show_proposed_terms(view: View) -> None:
+def show_proposed_terms(view: RunView) -> None:
     from geneval_core.studies.parameters import dropped_text
 
     widgets.heading("Terms that the template lacks")
@@ -43,7 +43,7 @@ def show_proposed_terms(view: View) -> None:
     _offer_each(view, f"New in {view.target.name}", searched.target.added, fitted)
 
 
-def _searched(view: View) -> View | None:
+def _searched(view: RunView) -> RunView | None:
     """The check with the search switched on; None while that is yet to be run."""
     if view.job.settings.discover:
         return view
@@ -53,13 +53,13 @@ def _searched(view: View) -> View | None:
     return replace(view, check=run, job=job, result=result) if result and run else None
 
 
-def _given_text(view: View, source: Recovery) -> str:
+def _given_text(view: RunView, source: Recovery) -> str:
     from geneval_core.systems.template import load_template
 
     return load_template(str(view.job.settings.template)).text if source.added else ""
 
 
-def _offer_each(view: View, place: str, terms: tuple[AddedTerm, ...], text: str) -> None:
+def _offer_each(view: RunView, place: str, terms: tuple[AddedTerm, ...], text: str) -> None:
     from geneval_core.studies.parameters import added_text
     from geneval_core.systems.editing import with_terms
 
@@ -70,7 +70,7 @@ def _offer_each(view: View, place: str, terms: tuple[AddedTerm, ...], text: str)
         _offer(view, f"{place}: {added_text(term)}.", amended, "Add to the template", number)
 
 
-def _offer(view: View, words: str, text: str, action: str, number: int = 0) -> None:
+def _offer(view: RunView, words: str, text: str, action: str, number: int = 0) -> None:
     tab = session.tab()
 
     def edit() -> None:

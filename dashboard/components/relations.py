@@ -6,7 +6,7 @@ import streamlit as st
 
 from geneval_core.conformal import RELATION
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .laws import first_or_all
 from .terms import show_term_table
@@ -14,7 +14,7 @@ from .terms import show_term_table
 _MOST_EQUATIONS = 6
 
 
-def show_relations(view: View) -> None:
+def show_relations(view: RunView) -> None:
     from geneval_core.report import wording
 
     if sentence := wording.label_sentence(view.target):
@@ -32,7 +32,7 @@ def show_relations(view: View) -> None:
     _equations(view)
 
 
-def _with_backbone(view: View) -> None:
+def _with_backbone(view: RunView) -> None:
     from geneval_core.report.wording import invariance_sentence
 
     result = view.result
@@ -47,7 +47,7 @@ def _with_backbone(view: View) -> None:
         show_term_table(result, view.number)
 
 
-def _column(view: View, moved: list[str]) -> None:
+def _column(view: RunView, moved: list[str]) -> None:
     from geneval_core.report.figures import columns
     from geneval_core.report.figures.distributions import number_figure
     from geneval_core.studies.plot_data import rows
@@ -76,7 +76,7 @@ def _column(view: View, moved: list[str]) -> None:
         widgets.chart(number_figure(values, names, column), "column")
 
 
-def _equations(view: View) -> None:
+def _equations(view: RunView) -> None:
     from geneval_core.report.laws import column_names
     from geneval_core.report.typeset import equations_html
 
@@ -104,7 +104,7 @@ def _equations(view: View) -> None:
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _refitted(identity: str, _view: View) -> dict[str, dict[str, float]]:
+def _refitted(identity: str, _view: RunView) -> dict[str, dict[str, float]]:
     from geneval_core.studies.plot_data.rows import target_equations
 
     return target_equations(_view.bound, _view.content)

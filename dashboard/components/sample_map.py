@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .samples import show_samples
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @st.fragment
-def show_sample_map(view: View) -> None:
+def show_sample_map(view: RunView) -> None:
     from geneval_core.report.figures.sample_map import drawn_samples
 
     place = st.container()
@@ -66,7 +66,7 @@ def _selected(
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _map(identity: str, lasso: bool, _view: View) -> tuple[SampleMap, Figure]:
+def _map(identity: str, lasso: bool, _view: RunView) -> tuple[SampleMap, Figure]:
     from geneval_core.report.figures.sample_map import map_figure
     from geneval_core.studies.plot_data.sample_map import sample_map
 

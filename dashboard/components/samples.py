@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from ..view import View, content_of, stored_result
+from ..view import RunView, content_of, stored_result
 from . import controls, widgets
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _MOST_LISTED, _MOST_PHOTOGRAPHS, _SHOWN_COLUMNS = 200, 8, 2
 _WIDTHS = {"Most unusual": st.column_config.TextColumn(width="medium")}
 
 
-def show_samples(view: View, words: str, is_target: bool, samples: np.ndarray) -> None:
+def show_samples(view: RunView, words: str, is_target: bool, samples: np.ndarray) -> None:
     from geneval_core.report.wording import sample_name
 
     scored = view.scored if is_target else view.result.source.scored
@@ -36,7 +36,7 @@ def show_samples(view: View, words: str, is_target: bool, samples: np.ndarray) -
         widgets.quiet("A saved bound does not hold its source's data.")
 
 
-def standing(view: View, sample: int) -> str:
+def standing(view: RunView, sample: int) -> str:
     score, limit = (
         view.result.scores_of(view.scored)[sample],
         view.result.threshold(view.result.score),
@@ -44,7 +44,7 @@ def standing(view: View, sample: int) -> str:
     return f"{'Inside' if score <= limit else 'Outside'}: score {score:.3g}, bound {limit:.3g}"
 
 
-def photograph_pair(view: View, sample: int, with_rays: bool) -> str:
+def photograph_pair(view: RunView, sample: int, with_rays: bool) -> str:
     """A target's photograph, beside the source's that is most like it."""
     scored, nearest = view.scored, int(view.scored.scores.nearest[sample])
     own = f"{standing(view, sample)}<br>{escape(scored.samples.names[sample])}"
@@ -72,21 +72,21 @@ def picture(check_id: str, domain: int, sample: int, with_rays: bool) -> str:
     return photograph_tag(scored, content_of(check_id, domain), sample, with_rays)
 
 
-def show_rows(view: View, cells: pd.DataFrame, height: int) -> None:
+def show_rows(view: RunView, cells: pd.DataFrame, height: int) -> None:
     fitting = min(height, 38 + 35 * len(cells))
     cells = cells.assign(Inside=cells["Inside"].map({True: "yes", False: "no"}))
     st.dataframe(cells, hide_index=True, height=fitting, column_config=_WIDTHS)
 
 
 def moved_columns(
-    view: View, columns: tuple[str, ...], first: list[str] | None = None
+    view: RunView, columns: tuple[str, ...], first: list[str] | None = None
 ) -> list[str]:
     """The columns of recordings, with those in front whose equations changed most."""
     moved = [*(first or ()), *(change.equation for change in view.target.changed)]
     return list(dict.fromkeys([name for name in moved if name in columns] + list(columns)))
 
 
-def _photographs(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
+def _photographs(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
     if is_target and len(samples) == 1:
         pair = photograph_pair(view, int(samples[0]), with_rays=False)
         st.html(f'<div class="ge-single">{pair}</div>')
@@ -99,7 +99,7 @@ def _photographs(view: View, scored: Scored, is_target: bool, samples: np.ndarra
     st.html(f'<div class="ge-strip">{"".join(figures)}</div>')
 
 
-def _rows(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
+def _rows(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
     from geneval_core.studies.plot_data.rows import cells_of
 
     rows = view.content if is_target else view.source_content
@@ -107,7 +107,7 @@ def _rows(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> N
     show_rows(view, cells_of(view.result, scored, view.bound, rows, samples, moved), 215)
 
 
-def _trace(view: View, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
+def _trace(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
     from geneval_core.report.figures import style
     from geneval_core.report.figures.traces import sample_figure
     from geneval_core.studies.plot_data.recordings import trace

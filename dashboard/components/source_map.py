@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from .. import session
-from ..view import View
+from ..view import RunView
 from . import controls, waiting, widgets
 from .cells import show_cells
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _WAYS = {"matrix": "Each alone", "leave-one-out": "All the others, pooled"}
 
 
-def show_source_map(view: View) -> None:
+def show_source_map(view: RunView) -> None:
     tab = session.tab()
     widgets.heading("Every source against every target")
     way = controls.one_of(

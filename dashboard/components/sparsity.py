@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .laws import export_buttons, recoveries
 
@@ -18,7 +18,7 @@ _OPTIMIZERS = {"stlsq": "Thresholded least squares", "sr3": "SR3", "ensemble": "
 
 
 @st.fragment
-def show_sparsity(view: View) -> None:
+def show_sparsity(view: RunView) -> None:
     from geneval_core.report.figures.sparsity import curve_figure
     from geneval_core.report.laws import recovery_html
 
@@ -55,7 +55,7 @@ def show_sparsity(view: View) -> None:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Solving at each sparsity…")
-def _curve(check_id: str, optimizer: str, _view: View) -> Curve:
+def _curve(check_id: str, optimizer: str, _view: RunView) -> Curve:
     from geneval_core.studies.sparsity import sparsity_curve
 
     bound = _view.bound

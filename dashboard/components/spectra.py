@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .samples import moved_columns
 
 _SHOWN_AT_ONCE = 4
 
 
-def show_spectra(view: View) -> None:
+def show_spectra(view: RunView) -> None:
     from geneval_core.kinds.recordings.spectral.wording import spectra
     from geneval_core.report.figures.spectra import spectrum_figure
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from geneval_core.kinds.registry import form_of
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MOST_ROWS, _ROWS_WITHOUT_SCROLLING = 200, 10
 
 
-def show_terms(view: View) -> None:
+def show_terms(view: RunView) -> None:
     from geneval_core.report.figures.distributions import term_figure
 
     widgets.heading("Term by term")

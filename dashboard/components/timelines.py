@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .samples import moved_columns
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_RECORDINGS, _SHOWN_COLUMNS = 200, 3
 
 
-def show_channels(view: View) -> None:
+def show_channels(view: RunView) -> None:
     from geneval_core.report.figures.departures import channel_figure
     from geneval_core.studies.plot_data.recordings import departures, sample_times
 
@@ -29,7 +29,7 @@ def show_channels(view: View) -> None:
         )
 
 
-def show_timeline(view: View, order: np.ndarray, first: list[str]) -> None:
+def show_timeline(view: RunView, order: np.ndarray, first: list[str]) -> None:
     """`order` has the samples, and `first` the equations, to look at first."""
     import pandas as pd
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import streamlit as st
 
-from ..view import View
+from ..view import RunView
 from . import controls, widgets
 from .samples import moved_columns
 
 _MOST_STATES = 4
 
 
-def show_rebuilt(view: View) -> None:
+def show_rebuilt(view: RunView) -> None:
     from geneval_core.report.figures.traces import rebuilt_figure
     from geneval_core.studies.plot_data.recordings import rebuilt
 
@@ -39,7 +39,7 @@ def show_rebuilt(view: View) -> None:
         widgets.chart(rebuilt_figure(trace, states, view.time_name), "rebuilt trace")
 
 
-def show_phase_portrait(view: View) -> None:
+def show_phase_portrait(view: RunView) -> None:
     """Of more than two states, those whose equations changed most."""
     from geneval_core.report.figures.traces import phase_figure
     from geneval_core.studies.plot_data.recordings import orbits

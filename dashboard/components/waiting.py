@@ -13,14 +13,14 @@ from geneval_core.runs.store import DONE, FAILED, RUNNING, WAITING, Run
 
 from .. import session, warming
 from ..messages import failure_of
-from ..view import View, labelled_check, stored_result
+from ..view import RunView, labelled_check, stored_result
 from . import controls, widgets
 from .header import show_header
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU", "cluster": "cluster"}
 
 
-def finished_run(title: str) -> View | None:
+def finished_run(title: str) -> RunView | None:
     """Draws the header. Until the tab has a finished check, this shows what to do or wait for."""
     tab = session.tab()
     warming.warm_up()
@@ -32,7 +32,7 @@ def finished_run(title: str) -> View | None:
     if check.status().state == DONE:
         view = None
         try:
-            view = View.of(run, check, tab.address)
+            view = RunView.of(run, check, tab.address)
         except InputError as error:
             show_header(title, run)
             widgets.error(error)
@@ -47,13 +47,13 @@ def finished_run(title: str) -> View | None:
     return None
 
 
-def study(view: View, job: Job) -> Any:
+def study(view: RunView, job: Job) -> Any:
     """The result of a study of the run, which is started if need be. Until then, its progress."""
     run = view.run
     return result_of(run.follow_up_for(job.study, job) or run.start_follow_up(job.study, job))
 
 
-def study_on_request(view: View, job: Job, action: str, **options: Any) -> Any:
+def study_on_request(view: RunView, job: Job, action: str, **options: Any) -> Any:
     """As `study`, with a button that starts it."""
     if started := view.run.follow_up_for(job.study, job):
         return result_of(started)
@@ -61,7 +61,7 @@ def study_on_request(view: View, job: Job, action: str, **options: Any) -> Any:
     return None
 
 
-def job_for(view: View, name: str, **changes: Any) -> Job:
+def job_for(view: RunView, name: str, **changes: Any) -> Job:
     return replace(view.job, study=name, **changes)
 
 
@@ -72,7 +72,7 @@ def result_of(run: Run) -> Any:
     return None
 
 
-def needs_the_source(view: View) -> bool:
+def needs_the_source(view: RunView) -> bool:
     """Says so, if the run has only a saved bound."""
     if lacks := not view.has_source:
         widgets.quiet("This needs the source's own data, and the run began from a saved bound.")

@@ -25,7 +25,7 @@ _HEADINGS = {"source": "Source: what the model was built on", "target": "Target:
 
 
 @dataclass
-class Form:
+class DataForm:
     fields: Fields
     origins: dict[str, tuple[Origin, ...]] = field(default_factory=dict)
     previews: dict[str, Preview] = field(default_factory=dict)
@@ -33,7 +33,7 @@ class Form:
     problems: list[InputError] = field(default_factory=list)
 
 
-def ask_sides(form: Form) -> dict[str, Any]:
+def ask_sides(form: DataForm) -> dict[str, Any]:
     """Gives the place of each side's preview."""
     fields, places = form.fields, {}
     plain = Settings(limits=options.chosen_limits(fields))
@@ -54,7 +54,7 @@ def ask_sides(form: Form) -> dict[str, Any]:
     return places
 
 
-def ask_options(form: Form) -> None:
+def ask_options(form: DataForm) -> None:
     fields, source = form.fields, form.previews.get("source")
     main = st.container(border=bool(source and source.asks))
     more = st.expander("More options")
@@ -75,7 +75,7 @@ def ask_options(form: Form) -> None:
         fields.picked = given | fields.picked
 
 
-def _ask_tables(form: Form, more: Any) -> None:
+def _ask_tables(form: DataForm, more: Any) -> None:
     fields, sources = form.fields, form.origins["source"]
     source = form.previews["source"]
     st.subheader("Columns", anchor=False)
@@ -97,12 +97,12 @@ def _ask_tables(form: Form, more: Any) -> None:
         fields.picked["kind"] = source.kind  # naming a column's type would otherwise change it
 
 
-def _ask_backbone(form: Form, more: Any) -> None:
+def _ask_backbone(form: DataForm, more: Any) -> None:
     st.subheader("Model and labels", anchor=False)
     images.ask_backbone(form.fields, form.previews["source"].settings.backbone or "")
 
 
-def _ask_labels(form: Form, more: Any) -> None:
+def _ask_labels(form: DataForm, more: Any) -> None:
     names = [name for preview in form.previews.values() for name in preview.names]
     if labels := origins.pick_labels(form.fields):
         form.fields.picked["labels"] = (
@@ -113,7 +113,7 @@ def _ask_labels(form: Form, more: Any) -> None:
         images.ask_label_roles(form.fields, list(dict.fromkeys(names)))
 
 
-def _ask_batches(form: Form, more: Any) -> None:
+def _ask_batches(form: DataForm, more: Any) -> None:
     widgets.text("The saved bound has settled the columns and the law.")
     if (target := form.previews.get("target")) and target.coarse:
         domain, rate, missing = st.columns([1, 1, 2])
@@ -131,7 +131,7 @@ _SECTIONS = {
 }
 
 
-def settings_of(form: Form) -> Settings:
+def settings_of(form: DataForm) -> Settings:
     picked = form.fields.picked
     if form.previews["source"].is_bound:
         picked = {name: picked.get(name) for name in (*JUDGING, "backbone")}

@@ -19,7 +19,7 @@ from ..components import controls, widgets
 from ..components.header import show_header
 from ..form import previews
 from ..form.fields import Fields
-from ..form.sections import Form, ask_options, ask_sides, settings_of
+from ..form.sections import DataForm, ask_options, ask_sides, settings_of
 from ..messages import failure_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def show() -> None:
     tab = session.tab()
     show_header("Data", tab.run)
     warming.wait_for_tables()
-    form = Form(Fields(tab, _draft(tab)))
+    form = DataForm(Fields(tab, _draft(tab)))
     top = st.container(horizontal=True, vertical_alignment="center")
     places = ask_sides(form)
     ask_options(form)
@@ -84,7 +84,7 @@ def _opening(tab: session.Tab, draft: Draft) -> None:
         controls.button("Continue the last draft", lambda: tab.open_draft(earlier[0].stem))
 
 
-def _job(form: Form) -> Job | None:
+def _job(form: DataForm) -> Job | None:
     if form.problems or "source" not in form.previews:
         return None
     try:
@@ -99,7 +99,7 @@ def _job(form: Form) -> Job | None:
     return job if targets or form.target_domains else None
 
 
-def _planning(form: Form) -> Future[Plan | InputError] | None:
+def _planning(form: DataForm) -> Future[Plan | InputError] | None:
     if form.problems or "source" not in form.previews or not form.previews["source"].can_plan:
         return None
     targets = (
@@ -108,14 +108,14 @@ def _planning(form: Form) -> Future[Plan | InputError] | None:
     return previews.plan_of(form.origins["source"], targets, settings_of(form))
 
 
-def _plan(form: Form, planning: Future[Plan | InputError]) -> Plan | None:
+def _plan(form: DataForm, planning: Future[Plan | InputError]) -> Plan | None:
     if isinstance(found := planning.result(), InputError):
         form.problems.append(found)
         return None
     return found
 
 
-def _show_problems(form: Form, job: Job | None) -> None:
+def _show_problems(form: DataForm, job: Job | None) -> None:
     """Or the failure of the last run, for as long as the form would start the same one."""
     slots, run = form.fields.slots, form.fields.tab.run
     problems: list[tuple[str | None, Any]] = [(error.field, error) for error in form.problems]

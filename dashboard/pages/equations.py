@@ -11,10 +11,10 @@ from ..components.sparsity import show_sparsity
 from ..components.spectra import show_spectra
 from ..components.terms import show_terms
 from ..components.waiting import finished_run
-from ..view import View
+from ..view import RunView
 
 
-def _show_template(view: View) -> None:
+def _show_template(view: RunView) -> None:
     laws.show_parameters(view)
     show_proposed_terms(view)
 

@@ -14,7 +14,7 @@ from ..components import predictions, waiting, widgets
 from ..components.audit import show_audit
 from ..components.compare import show_compare
 from ..components.invariance import show_invariance
-from ..view import View
+from ..view import RunView
 
 if TYPE_CHECKING:
     from geneval_core.studies.many.accuracy import Accuracy, TargetAccuracy
@@ -30,7 +30,7 @@ def show() -> None:
             part(view, job)
 
 
-def _estimate(view: View, job: Job) -> None:
+def _estimate(view: RunView, job: Job) -> None:
     answer = st.container()
     job, settings = predictions.at_own_alpha(view, job, "accuracy"), job.settings
     started = view.run.follow_up_for(job.study, job)
@@ -84,11 +84,11 @@ def _card(target: TargetAccuracy, level: float) -> str:
     </section>"""
 
 
-def _invariance(view: View, job: Job) -> None:
+def _invariance(view: RunView, job: Job) -> None:
     show_invariance(view)
 
 
-def _backtest(view: View, job: Job) -> None:
+def _backtest(view: RunView, job: Job) -> None:
     from geneval_core.report import domain_wording as wording
     from geneval_core.report.figures.domains import backtest_figure
 
@@ -114,7 +114,7 @@ def _backtest(view: View, job: Job) -> None:
     widgets.remarks(backtest)
 
 
-def _categories(view: View, job: Job) -> None:
+def _categories(view: RunView, job: Job) -> None:
     from geneval_core.report import domain_wording as wording
 
     widgets.heading("Would a new class be noticed?")
@@ -125,7 +125,7 @@ def _categories(view: View, job: Job) -> None:
         widgets.remarks(shift)
 
 
-def _on_request(view: View, job: Job, study: str, action: str, what: str) -> Any:
+def _on_request(view: RunView, job: Job, study: str, action: str, what: str) -> Any:
     """A study of the label, which is offered afresh when the label or α is another."""
     widgets.quiet(what + " Name the label above first." * (not job.settings.label))
     job = replace(job, study=study, predictions=(), arguments={})

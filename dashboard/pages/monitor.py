@@ -13,7 +13,7 @@ from geneval_core.runs.job import Job
 from geneval_core.runs.naming import without_storage_paths
 
 from ..components import controls, uploads, waiting, widgets
-from ..view import View
+from ..view import RunView
 
 _LAST_BATCHES = 20
 
@@ -34,7 +34,7 @@ def show() -> None:
             _show_stream(view, job, fed["warnings"])
 
 
-def _ask(view: View) -> Job | None:
+def _ask(view: RunView) -> Job | None:
     run, choices = view.run, view.run.choices()
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -71,7 +71,7 @@ def _ask(view: View) -> Job | None:
     return replace(job, sources=sources, study="monitor", arguments=arguments)
 
 
-def _show_stream(view: View, job: Job, warnings: list[str]) -> None:
+def _show_stream(view: RunView, job: Job, warnings: list[str]) -> None:
     from geneval_core.numerals import percent
     from geneval_core.report import wording
     from geneval_core.report.figures.periods import period_figure

@@ -19,7 +19,7 @@ from ..components.downloads import show_downloads
 from ..components.header import show_header
 from ..components.uploads import size_text
 from ..messages import failure_of
-from ..view import View, labelled_check, stored_result
+from ..view import RunView, labelled_check, stored_result
 
 _A_PAGE, _UNREADABLE = 50, "Unreadable"
 _STOPPED = (CANCELLED, FAILED)
@@ -135,7 +135,7 @@ def _one(run: Run) -> None:
     if status.state == FAILED:
         widgets.error(failure_of(status))
     if status.state == DONE and (check := labelled_check(run, address)).status().state == DONE:
-        view = View.of(run, check, address)
+        view = RunView.of(run, check, address)
         job = view.job
         show_downloads(view)
     with st.expander("The command that repeats this run"):

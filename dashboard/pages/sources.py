@@ -8,7 +8,7 @@ from .. import session
 from ..components import controls, waiting, widgets
 from ..components.ranking import show_ranking
 from ..components.source_map import show_source_map
-from ..view import View
+from ..view import RunView
 
 
 def show() -> None:
@@ -20,7 +20,7 @@ def show() -> None:
         show_source_map(view)
 
 
-def _selection(view: View) -> None:
+def _selection(view: RunView) -> None:
     from geneval_core.report import domain_wording as wording
 
     tab, job = session.tab(), waiting.job_for(view, "select")

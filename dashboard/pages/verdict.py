@@ -13,7 +13,7 @@ from ..components.header import alpha_text
 from ..components.next_steps import show_label_first, show_subgroups
 from ..components.sample_map import show_sample_map
 from ..components.waiting import finished_run
-from ..view import View
+from ..view import RunView
 
 if TYPE_CHECKING:
     from geneval_core.data.domain import Skipped
@@ -44,7 +44,7 @@ def show() -> None:
     widgets.quiet(wording.CAVEAT)
 
 
-def _cards(view: View) -> None:
+def _cards(view: RunView) -> None:
     """The chosen target's in full, and the first sentence of the others."""
     from geneval_core.report.cards import card_html
 
@@ -59,7 +59,7 @@ def _cards(view: View) -> None:
     st.html(f'<div class="ge-cards stacked">{"".join(cards)}</div>')
 
 
-def _distributions(view: View) -> None:
+def _distributions(view: RunView) -> None:
     from geneval_core.report.figures.distributions import rho_figure, score_figure
 
     tab = session.tab()

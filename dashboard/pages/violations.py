@@ -12,7 +12,7 @@ from ..components.cells import show_cells
 from ..components.over_time import show_over_time
 from ..components.samples import show_rows
 from ..components.waiting import finished_run
-from ..view import View
+from ..view import RunView
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,14 +24,14 @@ _MOST_ROWS = 1000
 def show() -> None:
     if (view := finished_run("Violations")) is None:
         return
-    from geneval_core.report import wording
+    from geneval_core.report.stream_wording import stretch_sentence
     from geneval_core.studies.plot_data.ranking import ranked
 
     result, target = view.result, view.target
     widgets.lead(
         f"{round((1 - target.inside) * target.samples):,} of the {target.samples:,} samples of "
         f"{target.name} fall outside the bound; about {result.usual_outside * target.samples:,.0f} "
-        f"would by chance. {wording.stretch_sentence(target)}"
+        f"would by chance. {stretch_sentence(target)}"
     )
     where, samples = next((_PARTS[plot] for plot in _PARTS if plot in view.plots), _OF_RECORDINGS)
     left, right = st.columns([2, 3], gap="large") if where else (st.container(width=760), None)
@@ -48,7 +48,7 @@ def show() -> None:
     show_over_time(view)
 
 
-def _changes(view: View) -> Term:
+def _changes(view: RunView) -> Term:
     """Gives the term that was clicked."""
     from geneval_core.report.figures.changes import change_map, mapped_terms
 
@@ -69,11 +69,11 @@ def _changes(view: View) -> Term:
     return terms[cell[1]] if cell else None
 
 
-def _photographs(view: View, order: np.ndarray, term: Term) -> None:
+def _photographs(view: RunView, order: np.ndarray, term: Term) -> None:
     gallery.show_gallery(view, order)
 
 
-def _rows(view: View, order: np.ndarray, term: Term) -> None:
+def _rows(view: RunView, order: np.ndarray, term: Term) -> None:
     from geneval_core.studies.plot_data.rows import cells_of
 
     first = [*(term or ())[1:], *(change.term for change in view.target.changed)]
@@ -82,7 +82,7 @@ def _rows(view: View, order: np.ndarray, term: Term) -> None:
     _rest(order)
 
 
-def _recordings(view: View, order: np.ndarray, term: Term) -> None:
+def _recordings(view: RunView, order: np.ndarray, term: Term) -> None:
     from geneval_core.studies.plot_data.ranking import standings
 
     timelines.show_timeline(view, order, list(term or ())[:1])

@@ -10,7 +10,8 @@ from geneval_core.data.domain import Skipped
 from geneval_core.kinds.registry import form_of
 from geneval_core.numerals import number, percent
 from geneval_core.report import wording
-from geneval_core.report.stream_wording import stream_sentence
+from geneval_core.report.advice import advice
+from geneval_core.report.stream_wording import stream_sentence, stretch_sentence
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 
@@ -61,7 +62,7 @@ def _print_target(result: Result, target: TargetResult) -> None:
             f"  New in the equation of {new.equation}: {term}{others}",
             "bold",
         )
-    if sentence := wording.stretch_sentence(target):
+    if sentence := stretch_sentence(target):
         say(f"  {sentence}")
     if target.alarm or (target.alarm_too_few and target.verdict != "inside"):
         stream = stream_sentence(target.alarm, bool(target.alarm_too_few), with_batches=False)
@@ -76,7 +77,7 @@ def _print_target(result: Result, target: TargetResult) -> None:
         _print_subgroups(result.by, target.by)
     _print_skipped(target.skipped_list)
     _print_skipped((target.data or target).ungradable_list, "Ungradable, but scored")
-    say(f"  {wording.advice(target)}")
+    say(f"  {advice(target)}")
     if target.label_first and target.verdict != "inside":
         say("  Label these first (with the share of the outside samples that each stands for):")
         for pick in target.label_first:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from html import escape
 
 from geneval_core.report import wording
+from geneval_core.report.advice import advice
+from geneval_core.report.stream_wording import stretch_sentence
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import TargetResult
 
@@ -20,7 +22,7 @@ def card_html(result: Result, target: TargetResult) -> str:
     skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
     beside = (
         wording.minority_sentence(target),
-        wording.stretch_sentence(target),
+        stretch_sentence(target),
         wording.ungradable_sentence(target),
         wording.label_sentence(target),
         wording.invariance_sentence(target),
@@ -43,5 +45,5 @@ def card_html(result: Result, target: TargetResult) -> str:
       <p>{escape(wording.main_change(result, target))}</p>
       <p>{escape(wording.range_sentence(target))}</p>
       {"".join(f"<p>{escape(sentence)}</p>" for sentence in beside if sentence)}
-      <p><b>Next.</b> {escape(wording.advice(target))}</p>
+      <p><b>Next.</b> {escape(advice(target))}</p>
     </section>"""

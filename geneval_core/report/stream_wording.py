@@ -1,9 +1,11 @@
-"""What a stream's alarm says."""
+"""When a change came: a stream's alarm, and a long recording's worst stretch."""
 
 from __future__ import annotations
 
-from geneval_core.report.wording import alarm_sentence
-from geneval_core.studies.alarm import RANGE, Alarm
+from geneval_core.numerals import percent
+from geneval_core.report.wording import FAMILIAR
+from geneval_core.studies.alarm import RANGE, Alarm, Moment
+from geneval_core.studies.target import TargetResult
 
 TOO_FEW = "No alarm so far, but too few independent samples have come for one to be sure to sound."
 UNORDERED = "These samples are in no known order, so no onset can be told."
@@ -13,4 +15,38 @@ def stream_sentence(alarm: Alarm | None, too_few: bool, with_batches: bool = Tru
     if too_few:
         return TOO_FEW
     why = " The samples left the source's range." if alarm and alarm.cause == RANGE else ""
-    return alarm_sentence(alarm, with_batches) + why
+    return _alarm_sentence(alarm, with_batches) + why
+
+
+def stretch_sentence(target: TargetResult) -> str:
+    """When a long recording violates; or empty."""
+    if (stretch := target.worst_stretch) is None:
+        return ""
+    first, last = _clock_text(stretch.first), _clock_text(stretch.last)
+    if not stretch.first.start and target.inside < 1 - FAMILIAR:
+        return "It differs from its first row on, so no onset can be told."
+    day = first.split()[0]  # or the word "time"
+    where = f" of {stretch.first.sample}" * (stretch.first.sample != target.name)
+    return (
+        f"The worst stretch{where} runs from {first} to {last.removeprefix(f'{day} ')}, "
+        f"with {percent(1 - stretch.inside)} of its windows outside."
+    )
+
+
+def _alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
+    def name(moment: Moment) -> str:
+        batch = f" of {moment.batch}" * with_batches
+        if not moment.start and not isinstance(moment.time, str):
+            return f"sample {moment.sample}{batch}"
+        recording = f" in {moment.sample}" * (moment.sample != moment.batch)
+        return f"{_clock_text(moment)}{recording}{batch}"
+
+    if alarm is None:
+        return "No alarm so far."
+    return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
+
+
+def _clock_text(moment: Moment) -> str:
+    if isinstance(moment.time, str):
+        return moment.time[:19].replace("T", " ")
+    return f"row {moment.start}" if moment.time is None else f"time {moment.time:.10g}"

@@ -11,38 +11,20 @@ from geneval_core.conformal.subgroups import Subgroup
 from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
 from geneval_core.kinds.registry import form_of
 from geneval_core.numerals import percent
-from geneval_core.studies.alarm import Alarm, Moment
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 from geneval_core.studies.target import TargetResult
 
 MARKS = {INSIDE: "✓", OUTSIDE: "✕", INCONCLUSIVE: "?"}
 CAVEAT = "A pass is no guarantee of a model's accuracy, and nothing here is a diagnosis."
-_BY_COUNT = rules.CountRule.name, rules.NewGroupRule.name, rules.SampleSizeRule.name
-_FAMILIAR, _SLIGHT_MOVE = 0.7, 2  # a share inside, and deviations of the source
+BY_COUNT = rules.CountRule.name, rules.NewGroupRule.name, rules.SampleSizeRule.name
+FAMILIAR, _SLIGHT_MOVE = 0.7, 2  # a share inside, and deviations of the source
 _SITUATIONS = {
     (OUTSIDE, rules.RangeRule.name): "New range, beyond what the law covers",
     (OUTSIDE, rules.MinorityRule.name): "A minority is far outside",
     (INCONCLUSIVE, rules.MinorityRule.name): "A minority is far outside",
     (INCONCLUSIVE, rules.UnjudgedRule.name): "Mostly unjudged",
     (INCONCLUSIVE, rules.BlindRule.name): "The source cannot support a pass",
-}
-_REMEDIES = {
-    rules.UnjudgedRule.name: (
-        "Most of the target was not judged on its own. See what was skipped or repeated, and "
-        "why: that may be the fault itself."
-    ),
-    rules.BlindRule.name: (
-        "Make the source sharper: leave out its faulty samples and columns, split it where it "
-        "mixes conditions, or add samples."
-    ),
-    rules.MinorityRule.name: (
-        "Look at the samples that lie far beyond. A model built on the source is untested on them."
-    ),
-    rules.RangeRule.name: (
-        "The target runs where the source never did. Check its units and sensors, and test the "
-        "model on labelled samples from this range."
-    ),
 }
 _INVARIANCE = {
     "absorbed": "The backbone absorbs this shift.",
@@ -57,7 +39,7 @@ def headline(result: Result, target: TargetResult, name: Callable[[str], str] = 
     usual = 100 * (1 - result.usual_outside)
     seen = ", as the backbone sees it," if result.backbone else ""
     # Samples that each look familiar do not obey the laws if, together, they break them.
-    by_count = target.decided_by in _BY_COUNT or target.verdict == INSIDE
+    by_count = target.decided_by in BY_COUNT or target.verdict == INSIDE
     verb = "obeys the laws" if by_count else "lies within the bound"
     return (
         f"{percent(target.inside).capitalize()} of {name(target.name)}{seen} {verb} of "
@@ -85,7 +67,7 @@ def sample_name(scored: Scored, sample: int) -> str:
 
 def statistics(target: TargetResult) -> str:
     p = f"p = {target.p_value:.2g}" if target.p_value > 1e-300 else "p < 1e-300"
-    p += "" if target.decided_by in _BY_COUNT else " for this share alone"
+    p += "" if target.decided_by in BY_COUNT else " for this share alone"
     failed = f" ({target.failed:,} failed fits, counted as outside)" if target.failed else ""
     return (
         f"{target.samples:,} samples{failed}; 95% interval {span(target.inside_ci)}; "
@@ -106,7 +88,7 @@ def situation(target: TargetResult) -> str:
     if target.verdict == INCONCLUSIVE:
         return "Too little evidence" + (", new range" if target.range_verdict == OUTSIDE else "")
     law = "New law" if target.verdict == OUTSIDE else "Same law"
-    if _is_familiar(target):
+    if is_familiar(target):
         law = "Familiar samples, yet recognisably different"
     elif target.verdict == INSIDE and (target.changed or _leans(target)):
         law = "Within the bound, with a difference"
@@ -115,14 +97,14 @@ def situation(target: TargetResult) -> str:
     return law if target.range_verdict == INCONCLUSIVE else f"{law}, same range"
 
 
-def _is_familiar(target: TargetResult) -> bool:
+def is_familiar(target: TargetResult) -> bool:
     by_contrast = (target.verdict, target.decided_by) == (OUTSIDE, rules.ContrastRule.name)
     slight = all(change.effect < _SLIGHT_MOVE for change in target.changed)
-    return by_contrast and slight and target.inside >= _FAMILIAR
+    return by_contrast and slight and target.inside >= FAMILIAR
 
 
 def _leans(target: TargetResult) -> bool:
-    return target.contrast_inside is not None and target.contrast_inside < _FAMILIAR
+    return target.contrast_inside is not None and target.contrast_inside < FAMILIAR
 
 
 def reason_sentence(target: TargetResult) -> str:
@@ -154,7 +136,7 @@ def not_run_sentence(target: TargetResult) -> str:
 
 def minority_sentence(target: TargetResult, most: int = 5) -> str:
     """The samples far beyond the source, when they are not simply the target; or empty."""
-    if not target.far_beyond or target.inside < _FAMILIAR:
+    if not target.far_beyond or target.inside < FAMILIAR:
         return ""
     more = ", and more" * (len(target.far_beyond) > most)
     return f"Far beyond all of the source: {'; '.join(target.far_beyond[:most])}{more}."
@@ -164,40 +146,6 @@ def range_sentence(target: TargetResult) -> str:
     named = target.range_changed and target.invariance is None  # not a backbone's coordinates
     ways = f" ({'; '.join(target.range_changed)})" if named else ""
     return f"{percent(target.range_inside).capitalize()} stays within the source's range{ways}."
-
-
-def stretch_sentence(target: TargetResult) -> str:
-    """When a long recording violates; or empty."""
-    if (stretch := target.worst_stretch) is None:
-        return ""
-    first, last = _clock_text(stretch.first), _clock_text(stretch.last)
-    if not stretch.first.start and target.inside < 1 - _FAMILIAR:
-        return "It differs from its first row on, so no onset can be told."
-    day = first.split()[0]  # or the word "time"
-    where = f" of {stretch.first.sample}" * (stretch.first.sample != target.name)
-    return (
-        f"The worst stretch{where} runs from {first} to {last.removeprefix(f'{day} ')}, "
-        f"with {percent(1 - stretch.inside)} of its windows outside."
-    )
-
-
-def alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
-    def name(moment: Moment) -> str:
-        batch = f" of {moment.batch}" * with_batches
-        if not moment.start and not isinstance(moment.time, str):
-            return f"sample {moment.sample}{batch}"
-        recording = f" in {moment.sample}" * (moment.sample != moment.batch)
-        return f"{_clock_text(moment)}{recording}{batch}"
-
-    if alarm is None:
-        return "No alarm so far."
-    return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
-
-
-def _clock_text(moment: Moment) -> str:
-    if isinstance(moment.time, str):
-        return moment.time[:19].replace("T", " ")
-    return f"row {moment.start}" if moment.time is None else f"time {moment.time:.10g}"
 
 
 def main_change(result: Result, target: TargetResult) -> str:
@@ -275,70 +223,3 @@ def subgroup_sentence(column: str, subgroups: Sequence[Subgroup]) -> str:
         f"Where {column} is {worst.value}, {percent(worst.inside)} is inside, against "
         f"{percent(rest)} of the rest. That is more than chance allows."
     )
-
-
-def advice(target: TargetResult) -> str:
-    if target.shift == "concept":
-        return (
-            "Do not rely on a model built on the source here, although the inputs look alike. "
-            "Check how the labels were made, and retrain on this target's."
-        )
-    if target.invariance == "absorbed":
-        return (
-            "The images changed, but the backbone hardly notices. A model built on it may hold: "
-            "confirm that on some labelled samples."
-        )
-    if target.verdict != INSIDE and target.ungradable and target.verdict_gradable != OUTSIDE:
-        if target.verdict_gradable == INSIDE:
-            return (
-                "Retake the ungradable photographs: the others are like the source's. If a retake "
-                "is no better, the cause may be in the eye, and the model is untested on it."
-            )
-        if target.verdict == OUTSIDE:
-            return (
-                "Retake the ungradable photographs, and check again. Too few others are left to "
-                "tell whether this is another population."
-            )
-    if target.verdict == INCONCLUSIVE and 2 * target.idle > target.samples:
-        return (
-            "The target hardly moves, so it shows no law. Check that its sensors work, and record "
-            "it while it runs."
-        )
-    if target.verdict == INCONCLUSIVE and target.unjudged > 0.5:
-        return "Most of the target lies between gaps, unjudged. Check it with a shorter window."
-    if target.decided_by in _REMEDIES:
-        return _REMEDIES[target.decided_by]
-    if _is_familiar(target):
-        return (
-            "Most samples are like the source's, so a model may hold. Measure it on some labelled "
-            "samples of this target before you rely on it."
-        )
-    if target.verdict == OUTSIDE:
-        return (
-            "Do not rely on a model built on the source here. Find the cause of the change, or "
-            "test and retrain the model on labelled samples of this target."
-        )
-    if target.verdict == INCONCLUSIVE and target.samples_needed:
-        return (
-            f"About {target.samples_needed:,} more samples like these, from new recordings or "
-            "patients, would settle it."
-        )
-    if target.verdict == INCONCLUSIVE and target.decided_by in _BY_COUNT:
-        return "More of this target would not settle it. Add independent samples to the source."
-    if target.verdict == INCONCLUSIVE:
-        return "Test the model on labelled samples of this target, or add groups to the source."
-    if target.range_verdict == OUTSIDE and target.changed:
-        return (
-            "The samples are within the bound, but they run where the source never did, and "
-            "something has moved. Test the model on labelled samples from this range."
-        )
-    if target.range_verdict == OUTSIDE and target.range_inside >= _FAMILIAR:
-        return "Some samples go where the source never did. Test the model on those."
-    if target.range_verdict == OUTSIDE:
-        return (
-            "The mechanism is the same, but it runs where the source never did. A model that "
-            "learned the law may hold; one that only interpolates needs data from this range."
-        )
-    if target.changed:
-        return "The samples are within the bound, but something is on the move. Check again later."
-    return "No change of law was found. Validate the model as you would on the source."

@@ -7,6 +7,7 @@ import pytest
 from geneval_core.cli.reports import print_check
 from geneval_core.kinds.fundus.field import sample_lab_rays, sample_rays
 from geneval_core.report import wording
+from geneval_core.report.advice import advice
 from geneval_core.report.cards import card_html
 from geneval_core.storage import container as stored
 from geneval_core.studies.result import Result
@@ -51,8 +52,8 @@ def test_retaking_and_another_population_are_different_advice(result):
     spoilt, fresh, haze = result.targets
     assert (spoilt.verdict, spoilt.verdict_gradable) == ("outside", "inside")
     assert spoilt.inside_gradable == fresh.inside
-    assert wording.advice(spoilt).startswith("Retake")
-    assert wording.advice(haze).startswith("Do not rely")
+    assert advice(spoilt).startswith("Retake")
+    assert advice(haze).startswith("Do not rely")
 
 
 def test_every_output_shows_both_shares(result, capsys, tmp_path):

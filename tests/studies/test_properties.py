@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import geneval_core as geneval
 from geneval_core.compute import device
-from geneval_core.report import wording
+from geneval_core.report.advice import advice
 from tests.support.plants import PLANTS
 from tests.support.restated import every, finely, restated_recordings, with_holes
 
@@ -110,14 +110,14 @@ def test_a_target_at_rest_is_never_inside(duffing, duffing_bound, noise):
     assert any("30 of 30" in warning for warning in result.warnings)
     if not noise:
         assert (dead.verdict, dead.changed) == ("inconclusive", ())
-        assert "hardly moves" in wording.advice(dead)
+        assert "hardly moves" in advice(dead)
 
 
 def test_a_new_range_is_not_called_the_same_mechanism_if_something_moved(duffing, duffing_bound):
     (worn,) = duffing_bound.check(duffing(30, 1, scale={"b": 1.3})).targets
     moved = replace(worn, verdict="inside", range_verdict="outside", range_inside=0.0)
-    assert "mechanism is the same" not in wording.advice(moved)
-    assert "mechanism is the same" in wording.advice(replace(moved, changed=()))
+    assert "mechanism is the same" not in advice(moved)
+    assert "mechanism is the same" in advice(replace(moved, changed=()))
 
 
 @pytest.mark.parametrize("factor", [1000, 24, 1 / 24])

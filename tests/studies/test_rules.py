@@ -9,6 +9,7 @@ import pytest
 import geneval_core as geneval
 from geneval_core.conformal import rules
 from geneval_core.report import wording
+from geneval_core.report.advice import advice
 from geneval_core.report.cards import card_html
 from geneval_core.storage import container
 from geneval_core.studies.result import Result
@@ -62,7 +63,7 @@ def test_familiar_samples_that_lean_one_way_are_another_site(bound):
     (found,) = bound.check(0.9 * table(200, 1) + 0.35).targets
     assert (found.verdict, found.decided_by) == ("outside", "contrast")
     assert found.inside > 0.9 > 0.6 > found.contrast_inside
-    assert wording.situation(found).startswith("Familiar") and "Measure it" in wording.advice(found)
+    assert wording.situation(found).startswith("Familiar") and "Measure it" in advice(found)
 
 
 @pytest.mark.parametrize("rule", [rules.MovedRule, rules.RangeRule])

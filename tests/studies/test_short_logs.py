@@ -6,7 +6,7 @@ import pytest
 
 import geneval_core as geneval
 from geneval_core.conformal.laws import Samples
-from geneval_core.report import wording
+from geneval_core.report.stream_wording import stretch_sentence
 from geneval_core.studies.alarm import Arrivals
 from geneval_core.studies.stretch import worst_stretch
 
@@ -38,7 +38,7 @@ def test_a_fault_of_one_sensor_is_outside_named_and_dated(bound, tmp_path):
     began, ended = (pd.Timestamp(m.time) for m in (stretch.first, stretch.last))
     assert abs((began - faulty.time[300]).total_seconds()) <= 10
     assert abs((ended - faulty.time[599]).total_seconds()) <= 10
-    assert "runs from 2024-05-01 08:0" in wording.stretch_sentence(target)
+    assert "runs from 2024-05-01 08:0" in stretch_sentence(target)
 
 
 def test_healthy_logs_are_never_outside():
