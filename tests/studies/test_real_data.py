@@ -1,7 +1,8 @@
 import pandas as pd
+import pytest
 
 import geneval_core as geneval
-from tests.support import skab
+from tests.support import signals, skab
 from tests.support.patients import hold_out_patients
 
 
@@ -16,6 +17,14 @@ def test_a_pump_without_a_fault_is_not_outside_of_itself(real_data):
     result = geneval.check(frame[: len(frame) // 2], frame[len(frame) // 2 :], stride=1)
     assert result.targets[0].verdict != "outside"
     assert "far above α" in result.warnings[0]
+
+
+@pytest.mark.parametrize("name", signals.TUNED_ON | signals.SET_ASIDE)
+def test_real_signals_give_no_false_pass_and_no_false_alarm(real_data, name):
+    case = (signals.TUNED_ON | signals.SET_ASIDE)[name](real_data / "signals")
+    bound = geneval.fit(case.source, **case.options)
+    assert {found.verdict for found in bound.check(case.changed).targets} == {"outside"}
+    assert "outside" not in {found.verdict for found in bound.check(case.same).targets}
 
 
 def test_real_photographs(real_data, tmp_path):

@@ -117,7 +117,7 @@ def _shuffled(copy: Recordings, share: float, states: list[int]) -> Recordings:
     window = np.repeat(np.arange(len(copy.segments)), copy.segments.lengths)
     moved = np.flatnonzero(random.random(len(window)) < share)
     order = moved[np.lexsort((random.random(len(moved)), window[moved]))]
-    copy.values[np.ix_(moved, states)] = copy.values[np.ix_(order, states)]
+    copy.values[moved[:, None], states] = copy.values[order[:, None], states]
     return copy
 
 

@@ -50,7 +50,8 @@ def spectral_terms(form: SpectralForm, features: Features, found: Arrays, parts:
 
     def add(state: int, name: str, shown: np.ndarray, part: str, *at: int, tested: bool) -> None:
         term = Term(states[state], name, least[part][0, *at], in_equation=False, tested=tested)
-        columns.append((term, shown[:, *at], parts[part][:, *at]))
+        of_all: tuple[slice | int, ...] = (slice(None), *at)
+        columns.append((term, shown[of_all], parts[part][of_all]))
 
     density = found["power"] * scale[:, None] ** 2 / np.diff(bands.edges) / bands.per_row
     by_band = {POWER: (density, "power")}
