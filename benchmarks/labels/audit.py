@@ -72,10 +72,14 @@ def measured(plan, shares, classes):
     return np.nanmean(covered, 0), max(widths), np.mean(widths), 1 - BUDGET / needed
 
 
+def mean_and_least(shares):
+    return f"{100 * np.nanmean(shares):.1f} / {100 * np.nanmin(shares):.1f}"
+
+
 def row(name, folders):
-    """Of the second and the last domain. The changed law moves on the labels of half the space."""
+    """Each domain is the target. The changed law moves on the labels of half the space."""
     same, changed = [], []
-    for target in (1, len(sets.placed(name, folders)[0].placed) - 1):
+    for target in range(name in sets.GENERATORS, len(sets.placed(name, folders)[0].placed)):
         plan, shares, classes, positions = planned(name, folders, target)
         moved = (classes + (positions[:, 0] > np.median(positions[:, 0]))) % shares.shape[1]
         same.append(measured(plan, shares, classes))
@@ -83,8 +87,8 @@ def row(name, folders):
     both = same + changed
     return (
         name,
-        *(f"{min(own[0][0] for own in runs):.1%}" for runs in (same, changed)),
-        f"{min(own[0][1:].min() for own in both):.1%}",
+        *(mean_and_least([own[0][0] for own in runs]) for runs in (same, changed)),
+        mean_and_least(np.concatenate([own[0][1:] for own in both])),
         f"{100 * np.mean([own[2] for own in same]):.1f}",
         f"{100 * max(own[1] for own in both):.1f}",
         f"{np.mean([own[3] for own in same]):.0%}",
@@ -92,7 +96,7 @@ def row(name, folders):
 
 
 def main(names, folders):
-    header = ["Set", "Accuracy covered", "With a changed law", "Other metrics, least", "Mean width"]
+    header = ["Set", "Accuracy covered", "With a changed law", "Other metrics", "Mean width"]
     print_table([*header, "Widest", "Labels saved"], (row(name, folders) for name in names))
 
 

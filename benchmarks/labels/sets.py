@@ -1,4 +1,4 @@
-"""TrainingSet sets of several domains, as tables with the columns `domain` and `label`."""
+"""Labelled sets of several domains, as tables with the columns `domain` and `label`."""
 
 import argparse
 from functools import cache
@@ -19,9 +19,9 @@ from geneval_core.studies.many.space import place
 from tests.support import domain_sets
 from tests.support.spurious import spurious_domains
 
-BACKBONES = {"resnet-18": "hf:microsoft/resnet-18", "dinov2-small": "hf:facebook/dinov2-small"}
+BACKBONES = {"resnet-50": "hf:microsoft/resnet-50", "dinov2-small": "hf:facebook/dinov2-small"}
 GENERATORS = ("selection-bias", "confounded", "anti-causal")
-REAL = ("heart", "gas", "hapt", "pacs/resnet-18", "retinopathy/resnet-18")
+REAL = ("heart", "gas", "hapt", "pacs/resnet-50", "retinopathy/resnet-50")
 UNEQUAL_SIZES = (50, 370, 300, 80, 150, 270, 60, 360)
 
 

@@ -55,7 +55,7 @@ def audit(
     )
     from geneval_core.studies.audit import planning, sheet
 
-    sheet.require_unanswered(out)
+    sheet.require_unanswered(sheet.require_csv(out))
     given = source, target, predictions or None, settings, _BUDGET if budget is None else budget
 
     def draw(progress: Progress) -> object:

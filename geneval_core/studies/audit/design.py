@@ -27,7 +27,8 @@ class Strata:
         kinds = np.unique(blocks)
         members = [np.flatnonzero(blocks == kind) for kind in kinds]
         shares = _allocated(np.array([effort[m].sum() for m in members]), members, count)
-        of_sample, block = np.zeros(len(blocks), int), []
+        of_sample = np.zeros(len(blocks), int)
+        block: list[int] = []
         for kind, own, share in zip(kinds, members, shares, strict=True):
             parts = _bisected(own, points, effort, share)
             if len(parts) > 2:

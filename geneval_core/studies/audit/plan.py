@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,11 @@ from geneval_core.studies.audit.questions import Goal
 from geneval_core.studies.audit.result import Audit, audit_of
 from geneval_core.studies.displayed import Displayed
 from geneval_core.studies.json_format import JSON_FORMAT, plain
+from geneval_core.studies.many.answers import SheetAnswers
 
 FEWEST_LABELS = 10
 # Labels by sample; or a sheet that was filled in, as a DataFrame or a path.
-Answers = Mapping[Any, Any] | pd.Series | pd.DataFrame | str | os.PathLike[str]
+Answers: TypeAlias = Mapping[Any, Any] | pd.Series | pd.DataFrame | str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +60,7 @@ class AuditPlan(Displayed):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_label` as a CSV file, which is all that `geneval audit --answers` needs."""
-        write_text(user_path(path), self.sheet_text())
+        write_text(sheet.require_csv(user_path(path)), self.sheet_text())
 
     def sheet_text(self, answers: Answers | None = None) -> str:
         frame = self.to_label
@@ -121,7 +122,9 @@ def answers_by_sample(answers: Answers | None, label: str | None) -> dict[str, A
     if answers is None:
         return None
     if isinstance(answers, pd.DataFrame | str | os.PathLike):
-        return sheet.read_answers(*sheet.opened(answers), label)
+        frame, place = sheet.opened(answers)
+        found = sheet.read_answers(frame, place, label)
+        return SheetAnswers(found, sheet.shown_samples(frame, place), place)
     if not isinstance(answers, Mapping | pd.Series):
         problem = f"a {type(answers).__name__} does not say which sample each is for"
         raise InputError(Option("answers"), problem, "Give a dict of labels by sample", "answers")

@@ -128,7 +128,7 @@ def _details(
         names = [name for name in table if name.casefold() not in hidden]
         if len(names) > _MOST_DETAILS or samples.are_windows:  # an embedding, or one row of many
             names = [name for name in names if table[name].dtype.kind != "f"][:_MOST_DETAILS]
-        where = {"target": placed.entry.name} if len(targets) > 1 else {}
+        where: dict[str, object] = {"target": placed.entry.name} if len(targets) > 1 else {}
         where |= {} if samples.lines is None else {"line": samples.lines}
         tables.append(pd.DataFrame(where | {n: table[n] for n in names}, table.index))
     drawn = pd.concat(tables, keys=range(len(tables))).loc[list(map(tuple, places[:, :2].tolist()))]

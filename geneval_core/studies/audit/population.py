@@ -51,7 +51,9 @@ class Population:
 
 
 class _Answers(NamedTuple):
-    count: int  # of predictions, among all the samples; the arrays are of those placed
+    given: (
+        int  # predictions, among all the samples; the arrays are of those placed
+    )
     predicted: np.ndarray  # NaN where there is none
     scores: np.ndarray
     confidence: np.ndarray
@@ -98,7 +100,7 @@ def population_of(
     def pooled(parts: Sequence[np.ndarray]) -> np.ndarray:
         return np.concatenate(parts)[kept]
 
-    size, total = sum(answers.count for answers in found), sum(p.count for p in placed)
+    size, total = sum(answers.given for answers in found), sum(p.count for p in placed)
     warnings = [*space.warnings, *pairing_doubts(pairings)]
     warnings += [f"Left out {item.name}. {item.reason}" for item in unusable(entries)]
     if size < total:
@@ -110,21 +112,22 @@ def population_of(
         what = f"Classes of {label}: {listed(classes, 12)}"
         what += f"; the positive one is {classes[1]!r}" * (len(classes) == 2)
     groups = pooled([p.samples.groups * len(placed) + n for n, p in enumerate(placed)])
+    places = [
+        np.column_stack([np.full(len(p.drawn), n), p.drawn, p.samples.item, *p.samples.spans])
+        for n, p in enumerate(placed)
+    ]
     return Population(
-        label,
-        classes,
-        size,
-        pooled(
-            [
-                np.column_stack(
-                    [np.full(len(p.drawn), n), p.drawn, p.samples.item, *p.samples.spans]
-                )
-                for n, p in enumerate(placed)
-            ]
-        ),
-        pooled([space.positions[d] for d in targets]),
-        np.unique(groups, return_inverse=True)[1],
-        *map(pooled, list(zip(*found, strict=True))[1:]),  # type: ignore[arg-type]
+        label=label,
+        classes=classes,
+        size=size,
+        places=pooled(places),
+        positions=pooled([space.positions[d] for d in targets]),
+        groups=np.unique(groups, return_inverse=True)[1],
+        predicted=pooled([own.predicted for own in found]),
+        scores=pooled([own.scores for own in found]),
+        confidence=pooled([own.confidence for own in found]),
+        chance_right=pooled([own.chance_right for own in found]),
+        hints=pooled([own.hints for own in found]),
         notes=(*space.description.notes[:1], *map(str, pairings), what),
         warnings=tuple(warnings),
     )

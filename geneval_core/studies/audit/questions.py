@@ -36,18 +36,19 @@ class Threshold:
 
 
 def parse_goal(goal: Goal, offered: Sequence[str]) -> tuple[str, float] | None:
-    """`{"sensitivity": 0.9}`, or "sensitivity=0.9"."""
+    """`{"sensitivity": 0.9}`, "sensitivity=0.9" or "sensitivity=90%"."""
     if goal is None:
         usual = [name for name in ("sensitivity", "accuracy") if name in offered]
         return (usual[0], DEFAULT_GOAL) if usual else None
     try:
         ((name, given),) = [goal.split("=")] if isinstance(goal, str) else goal.items()
-        value = float(given)
+        value = float(given[:-1]) / 100 if str(given).endswith("%") else float(given)
     except (ValueError, TypeError, AttributeError):
         name, value = "", np.nan
     is_share = "accuracy" in offered
     if name.strip() not in offered or not 0 < value < (1 if is_share else np.inf):
-        remedy = f"Give one of {listed(offered)} with a value, such as {offered[0]}=0.8"
+        what = "a value between 0 and 1" if is_share else "a positive value"
+        remedy = f"Give one of {listed(offered)} with {what}, such as {offered[0]}=0.8"
         raise InputError(Option("goal"), f"{goal!r} is not a goal", remedy, "goal")
     return name.strip(), value
 
@@ -93,5 +94,5 @@ def threshold_for(
     assured = int(np.cumprod([own.interval[0] > goal for own in sensitivities]).sum())
     chosen = (assured or sum(own.estimate >= goal for own in sensitivities)) - 1
     specificity = survey.ratio((scores < values[chosen]) * 1.0, (true == 0) * 1.0)
-    other = specificity and Metric.of(specificity)
+    other = Metric.of(specificity) if specificity else None
     return Threshold(float(values[chosen]), sensitivities[chosen], other, assured > 0)

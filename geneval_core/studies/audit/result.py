@@ -81,7 +81,7 @@ def audit_of(
             shares = clinical.shares_of(
                 survey, true[rows], draw.predicted[rows], draw.scores[rows], count
             )
-            metrics = {name: share and Metric.of(share) for name, share in shares.items()}
+            metrics = {name: Metric.of(own) if own else None for name, own in shares.items()}
             if skipped and (plainly := metrics["accuracy"]):
                 metrics = _in_the_worst_case(metrics, draw, owed, true, count)
                 low, high = plainly.interval

@@ -87,6 +87,14 @@ def opened(answers: pd.DataFrame | str | os.PathLike[str]) -> tuple[pd.DataFrame
     return table.frame, table.place
 
 
+def require_csv(path: Path) -> Path:
+    """Excel refuses a CSV file that is named as a workbook."""
+    if path.suffix.lower() != ".csv":
+        remedy = "End its name with .csv; once filled in, it may be saved as a workbook"
+        raise InputError(str(path), "the sheet is written as CSV", remedy, "out")
+    return path
+
+
 def require_unanswered(path: Path) -> None:
     """A command that is run again must not write an empty sheet over somebody's labels."""
     try:
@@ -135,6 +143,16 @@ def read_answers(frame: pd.DataFrame, place: str, label: str | None = None) -> d
     return answers
 
 
+def shown_samples(frame: pd.DataFrame, place: str) -> pd.DataFrame:
+    """What a sheet shows of its samples, by name. A plain table of labels shows nothing."""
+    if KEY not in frame:
+        return pd.DataFrame()
+    design, rows = _keys(frame, place)
+    own = [SAMPLE, answer_column(design.label), PROBABILITY, KEY]
+    shown = frame[frame[KEY].notna()].drop(columns=own, errors="ignore")
+    return shown.set_axis([row.name for row in rows])
+
+
 def read_design(frame: pd.DataFrame, place: str) -> tuple[str, tuple[str, ...], Draw]:
     """Rows that were deleted come back as samples with no answer."""
     design, found = _keys(frame, place)
@@ -147,7 +165,7 @@ def read_design(frame: pd.DataFrame, place: str) -> tuple[str, tuple[str, ...], 
     sizes[lost] = left[blocks[lost]] / np.bincount(blocks[lost])[blocks[lost]]
     strata = np.append(lost, np.resize(np.arange(len(blocks)), design.budget))
     for position, stratum in zip(
-        sorted(set(range(design.budget)) - rows.keys()), strata, strict=False
+        sorted(set(range(design.budget)) - rows.keys()), strata.tolist(), strict=False
     ):
         near = min(
             found,

@@ -8,6 +8,7 @@ from scipy import optimize, special
 from geneval_core.studies.many.geometry import drawn
 
 _MOST_COLUMNS = 24
+_HEAVIEST = 10  # a few heavier samples would decide the head, by when a minibatch draws them
 _EVENNESS = 0.02  # the price of uneven weights, in squared correlations a column
 
 
@@ -34,4 +35,6 @@ def decorrelating_weights(points: np.ndarray) -> np.ndarray:
     found = optimize.minimize(
         dual, np.zeros(count**2), jac=True, method="L-BFGS-B", options={"maxiter": 25}
     )
-    return len(columns) * special.softmax(logs(found.x.reshape(count, count)))
+    weights = len(columns) * special.softmax(logs(found.x.reshape(count, count)))
+    weights = weights.clip(max=_HEAVIEST)
+    return weights / weights.mean()

@@ -61,7 +61,7 @@ def hold_out(
             (n, d)
             for n, more in inner
             if len(more) == 1
-            for d in np.flatnonzero(fold_of == min(more))
+            for d in np.flatnonzero(fold_of == min(more)).tolist()
         ]
         scores = np.array(
             [[heads[n].is_right(sources[d]).mean() for n, d in tests] for heads in grid]
@@ -72,7 +72,7 @@ def hold_out(
         return int(np.argmax(scores.min(1) + by_mean * scores.mean(1) + head_start))
 
     def trial(name: str, heads: Sequence[Head], strength: float, decay: float) -> HoldoutRun:
-        held_out = tuple(heads[fold] for fold in fold_of)
+        held_out = tuple(heads[fold] for fold in fold_of.tolist())
         found = tuple(map(Head.is_right, held_out, sources))
         return HoldoutRun(name, held_out, found, heads[-1], float(strength), float(decay))
 

@@ -60,7 +60,7 @@ def compare_learners(
     if target is not None:
         require(entries[len(given) :], 1, "a comparison")
     labels = required_labels(space, settings, "a comparison")
-    labels = labels if answers is None else with_answers(labels, space, answers)
+    labels = labels if answers is None else with_answers(labels, space, answers, settings)
     sources, left_out = _sources(space, labels)
     targets = [d for d, entry in enumerate(space.entries) if entry.is_target]
     device = local(pick_device(settings.device, settings.scheduler))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from geneval_core.studies.many.estimate import Predictions
 from geneval_core.studies.many.space import Space, target_sample_names
 
 _MOST_CLASSES = 1000
+_ROUNDING = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,30 @@ class Labels:
         codes = np.append(np.argsort(order), UNKNOWN)
         drawn, everyone = (tuple(codes[own] for own in d) for d in (self.classes, self.of_everyone))
         return Labels(self.column, tuple(self.names[code] for code in order), drawn, everyone)
+
+
+class SheetAnswers(dict[str, Any]):
+    """Labels by sample from an audit's sheet, with the user's columns as it shows them."""
+
+    def __init__(self, answers: Mapping[str, Any], shown: pd.DataFrame, place: str) -> None:
+        super().__init__(answers)
+        self.shown, self.place = shown, place
+
+    def require_target(self, space: Space, settings: Settings) -> None:
+        """Two targets can share their samples' names, and do if those are row numbers."""
+        named = target_sample_names(space)
+        tables = [space.placed[d].whole_table(settings).set_axis(named[d]) for d in named]
+        own = pd.concat(tables or [pd.DataFrame()])
+        own = own[~own.index.duplicated()]
+        is_same = self.shown.index.isin(own.index)
+        for name in self.shown.columns.intersection(own.columns):
+            if holds_numbers(own[name]):
+                ours = as_numbers(own[name].reindex(self.shown.index))
+                # A spreadsheet may have rounded them.
+                is_same &= ~(abs(as_numbers(self.shown[name]) - ours) > _ROUNDING * abs(ours))
+        if np.sum(~is_same) > len(is_same) / 2:
+            problem = f"its sample {self.shown.index[~is_same][0]!r} is not the target's"
+            raise InputError(self.place, problem, "Give this target's own audit", "answers")
 
 
 def label_columns(space: Space, settings: Settings) -> tuple[str, list[pd.Series | None]]:
@@ -81,8 +107,12 @@ def required_labels(space: Space, settings: Settings, purpose: str) -> Labels:
     return labels
 
 
-def with_answers(labels: Labels, space: Space, answers: Mapping[str, object]) -> Labels:
+def with_answers(
+    labels: Labels, space: Space, answers: Mapping[str, object], settings: Settings
+) -> Labels:
     """The targets' labels, with these in place of their own. Those of no known class are none."""
+    if isinstance(answers, SheetAnswers):
+        answers.require_target(space, settings)
     drawn, everyone, met = list(labels.classes), list(labels.of_everyone), 0
     for d, names in target_sample_names(space).items():
         given = pd.Series([answers.get(name) for name in names], dtype=object)

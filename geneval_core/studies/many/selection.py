@@ -45,9 +45,8 @@ def select_sources(
         selection = selection_in(space, entries, settings, progress)
     labels = None
     if answers is not None:
-        labels = with_answers(
-            required_labels(space, settings, "a choice by labels"), space, answers
-        )
+        labels = required_labels(space, settings, "a choice by labels")
+        labels = with_answers(labels, space, answers, settings)
     elif selection.has_targets:
         with suppress(InputError):  # a label that is no class is only kept out of the factors
             labels = read_labels(space, settings)

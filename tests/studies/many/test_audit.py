@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,9 +7,11 @@ import pytest
 
 import geneval_core as geneval
 from geneval_core import InputError
+from geneval_core.settings import Settings
 from geneval_core.storage import container as stored
-from geneval_core.studies.audit.plan import evaluate_sheet
+from geneval_core.studies.audit.plan import answers_by_sample, evaluate_sheet
 from geneval_core.studies.audit.survey import Survey, share_interval
+from geneval_core.studies.many.selection import select_sources
 from tests.support.audits import redrawn, true_metrics
 
 COLUMNS = {"label": "y", "prediction": "p"}
@@ -155,6 +158,23 @@ def test_the_sheet_is_enough_however_it_comes_back(plan, target, tmp_path):
 def test_a_damaged_sheet_gets_a_message(plan, damage, message):
     with pytest.raises(InputError, match=message):
         evaluate_sheet(damage(plan.to_label.assign(y=1)))
+
+
+def test_a_goal_may_be_in_percent_and_a_sheet_is_only_written_as_csv(plan, target, tmp_path):
+    assert plan.evaluate(target.y, "specificity=90%").question.goal == 0.9
+    with pytest.raises(InputError, match="between 0 and 1"):
+        plan.evaluate(target.y, "specificity=90")
+    with pytest.raises(InputError, match="written as CSV"):
+        plan.save(tmp_path / "sheet.xlsx")
+
+
+def test_a_sheet_labels_its_own_target_and_no_other_with_the_same_row_numbers(plan, site, target):
+    sheet = plan.to_label.assign(y=target.y[list(map(int, plan.samples))].to_numpy())
+    sheet["a"] = sheet.a.astype(float).round(3)
+    select = partial(select_sources, [site(0), site(2)], answers=answers_by_sample(sheet, "y"))
+    assert select(target.drop(columns=["y", "p"]), Settings(label="y")).labelled == 100
+    with pytest.raises(InputError, match="is not the target's"):
+        select(site(3, 700).drop(columns="y"), Settings(label="y"))
 
 
 def test_a_numeric_label_gets_its_errors(site):

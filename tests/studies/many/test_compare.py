@@ -11,7 +11,7 @@ from geneval_core.storage import container as stored
 from geneval_core.studies.compare import learners
 from geneval_core.studies.compare.decorrelation import decorrelating_weights
 from geneval_core.studies.compare.head import Head, TrainingSet
-from geneval_core.studies.compare.holdout import Trial, recommended
+from geneval_core.studies.compare.holdout import HoldoutRun, recommended
 from geneval_core.studies.compare.training import Trainer
 from geneval_core.studies.many.baselines import domain_classifier, mmd
 from tests.support.spurious import spurious_domains
@@ -158,7 +158,7 @@ def test_the_ensemble_averages_the_logits(coloured):
 )
 def test_plain_training_stays_unless_another_is_clearly_better(rival, chosen):
     trials = [
-        Trial(name, (), tuple(np.arange(400) < 400 * share for share in shares), None, 0, 0)
+        HoldoutRun(name, (), tuple(np.arange(400) < 400 * share for share in shares), None, 0, 0)
         for name, shares in (("ERM", (0.8, 0.8, 0.8, 0.6)), ("rival", rival))
     ]
     assert recommended(trials).name == chosen
