@@ -9,6 +9,7 @@ import pytest
 import typer
 
 from geneval_core.cli.app import app
+from tests.support.made_images import write_transformer
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -34,8 +35,10 @@ def test_the_examples_run(page, command_line, tmp_path, monkeypatch):
             continue
         variables = dict(re.findall(r'^(\w+)="(.*)"$', code, re.M))
         for line in re.findall(r"^geneval (.*)$", code.replace("\\\n", ""), re.M):
-            if "--backbone resnet18" in line:
-                pytest.importorskip("timm", reason="needs the extra timm")
+            if "hf:" in line:  # a tiny model stands in: real weights have tests of their own
+                pytest.importorskip("transformers", reason="needs the extra hf")
+                write_transformer(Path("tiny"))
+                line = re.sub(r"hf:\S+", "hf:./tiny", line)
             exit_code, _, errors = command_line(Template(line).substitute(variables))
             assert exit_code == 0, errors
 

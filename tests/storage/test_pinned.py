@@ -9,6 +9,7 @@ import geneval_core as geneval
 from geneval_core.conformal.rules import CountRule
 from geneval_core.storage import container
 from geneval_core.studies.result import Result
+from tests.support.pinned import assert_holds
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE / "formats" / "1"
@@ -34,19 +35,6 @@ def test_a_bound_of_format_1_keeps_its_scores_also_when_saved_again(name, tmp_pa
     assert result.targets[0].inside == pinned["inside"]
     for found, key in ((scores.law, "law"), (scores.rho, "rho"), (scores.range, "range")):
         assert found == pytest.approx(pinned[key], rel=2e-3, abs=1e-4), key
-
-
-def assert_holds(found, pinned, where="result"):
-    """Later versions may add keys."""
-    if isinstance(pinned, dict):
-        for key, value in pinned.items():
-            assert_holds(found[key], value, f"{where}.{key}")
-    elif isinstance(pinned, list):
-        assert len(found) == len(pinned), where
-        for index, value in enumerate(pinned):
-            assert_holds(found[index], value, f"{where}[{index}]")
-    else:
-        assert found == (pytest.approx(pinned) if isinstance(pinned, float) else pinned), where
 
 
 @pytest.mark.parametrize("case", RESULTS)
