@@ -87,6 +87,7 @@ def _calibrated(
             laws.terms,
             laws.skipped,
             warnings,
+            parts=laws.parts,
             ungradable=laws.ungradable,
         ),
         is_reference=is_reference,

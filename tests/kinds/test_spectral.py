@@ -75,8 +75,10 @@ def test_a_resonance_that_moved_is_named(bound):
     assert moved.inside < 0.1 and (peak.source, peak.target) == pytest.approx((10, 20), rel=0.06)
 
 
-def test_a_slightly_other_rate_gives_the_same_spectrum(bound):
-    assert bound.check(rhythm(4, rate=208)).targets[0].inside > 0.85
+@pytest.mark.parametrize("rate", [192, 208, 240])
+def test_a_slightly_other_rate_gives_the_same_spectrum(bound, rate):
+    same, other = bound.check([rhythm(4, 160_000, rate=r) for r in (RATE, rate)]).targets
+    assert other.inside > 0.85 and other.inside > same.inside - 0.03
 
 
 def test_the_plot_data_is_the_density_with_the_source_band(bound):
@@ -161,6 +163,15 @@ def test_an_early_beat_is_seen_in_the_rhythm_and_saved_with_it(tmp_path):
     distance = np.abs((samples["start"] + samples["end"]).to_numpy()[:, None] / 2 - early).min(1)
     assert samples["inside"][distance < 80].mean() < 0.2
     assert samples["inside"][distance > 160].mean() > 0.8
+
+
+def test_a_rare_input_does_not_give_a_short_log_windows_too_long_for_a_pass():
+    def log(seed, rows):
+        x = signal.lfilter([1], [1, -0.8], np.random.default_rng(seed).normal(size=rows))
+        return pd.DataFrame({"t": np.arange(rows), "x": x, "dose": np.arange(rows) % 50 // 49})
+
+    result = geneval.check(log(0, 2000), log(1, 900), inputs="dose")
+    assert (result.source.description.form, result.targets[0].verdict) == ("step", "inside")
 
 
 def test_samples_too_short_for_a_spectrum_get_a_message():

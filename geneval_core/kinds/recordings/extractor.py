@@ -66,7 +66,7 @@ class SeriesExtractor(Extractor):
         return at_source_rate(to_recordings(domains, self.columns), self.step)
 
     def extract(self, content: Recordings, device: Device, progress: Progress) -> Laws:
-        windows = self.windowing.cut(content.segments)
+        windows = self._windowing(content).cut(content.segments)
         return self.extract_windows(content, windows, device, progress, is_target=True)[0]
 
     @property
@@ -74,7 +74,7 @@ class SeriesExtractor(Extractor):
         return self.law.has_regression
 
     def regression(self, content: Recordings) -> Regression:
-        windows = self.windowing.cut(content.segments)
+        windows = self._windowing(content).cut(content.segments)
         return self.law.regression(content, spread_out(windows, _REGRESSED_SAMPLES))
 
     def findings(self, terms: Terms) -> Findings:
@@ -94,7 +94,8 @@ class SeriesExtractor(Extractor):
         is_target: bool,
     ) -> tuple[Laws, np.ndarray]:
         """The laws, and which windows they are of: a source loses those whose fit failed."""
-        needed = self.windowing.shortest if self.windowing.whole else self.windowing.window
+        windowing = self._windowing(recordings)
+        needed = windowing.shortest if windowing.whole else windowing.window
         if len(windows) == 0:
             problem = (
                 f"its longest stretch without a gap has {recordings.segments.lengths.max()} rows, "
@@ -170,6 +171,9 @@ class SeriesExtractor(Extractor):
     def swings(self, ranges: np.ndarray) -> np.ndarray:
         """Samples × states: the highest value less the lowest."""
         return ranges[:, 2::3][:, : len(self.columns.states)]
+
+    def _windowing(self, recordings: Recordings) -> Windowing:
+        return self.windowing.scaled(self.step / recordings.step if self.law.keeps_duration else 1)
 
     def _idle(self, ranges: np.ndarray) -> int:
         least = np.array(self.least_swing)

@@ -47,6 +47,8 @@ class SeriesLaw:
     form_name: ClassVar[str] = "derivative"  # of the `Form` that words it
     allows_for_noise: ClassVar[bool] = False  # its views discount a noisier sensor
     has_regression: ClassVar[bool] = False  # its terms come from a library, so sparsity can vary
+    # A target at a slightly other rate gets windows of the same duration, not of as many rows.
+    keeps_duration: ClassVar[bool] = False
     # Of the controls. A law that counts rows, and not time, takes no stretch.
     largest_time_stretch: ClassVar[float] = 1.0
     most_planted: ClassVar[int] = 256  # samples

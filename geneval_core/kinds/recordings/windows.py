@@ -34,6 +34,12 @@ class Windowing:
         end = np.where(intact[owner], segments.end[owner], start + self.window)
         return Segments(segments.recording[owner], start, end)
 
+    def scaled(self, factor: float) -> Windowing:
+        window, stride, shortest = (
+            round(rows * factor) for rows in (self.window, self.stride, self.shortest)
+        )
+        return Windowing(window, stride, self.whole, shortest)
+
     def describe(self) -> str:
         if self.whole:
             return f"Samples: each recording is one (usually {self.window} rows)"

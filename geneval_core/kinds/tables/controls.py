@@ -17,7 +17,7 @@ from geneval_core.progress import silent
 _SHIFTS = (0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
 _GAINS = (0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 9.0)
 _SHARES = (0.1, 0.25, 0.5, 1.0)
-_DEVIATIONS, _MOST_ROWS = "{:g} deviations", 200
+_DEVIATIONS, _MOST_ROWS = "{:g} SD", 200
 Change = Callable[[Rows, float], Rows]
 
 

@@ -57,7 +57,7 @@ class Bands:
 
     def rows(self, pace: float) -> int:
         """A segment of the same duration, where rows are `pace` times as far apart."""
-        return 2 * round(self.segment / pace / 2)
+        return 2 * int(self.segment / pace / 2 + 0.05)  # down, so that as many fit in a window
 
     def frequencies(self, pace: float = 1.0) -> np.ndarray:
         return np.fft.rfftfreq(self.rows(pace), pace)

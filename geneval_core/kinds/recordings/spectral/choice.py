@@ -23,7 +23,7 @@ from geneval_core.kinds.recordings.window_choice import (
     probe_windows,
     usual_length,
 )
-from geneval_core.kinds.recordings.windows import Windowing, column_indices, one_batch, spread_out
+from geneval_core.kinds.recordings.windows import column_indices, one_batch, spread_out
 from geneval_core.settings import Settings
 
 _BANDS = 12
@@ -50,7 +50,11 @@ def choose_spectral(
 ) -> LawChoice:
     probe = Probe(recordings, probe_windows(recordings, reference, settings.window), device)
     states, inputs, warnings = usable_columns(probe, columns)
-    windowing = _windows(recordings, reference, columns, _typical_density(probe, states), settings)
+    natural = max(
+        _natural_window(recordings, reference, _typical_density(probe, states)),
+        excited_window(recordings, reference, columns.inputs),
+    )
+    windowing = choose_windowing(recordings, reference, settings, natural, keep_whole=False)
     segment = _power_of_two(max(windowing.window / 4, min(_ENOUGH_ROWS, windowing.window / 2)))
     windows = replace(windowing, shortest=3 * segment // 2).cut(reference)
     if windowing.window < _FEWEST_ROWS or len(windows) == 0:
@@ -75,17 +79,12 @@ def suits_a_spectrum(
     density = _typical_density(probe, usable_columns(probe, columns)[0])
     inner = density[:, 1:-1] + TINY
     flatness = np.quantile(np.exp(np.log(inner).mean(1)) / inner.mean(1), 0.5, method="lower")
-    window = _windows(probe.recordings, reference, columns, density, settings).window
-    return bool(window >= _ENOUGH_ROWS and flatness < _FLAT)
+    natural = _natural_window(probe.recordings, reference, density)
+    windowing = choose_windowing(probe.recordings, reference, settings, natural, keep_whole=False)
+    return bool(windowing.window >= _ENOUGH_ROWS and flatness < _FLAT)
 
 
-def _windows(
-    recordings: Recordings,
-    reference: Segments,
-    columns: Columns,
-    density: np.ndarray,
-    settings: Settings,
-) -> Windowing:
+def _natural_window(recordings: Recordings, reference: Segments, density: np.ndarray) -> int:
     """Long enough for the signal's rhythm, as far as the source has rows for enough of them."""
     below = np.cumsum(density, axis=1) < density.sum(1, keepdims=True) / 2
     period = 2 * density.shape[1] / (np.median(below.sum(1)) + 1)
@@ -97,9 +96,7 @@ def _windows(
         afforded = min(afforded, max(np.median(rows[rows > 0]) / _WINDOWS_A_GROUP, _ENOUGH_ROWS))
     # A window as long as the usual stretch would leave half of the rows unjudged.
     fitting = max(usual_length(reference) / 2, min(usual_length(reference), _ENOUGH_ROWS))
-    natural = _power_of_two(min(wanted, afforded, fitting))
-    natural = max(natural, excited_window(recordings, reference, columns.inputs))
-    return choose_windowing(recordings, reference, settings, natural, keep_whole=False)
+    return _power_of_two(min(wanted, afforded, fitting))
 
 
 def _seconds_a_row(recordings: Recordings, columns: Columns) -> tuple[float | None, str]:

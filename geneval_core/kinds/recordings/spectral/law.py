@@ -26,6 +26,7 @@ _MOSTLY_DRIVEN = 0.7  # of each state's power
 @dataclass(frozen=True)
 class SpectralLaw(SeriesLaw):
     form_name, largest_time_stretch = "spectrum", 0.25
+    keeps_duration = True  # the variance of a band's power goes by it
 
     form: SpectralForm
     step: float
