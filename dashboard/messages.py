@@ -6,6 +6,7 @@ from geneval_core.errors import InputError
 from geneval_core.runs.naming import without_storage_paths
 from geneval_core.runs.store import Status
 
+DEVICES = {"cpu": "CPU", "cuda": "GPU", "cluster": "cluster"}
 _LABELS = {
     "alpha": "α",
     "by": "Break down by",

@@ -25,7 +25,6 @@ _WHAT = (
 
 
 def show_audit(view: RunView, job: Job) -> None:
-    widgets.heading("Measure it from a few labels")
     is_ready = bool(job.settings.label and (job.settings.prediction or job.predictions))
     job = _audit_job(view, job)
     if not view.run.follow_up_for(job.study, job):

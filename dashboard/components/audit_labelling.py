@@ -78,8 +78,8 @@ def _show_sample(view: RunView, plan: AuditPlan, row: int) -> None:
     own = (scored.samples.item == item).nonzero()[0][:1]
     if "photographs" in view.plots and len(own):
         picture = samples.picture(view.check.id, number + 1, int(own[0]), False)
-        figure = samples.figure(picture, escape(plan.samples[row]))
-        st.html(f'<div class="ge-pair ge-single">{figure}</div>')
+        captioned = samples.figure(picture, escape(plan.samples[row]))
+        st.html(f'<div class="ge-pair ge-single">{captioned}</div>')
     elif scored.samples.are_windows and len(own):
         from geneval_core.report.figures import style
         from geneval_core.report.figures.traces import sample_figure
@@ -90,13 +90,10 @@ def _show_sample(view: RunView, plan: AuditPlan, row: int) -> None:
         recordings = content_of(view.check.id, number + 1)
         signals, columns = trace(replace(scored, samples=window), recordings, 0), recordings.columns
         widgets.quiet(plan.samples[row])
-        widgets.chart(
-            sample_figure(signals, None, columns[:_MOST_TRACES], view.time_name, style.TARGET),
-            "to label",
-        )
+        shown = columns[:_MOST_TRACES]
+        height = max(80, 200 // len(shown))
+        figure = sample_figure(signals, None, shown, view.time_name, style.TARGET, height)
+        widgets.chart(figure, "to label")
     else:
-        cells = {"sample": plan.samples[row]} | {n: own[row] for n, own in plan.details.items()}
-        pairs = (
-            f"<b>{escape(name)}</b>&nbsp;{escape(cell) or '–'}" for name, cell in cells.items()
-        )
-        st.html(f'<p class="ge-text">{" &ensp;·&ensp; ".join(pairs)}</p>')
+        cells = {name: own[row] for name, own in plan.details.items()}
+        widgets.record({"sample": plan.samples[row]} | cells)

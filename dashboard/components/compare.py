@@ -24,7 +24,6 @@ _FEWEST_LABELS = 10
 
 
 def show_compare(view: RunView, job: Job) -> None:
-    widgets.heading("Improve it: which training holds up?")
     run, label, answers = view.run, job.settings.label, audit.answers_of(view)
     # It is repeated with newer labels only when asked, and not after each one.
     used = run.choices().get("compared", {}).get(label, {})

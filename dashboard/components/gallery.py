@@ -42,14 +42,16 @@ def show_retinas(view: RunView) -> None:
     from geneval_core.report.figures.departures import retina_figure
     from geneval_core.studies.plot_data.photographs import unusual_by_sector
 
-    domains = (view.result.source.scored, *view.result.scored)
+    source = view.result.source.scored
+    # An earlier version did not keep the source's rays.
+    domains = [scored for scored in (source, *view.result.scored) if scored.parts is not None]
     shares = [unusual_by_sector(scored) for scored in domains]
     most = max(_LEAST_REACH, *(own.max() for own in shares))
     with st.container(horizontal=True, gap="xsmall", key="retinas"):
         for number, (scored, own) in enumerate(zip(domains, shares, strict=True)):
             with st.container(width=205, gap=None):
-                widgets.quiet(scored.name + " (source)" * (number == 0))
-                colour = style.TARGET if number else style.SOURCE
+                widgets.quiet(scored.name + " (source)" * (scored is source))
+                colour = style.SOURCE if scored is source else style.TARGET
                 widgets.chart(retina_figure(own, most, colour), f"retina {number}")
     widgets.quiet(
         "Where in the retina: a wedge is the share of the rays in that direction that are unlike "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from html import escape
 
 import streamlit as st
@@ -11,6 +12,7 @@ from geneval_core.runs.job import names_of
 from geneval_core.runs.store import Run
 
 from .. import session
+from ..messages import DEVICES
 from ..view import NONE, RunView, breakdowns
 from . import controls
 
@@ -48,7 +50,10 @@ def _facts(run: Run, view: RunView | None, address: dict[str, str]) -> list[str]
     facts = [f"Source: {source}", *[f"Label: {label}"] * (label not in (None, NONE))]
     if view is None:
         facts += [f"Target: {address['target']}"] if "target" in address else []
-        facts.append(f"α = {address.get('alpha', job.settings.alpha)}")
+        with suppress(ValueError):  # an address may be typed by hand
+            facts.append(f"α = {alpha_text(float(address.get('alpha', job.settings.alpha)))}")
+    elif device := view.check.provenance().get("device"):  # an earlier version did not keep it
+        facts.append(f"On the {DEVICES[device]}")
     return facts
 
 

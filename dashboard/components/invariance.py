@@ -24,7 +24,6 @@ _STUDY = "embeddings"
 def show_invariance(view: RunView) -> None:
     from geneval_core.report.domain_wording import invariance_table
 
-    widgets.heading("Does the model absorb the shift?")
     if view.result.backbone:
         _show_both(view.result)
         return

@@ -16,16 +16,12 @@ def show_subgroups(view: RunView) -> None:
     from geneval_core.report.figures.columns import subgroup_figure
 
     result, name = view.result, view.scored.name
-    if not view.scored.facets and "photographs" not in view.plots:
+    if not view.scored.facets and "photographs" in view.plots:
+        widgets.quiet("For subgroups by grade or device, add a table of labels on the Data page.")
+    if not (view.scored.facets and result.by):
         return
     widgets.heading("Subgroups")
-    if not view.scored.facets:
-        widgets.quiet(
-            "To break it down by grade or device, add a table of labels on the Data page."
-        )
-    elif not result.by:
-        widgets.quiet("Choose a column to break it down by, at the top of the page.")
-    elif not view.target.by:
+    if not view.target.by:
         widgets.quiet(f"{name} has no column {result.by}.")
     else:
         widgets.text(f"{name}: {wording.subgroup_sentence(result.by, view.target.by)}")
@@ -39,8 +35,12 @@ def show_subgroups(view: RunView) -> None:
 
 def show_label_first(view: RunView) -> None:
     from geneval_core.numerals import percent
+    from geneval_core.studies.plot_data.ranking import sample_name
 
-    if view.target.verdict == "inside" or not view.target.label_first:
+    target = view.target
+    # The few that chance puts outside say nothing about a verdict that another rule gave.
+    stands_out = target.far_beyond or target.inside < target.expected_inside[0]
+    if target.verdict == "inside" or not (target.label_first and stands_out):
         return
     widgets.heading("Label these first")
     widgets.quiet(f"Between them, they span the part of {view.scored.name} that lies outside.")
@@ -48,6 +48,6 @@ def show_label_first(view: RunView) -> None:
     for sample, share in view.result.picks(view.scored):
         shown = "photographs" in view.plots
         image = picture(view.check.id, view.number + 1, sample, False) if shown else ""
-        name = escape(view.scored.samples.label(sample))
+        name = escape(sample_name(view.scored, sample))
         items.append(figure(image, f"<b>{name}</b><br>Stands for {percent(share)}"))
     st.html(f'<div class="ge-picks">{"".join(items)}</div>')

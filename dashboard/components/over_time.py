@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
 import streamlit as st
 
 from ..view import RunView
@@ -31,7 +33,9 @@ def show_over_time(view: RunView) -> None:
         chosen = controls.passing("period", period)
         period = controls.one_of("By", [period, *others], *chosen, st.radio, horizontal=True)
     periods = over_time.by_period(result, scored, dates, period)
-    axis = "Sample, in order" if isinstance(periods[0].first, int) else f"Start of the {period}"
+    axis = (
+        f"Start of the {period}" if isinstance(periods[0].first, datetime) else "Sample, in order"
+    )
     widgets.chart(period_figure(periods, axis), "periods")
     promise = f"However long they run, at most {100 * result.alpha:g}% of healthy streams alarm."
     widgets.quiet(" ".join(stream_warnings(result)) or promise)

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from geneval_core.studies.many.selection import Selection, Union
 
 _ROWS_WITHOUT_SCROLLING, _MOST_UNCOVERED = 6, 500
+_BY_LABELS = (
+    " The target has labels, so the order also counts how many of them a simple model, trained on "
+    "each choice, gets right."
+)
 
 
 @st.fragment
@@ -49,7 +53,7 @@ def show_ranking(selection: Selection) -> None:
         if getattr(selection, "map", ()):  # an earlier version stored none
             widgets.chart(coverage_figure(selection, ticked), "coverage")
         widgets.chart(ranking_figure(selection, ticked), "ranking")
-        widgets.quiet(wording.DISTANCE_AND_COVERAGE)
+        widgets.quiet(wording.DISTANCE_AND_COVERAGE + _BY_LABELS * bool(selection.labelled))
     if ticked:
         with left:
             _show_uncovered(selection, ticked)
@@ -61,11 +65,15 @@ def _show_totals(selection: Selection, ticked: Union, best: Union) -> None:
         return
     distance, coverage = selection.distance(ticked), selection.coverage(ticked)
     behind = distance - selection.distance(best)
-    standing = "the best" if ticked == best else f"{behind:+.3f} against the best"
-    st.html(
-        f'<div class="ge-totals" role="status"><p>Distance <b>{distance:.3f}</b> {standing}</p>'
-        f"<p>Coverage <b>{coverage:.0%}</b> of target samples</p></div>"
-    )
+    standing = "of the best choice" if ticked == best else f"{behind:+.3f} against the best"
+    totals = [
+        ("Distance", f"{distance:.3f}", standing),
+        ("Coverage", f"{coverage:.0%}", "of target samples"),
+    ]
+    if (accuracy := selection.choice(ticked).accuracy) is not None:
+        totals.append(("Accuracy", f"{accuracy:.0%}", f"on {selection.labelled:,} labels"))
+    boxes = "".join("<p>{} <b>{}</b> {}</p>".format(*total) for total in totals)
+    st.html(f'<div class="ge-totals" role="status">{boxes}</div>')
 
 
 def _show_candidate(selection: Selection, ticked: Union, source: int, save: controls.Save) -> None:

@@ -13,15 +13,16 @@ from . import controls, widgets
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
+    from plotly.graph_objects import Figure
 
     from geneval_core.studies.scored import Scored
 
-_MOST_LISTED, _MOST_PHOTOGRAPHS, _SHOWN_COLUMNS = 200, 8, 2
-_WIDTHS = {"Most unusual": st.column_config.TextColumn(width="medium")}
+_MOST_LISTED, _MOST_PHOTOGRAPHS, _SHOWN_COLUMNS, _MOST_CELLS = 200, 8, 2, 15
+_WIDTHS = {"Most unusual": st.column_config.TextColumn(width=260)}
 
 
 def show_samples(view: RunView, words: str, is_target: bool, samples: np.ndarray) -> None:
-    from geneval_core.report.wording import sample_name
+    from geneval_core.studies.plot_data.ranking import sample_name
 
     scored = view.scored if is_target else view.result.source.scored
     title = f"<b>{escape(words)}</b>"
@@ -44,10 +45,10 @@ def standing(view: RunView, sample: int) -> str:
     return f"{'Inside' if score <= limit else 'Outside'}: score {score:.3g}, bound {limit:.3g}"
 
 
-def photograph_pair(view: RunView, sample: int, with_rays: bool) -> str:
+def photograph_pair(view: RunView, sample: int, with_rays: bool, caption: str = "") -> str:
     """A target's photograph, beside the source's that is most like it."""
     scored, nearest = view.scored, int(view.scored.scores.nearest[sample])
-    own = f"{standing(view, sample)}<br>{escape(scored.samples.names[sample])}"
+    own = f"{caption or standing(view, sample)}<br>{escape(scored.samples.names[sample])}"
     if scored.ungradable and (reason := scored.ungradable[sample]):
         own += f"<br><b>Ungradable:</b> {escape(reason)}"
     figures = figure(picture(view.check.id, view.number + 1, sample, with_rays), own)
@@ -88,7 +89,7 @@ def moved_columns(
 
 def _photographs(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
     if is_target and len(samples) == 1:
-        pair = photograph_pair(view, int(samples[0]), with_rays=False)
+        pair = photograph_pair(view, int(samples[0]), with_rays=False, caption="This sample")
         st.html(f'<div class="ge-single">{pair}</div>')
         return
     domain = (view.number + 1) * is_target
@@ -104,27 +105,49 @@ def _rows(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) -
 
     rows = view.content if is_target else view.source_content
     moved = [change.term for change in view.target.changed]
-    show_rows(view, cells_of(view.result, scored, view.bound, rows, samples, moved), 215)
+    cells = cells_of(view.result, scored, view.bound, rows, samples, moved)
+    if len(cells) > 1:
+        show_rows(view, cells, 215)
+        return
+    row = cells.drop(columns=["Sample", "Inside", "Score"]).iloc[0]
+    if unusual := row.pop("Most unusual"):
+        widgets.text(f"Most unusual: {unusual}.")
+    widgets.record({name: _cell_text(cell) for name, cell in row.head(_MOST_CELLS).items()})
+
+
+def _cell_text(cell: object) -> str:
+    import pandas as pd
+
+    return "" if pd.isna(cell) else f"{cell:.7g}" if isinstance(cell, float) else str(cell)
 
 
 def _trace(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) -> None:
-    from geneval_core.report.figures import style
-    from geneval_core.report.figures.traces import sample_figure
-    from geneval_core.studies.plot_data.recordings import trace
-
     sample = int(samples[0])
     if len(samples) > 1:
         shown = controls.passing("opened sample", sample)
         options = {"format_func": scored.samples.label, "label_visibility": "collapsed"}
         sample = controls.one_of("Sample in the lasso", samples.tolist(), *shown, **options)
+    columns = moved_columns(view, view.content.columns)[:_SHOWN_COLUMNS]
+    height = 110 // len(columns) + 10
+    widgets.chart(trace_figure(view, scored, sample, columns, height), "opened trace")
+
+
+def trace_figure(
+    view: RunView, scored: Scored, sample: int, columns: list[str], row_height: int
+) -> Figure:
+    """A target's sample comes with the source's that is most like it."""
+    from geneval_core.report.figures import style
+    from geneval_core.report.figures.traces import sample_figure
+    from geneval_core.studies.plot_data.recordings import trace
+
+    is_target = scored is not view.result.source.scored
     recordings, nearest = view.content if is_target else view.source_content, None
     if is_target and view.has_source:
         source = view.result.source.scored
         nearest = trace(source, view.source_content, int(scored.scores.nearest[sample]))
-    columns = moved_columns(view, recordings.columns)[:_SHOWN_COLUMNS]
     colour = style.TARGET if is_target else style.SOURCE
     own = trace(scored, recordings, sample)
-    widgets.chart(sample_figure(own, nearest, columns, view.time_name, colour), "opened trace")
+    return sample_figure(own, nearest, columns, view.time_name, colour, row_height)
 
 
 _SHOWN_AS = {"photographs": _photographs, "rows": _rows}

@@ -10,6 +10,7 @@ from .. import session
 from ..view import RunView
 from . import controls, waiting, widgets
 from .cells import show_cells
+from .header import alpha_text
 
 if TYPE_CHECKING:
     from geneval_core.studies.many.matrix import Matrix
@@ -39,8 +40,9 @@ def show_source_map(view: RunView) -> None:
     cell, click = controls.passing(f"cell {view.check.id} {way}", None)
     show_cells(inside_map(matrix, cell), "matrix", click)
     widgets.quiet(
-        f"The share of each target inside each source's bound, at α = {matrix.alpha:g}: ✓ inside, "
-        f"✕ outside, ? inconclusive. {wording.NOT_ACCURACY} Click a cell to see its samples."
+        f"The share of each target inside each source's bound, at α = {alpha_text(matrix.alpha)}: "
+        f"✓ inside, ✕ outside, ? inconclusive. {wording.high_share_sentence(matrix)} "
+        f"{wording.NOT_ACCURACY} Click a cell to see its samples."
     )
     if cell:
         _show_cell(matrix, *cell)

@@ -8,12 +8,12 @@ import streamlit as st
 
 from ..view import RunView
 from . import controls, widgets
-from .samples import moved_columns
+from .samples import moved_columns, standing, trace_figure
 
 if TYPE_CHECKING:
     import numpy as np
 
-_MOST_RECORDINGS, _SHOWN_COLUMNS = 200, 3
+_MOST_RECORDINGS, _SHOWN_COLUMNS, _ROW_HEIGHT = 200, 3, 105
 
 
 def show_channels(view: RunView) -> None:
@@ -25,7 +25,8 @@ def show_channels(view: RunView) -> None:
         across = view.time_name if is_clock else "Sample, in the files' order"
         widgets.chart(channel_figure(sizes, times, across), "channels")
         widgets.quiet(
-            "Which channel departs, and when. Colour begins beyond what 95% of the source keep."
+            "Which channel departs, and when. A sample that is outside is coloured, most deeply "
+            "in the channel that departs most."
         )
 
 
@@ -47,4 +48,10 @@ def show_timeline(view: RunView, order: np.ndarray, first: list[str]) -> None:
     chosen = controls.passing(f"columns {view.key} {first}", usual)
     columns = controls.some_of("Columns", recordings.columns, *chosen, right.multiselect)
     line = timeline(view.result, view.scored, recordings, item, view.target.alarm)
-    widgets.chart(timeline_figure(line, columns or usual[:1], view.time_name), "timeline")
+    columns = columns or usual[:1]
+    if len(line.scores) > 1:
+        widgets.chart(timeline_figure(line, columns, view.time_name), "timeline")
+        return
+    (sample,) = (view.scored.samples.item == item).nonzero()[0]
+    widgets.quiet(f"{standing(view, sample)}.")
+    widgets.chart(trace_figure(view, view.scored, int(sample), columns, _ROW_HEIGHT), "timeline")

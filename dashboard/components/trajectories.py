@@ -13,6 +13,7 @@ _MOST_STATES = 4
 
 def show_rebuilt(view: RunView) -> None:
     from geneval_core.report.figures.traces import rebuilt_figure
+    from geneval_core.studies.plot_data.ranking import sample_name
     from geneval_core.studies.plot_data.recordings import rebuilt
 
     order = view.result.scores_of(view.scored).argsort()
@@ -24,9 +25,8 @@ def show_rebuilt(view: RunView) -> None:
     widgets.heading("A sample, as the law rebuilds it")
     left, right = st.columns([2, 3], gap="large")
     chosen = controls.passing("rebuilt", None)
-    sample = int(
-        samples[controls.one_of("Sample", list(samples), *chosen, left.radio, horizontal=True)]
-    )
+    plain = {"horizontal": True, "label_visibility": "collapsed"}
+    sample = int(samples[controls.one_of("Sample", list(samples), *chosen, left.radio, **plain)])
     trace = rebuilt(view.bound, view.scored, view.content, sample)
     states = list(trace.rebuilt)
     if len(states) > _MOST_STATES:
@@ -34,7 +34,7 @@ def show_rebuilt(view: RunView) -> None:
             f"states {view.key}", moved_columns(view, (*states,))[:_MOST_STATES]
         )
         states = controls.some_of("States", states, *shown, right.multiselect)
-    widgets.quiet(f"{view.scored.samples.label(sample)}. {view.form.rebuilding}")
+    widgets.quiet(f"{sample_name(view.scored, sample)}. {view.form.rebuilding}")
     if states:
         widgets.chart(rebuilt_figure(trace, states, view.time_name), "rebuilt trace")
 

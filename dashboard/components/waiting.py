@@ -12,12 +12,10 @@ from geneval_core.runs.job import Job
 from geneval_core.runs.store import DONE, FAILED, RUNNING, WAITING, Run
 
 from .. import session, warming
-from ..messages import failure_of
+from ..messages import DEVICES, failure_of
 from ..view import RunView, labelled_check, stored_result
 from . import controls, widgets
 from .header import show_header
-
-_DEVICES = {"cpu": "CPU", "cuda": "GPU", "cluster": "cluster"}
 
 
 def finished_run(title: str) -> RunView | None:
@@ -107,7 +105,7 @@ def _progress(run: Run) -> None:
     """Its lines keep their places, so that Cancel does not move under the pointer."""
     if Run.find(run.id) is None or (status := run.status()).state not in (WAITING, RUNNING):
         st.rerun()
-    facts = [f"On the {_DEVICES[status.device]}."] if status.device else []
+    facts = [f"On the {DEVICES[status.device]}."] if status.device else []
     if status.seconds_left is not None:
         facts.append(f"About {_duration(status.seconds_left)} left in this stage.")
     widgets.lead(f"{status.stage}…")

@@ -56,6 +56,14 @@ def table(rows: list[list[str]]) -> None:
     st.html(f'<div class="ge-wide"><table class="ge-table">{parts}</table></div>')
 
 
+def record(cells: dict[str, str]) -> None:
+    """One row, with each cell under its name."""
+    parts = (
+        f"<div><dt>{escape(n)}</dt> <dd>{escape(c) or '–'}</dd></div> " for n, c in cells.items()
+    )
+    st.html(f'<dl class="ge-record">{"".join(parts)}</dl>')
+
+
 def remarks(study: Any) -> None:
     """What a study of many domains left out, and its warnings."""
     for item in study.unusable:

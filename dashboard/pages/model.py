@@ -1,4 +1,4 @@
-"""A model's accuracy without labels, whether it absorbs the shift, and how far to trust both."""
+"""A model on the targets: estimate its accuracy, measure it from a few labels, and improve it."""
 
 from __future__ import annotations
 
@@ -25,8 +25,9 @@ def show() -> None:
         return
     job = predictions.model_job(view)
     # Each part has a container, so that one that grows does not move the others' elements.
-    for part in (_estimate, show_audit, show_compare, _invariance, _backtest, _categories):
+    for title, part in _PARTS.items():
         with st.container():
+            widgets.heading(title)
             part(view, job)
 
 
@@ -65,8 +66,8 @@ def _show_accuracy(accuracy: Accuracy) -> None:
     st.html(f'<div class="ge-cards">{cards}</div>')
     if any(target.interval for target in accuracy.targets):
         widgets.chart(accuracy_figure(accuracy), "accuracy")
-    widgets.quiet(" ".join([*wording.measured_sentences(accuracy), wording.ESTIMATE_CAVEAT]))
-    widgets.quiet(f"{accuracy.notes[-1]}.")
+    measured = wording.measured_sentences(accuracy)
+    widgets.quiet(" ".join([*measured, wording.ESTIMATE_CAVEAT, f"{accuracy.notes[-1]}."]))
     widgets.remarks(accuracy)
 
 
@@ -92,7 +93,6 @@ def _backtest(view: RunView, job: Job) -> None:
     from geneval_core.report import domain_wording as wording
     from geneval_core.report.figures.domains import backtest_figure
 
-    widgets.heading("Back-test against the baselines")
     what = (
         "Trains a simple model on each labelled domain and tests it on the others, to show how "
         "well the ranking and the estimate work on your data. It needs three labelled domains."
@@ -117,7 +117,6 @@ def _backtest(view: RunView, job: Job) -> None:
 def _categories(view: RunView, job: Job) -> None:
     from geneval_core.report import domain_wording as wording
 
-    widgets.heading("Would a new class be noticed?")
     what = "Drops each class from the sources in turn. Its samples should then fall outside."
     if shift := _on_request(view, job, "category-shift", "Drop each class", what):
         widgets.lead(wording.category_headline(shift))
@@ -130,3 +129,13 @@ def _on_request(view: RunView, job: Job, study: str, action: str, what: str) -> 
     widgets.quiet(what + " Name the label above first." * (not job.settings.label))
     job = replace(job, study=study, predictions=(), arguments={})
     return waiting.study_on_request(view, job, action, disabled=not job.settings.label)
+
+
+_PARTS = {
+    "1. Estimate its accuracy, with no new label": _estimate,
+    "2. Measure it from a few labels": show_audit,
+    "3. Improve it: which training holds up?": show_compare,
+    "Does the model absorb the shift?": _invariance,
+    "Back-test against the baselines": _backtest,
+    "Would a new class be noticed?": _categories,
+}

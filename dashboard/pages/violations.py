@@ -40,9 +40,9 @@ def show() -> None:
     if where and right:
         with right:
             where(view)
-    widgets.heading("Samples")
-    order = f"by the move of {view.form.heading(*term)}" if term else "worst first"
-    widgets.quiet(f"They are listed {order}.")
+    widgets.heading("Samples, worst first" if term is None else "Samples")
+    if term:
+        widgets.quiet(f"They are listed by the move of {view.form.heading(*term)}.")
     with st.container():
         samples(view, ranked(result, view.scored, term), term)
     show_over_time(view)

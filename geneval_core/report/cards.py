@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
+from geneval_core.conformal.verdict import INSIDE
 from geneval_core.report import wording
 from geneval_core.report.advice import advice
 from geneval_core.report.stream_wording import stretch_sentence
@@ -21,6 +22,7 @@ def card_html(result: Result, target: TargetResult) -> str:
     skipped = f" {target.skipped:,} skipped, listed below." if target.skipped else ""
     skipped += f" {target.failed:,} fits failed, and count as outside." if target.failed else ""
     beside = (
+        wording.range_sentence(target) * (target.range_verdict != INSIDE),
         wording.minority_sentence(target),
         stretch_sentence(target),
         wording.ungradable_sentence(target),
@@ -43,7 +45,6 @@ def card_html(result: Result, target: TargetResult) -> str:
         with no change {wording.span(target.expected_inside)} (dashed).{skipped}</p>
       <p><b>Why.</b> {escape(wording.reason_sentence(target))}</p>
       <p>{escape(wording.main_change(result, target))}</p>
-      <p>{escape(wording.range_sentence(target))}</p>
       {"".join(f"<p>{escape(sentence)}</p>" for sentence in beside if sentence)}
       <p><b>Next.</b> {escape(advice(target))}</p>
     </section>"""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from geneval_core.report.wording import MARKS, percent, span
+from geneval_core.conformal.verdict import OUTSIDE
+from geneval_core.report.wording import FAMILIAR, MARKS, percent, span
 from geneval_core.studies.result import Result
 from geneval_core.studies.target import INVARIANCE, UNDECIDED
 
@@ -53,6 +54,17 @@ def matrix_headline(matrix: Matrix) -> str:
     verdicts = [verdict for row in matrix.verdicts for verdict in row if verdict]
     counts = ", ".join(f"{verdicts.count(name)} {name}" for name in MARKS if name in verdicts)
     return f"Of {len(verdicts)} pair{'s' * (len(verdicts) > 1)} of source and target: {counts}."
+
+
+def high_share_sentence(matrix: Matrix) -> str:
+    """Empty unless a cell seems to contradict itself."""
+    cells = (cell for row in matrix.cells for cell in row if cell)
+    if not any(cell.verdict == OUTSIDE and cell.inside >= FAMILIAR for cell in cells):
+        return ""
+    return (
+        f"{MARKS[OUTSIDE]} beside a high share: most samples look familiar one by one, but the "
+        "target as a whole can be told from the source."
+    )
 
 
 def matrix_table(matrix: Matrix) -> Table:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from geneval_core.numerals import percent
 from geneval_core.report.wording import FAMILIAR
 from geneval_core.studies.alarm import RANGE, Alarm, Moment
@@ -22,7 +24,10 @@ def stretch_sentence(target: TargetResult) -> str:
     """When a long recording violates; or empty."""
     if (stretch := target.worst_stretch) is None:
         return ""
-    first, last = _clock_text(stretch.first), _clock_text(stretch.last)
+    times, decimals = (stretch.first.time, stretch.last.time), 10
+    if isinstance(times[0], float) and isinstance(times[1], float) and times[1] > times[0]:
+        decimals = max(0, 2 - math.floor(math.log10(times[1] - times[0])))  # a hundredth of it
+    first, last = (_clock_text(moment, decimals) for moment in (stretch.first, stretch.last))
     if not stretch.first.start and target.inside < 1 - FAMILIAR:
         return "It differs from its first row on, so no onset can be told."
     day = first.split()[0]  # or the word "time"
@@ -46,7 +51,9 @@ def _alarm_sentence(alarm: Alarm | None, with_batches: bool = True) -> str:
     return f"Alarm at {name(alarm.at)}. The change began at about {name(alarm.change)}."
 
 
-def _clock_text(moment: Moment) -> str:
+def _clock_text(moment: Moment, decimals: int = 10) -> str:
     if isinstance(moment.time, str):
         return moment.time[:19].replace("T", " ")
-    return f"row {moment.start}" if moment.time is None else f"time {moment.time:.10g}"
+    if moment.time is None:
+        return f"row {moment.start}"
+    return f"time {round(moment.time, decimals):.10g}"

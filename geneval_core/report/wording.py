@@ -12,7 +12,6 @@ from geneval_core.conformal.verdict import INCONCLUSIVE, INSIDE, OUTSIDE
 from geneval_core.kinds.registry import form_of
 from geneval_core.numerals import percent
 from geneval_core.studies.result import Result
-from geneval_core.studies.scored import Scored
 from geneval_core.studies.target import TargetResult
 
 MARKS = {INSIDE: "✓", OUTSIDE: "✕", INCONCLUSIVE: "?"}
@@ -21,6 +20,7 @@ BY_COUNT = rules.CountRule.name, rules.NewGroupRule.name, rules.SampleSizeRule.n
 FAMILIAR, _SLIGHT_MOVE = 0.7, 2  # a share inside, and deviations of the source
 _SITUATIONS = {
     (OUTSIDE, rules.RangeRule.name): "New range, beyond what the law covers",
+    (INCONCLUSIVE, rules.RangeRule.name): "New range, where the law is untested",
     (OUTSIDE, rules.MinorityRule.name): "A minority is far outside",
     (INCONCLUSIVE, rules.MinorityRule.name): "A minority is far outside",
     (INCONCLUSIVE, rules.UnjudgedRule.name): "Mostly unjudged",
@@ -59,10 +59,6 @@ def source_sentence(result: Result) -> str:
 def rho_sentence(result: Result) -> str:
     interval = f"{result.source.bound.rho_centre:.4g} ± {result.threshold('rho'):.2g}"
     return f"ρ interval at α = {result.alpha:g}: {interval}"
-
-
-def sample_name(scored: Scored, sample: int) -> str:
-    return "Recording " * scored.samples.are_windows + scored.samples.label(sample)
 
 
 def statistics(target: TargetResult) -> str:
@@ -110,7 +106,7 @@ def _leans(target: TargetResult) -> bool:
 def reason_sentence(target: TargetResult) -> str:
     """Which rule decided, and why."""
     if target.verdict != INSIDE:
-        return f"Decided by the rule “{target.decided_by}” ({target.error_rate}). {target.reason}"
+        return f"{target.reason} Decided by the rule “{target.decided_by}” ({target.error_rate})."
     differs = " It differs from the source as the source's own groups or periods do."
     return target.reason + differs * _leans(target)
 

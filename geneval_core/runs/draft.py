@@ -75,7 +75,8 @@ class Draft:
         if not path.exists():
             return Draft()
         stored = read_record(path, "The draft")
-        return Draft(**stored | {"inputs": {r: Input(**i) for r, i in stored["inputs"].items()}})
+        stored["inputs"] = {role: Input(**given) for role, given in stored["inputs"].items()}
+        return Draft(**stored)
 
     @staticmethod
     def of(job: Job) -> Draft:

@@ -70,7 +70,7 @@ class Job:
             for role in ("sources", "targets", "predictions")
             if role in stored
         }
-        typed = {
+        typed: dict[str, Any] = {
             "settings": Settings.of(**stored["settings"]),
             "target_domains": tuple(stored.get("target_domains", ())),
         }

@@ -30,6 +30,7 @@ class Task:
     sources: list[Path]
     targets: list[Path]
     progress: Progress
+    device: str  # cpu, cuda or cluster
 
     @property
     def predictions(self) -> Any:
@@ -83,7 +84,8 @@ def _check(task: Task) -> object:
     else:
         bound, result = check_against_source(*task.sides(), task.progress, keep)
     bound.save(run.bound_file)
-    run.keep_provenance(provenance_of(task.sources, task.targets, bound.settings))
+    provenance = provenance_of(task.sources, task.targets, bound.settings)
+    run.keep_provenance(provenance | {"device": task.device})
     return result
 
 

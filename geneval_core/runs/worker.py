@@ -64,16 +64,15 @@ def _study(run: Run) -> None:
     from geneval_core.compute.device import pick_device
 
     job = run.job()
-    progress = _reporter(
-        run, "cluster" if job.settings.scheduler else local(pick_device(job.settings.device))
-    )
+    device = "cluster" if job.settings.scheduler else local(pick_device(job.settings.device))
+    progress = _reporter(run, device)
     with blaming("source"):
         sources = [_path(origin, run.folder / "source", progress) for origin in job.sources]
     with blaming("target"):
         targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
     # Images are kept by their content, which also serves the studies that follow a check.
     with caching(fallback=run.checkpoints), checkpointing(run.checkpoints, _recipe(job)):
-        result = STUDIES[job.study](Task(run, job, sources, targets, progress))
+        result = STUDIES[job.study](Task(run, job, sources, targets, progress, device))
     run.keep_result(result)
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 from geneval_core.studies.result import Result
 from geneval_core.studies.scored import Scored
 
-PERIODS = {"hour": "h", "day": "D", "week": "W"}
+PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "year": "Y"}
 BATCH = "batch"
 _BATCHES, _LEAST_A_BATCH, _MOST_PERIODS = 25, 10, 400
+_LEAST_A_PERIOD = 3  # samples, on average
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ def offered_periods(dates: pd.DatetimeIndex | None) -> list[str]:
     if dates is None:
         return [BATCH]
     counts = {name: dates.to_period(code).nunique() for name, code in PERIODS.items()}
-    fitting = [name for name, count in counts.items() if 3 <= count <= _MOST_PERIODS]
+    most = min(_MOST_PERIODS, len(dates) // _LEAST_A_PERIOD)
+    fitting = [name for name, count in counts.items() if 3 <= count <= most]
     return [*fitting[::-1], BATCH]
 
 

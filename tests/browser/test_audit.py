@@ -44,7 +44,7 @@ def test_photographs_are_labelled_in_place_and_a_reload_loses_nothing(page, tmp_
     expect(page.get_by_text("Sample 3 of 24")).to_be_visible()
 
     page.get_by_text("More samples, or a sheet").click()
-    sheet = pd.read_csv(download(page, "Download the sheet"))
+    sheet = pd.read_csv(download(page, "Download the sheet").path())
     assert sheet.label.count() == 2 and "prediction" not in sheet
     sheet.assign(label=sheet["sample"].map(true)).to_csv(tmp_path / "filled.csv", index=False)
     add_files(page, "The sheet", tmp_path / "filled.csv")

@@ -42,7 +42,7 @@ def test_two_uploads_give_a_verdict_that_survives_a_reload(page, files, tmp_path
     assert "x^{3}" in latex.path().read_text()
     assert latex.suggested_filename == "equations_of_healthy.tex"
     open_page(page, "Violations")
-    expect(page.get_by_text("Violating windows")).to_be_visible()
+    expect(page.get_by_text("Nearest in the source")).to_be_visible()
     page.locator(".scatterlayer .point").first.click(force=True)
     expect(page.get_by_text("by the move of x^3 in d(v)/dt")).to_be_visible()
     expect(page.get_by_text("in no known order")).to_be_visible()

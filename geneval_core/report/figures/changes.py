@@ -11,7 +11,7 @@ from geneval_core.kinds.registry import form_of
 from geneval_core.report.figures import style
 from geneval_core.studies.result import Result
 
-_MOST_TERMS, _FEWEST_TERMS = 10, 4
+_MOST_TERMS, _FEWEST_TERMS = 8, 4
 _LONGEST_LINE, _ROOMY_TARGETS = 26, 3
 _FULL_COLOUR = 6  # deviations
 _SCALE = [[0, "rgba(61,148,204,0.6)"], [0.5, "rgba(138,144,153,0.12)"], [1, "rgba(230,120,0,0.6)"]]

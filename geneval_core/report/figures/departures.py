@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from geneval_core.report.figures import style
 
 _MOST_CHANNELS, _MOST_COLUMNS = 12, 300
-_FULL_COLOUR = 4  # times what 95% of the source keep
+_FULL_COLOUR = 4  # times the bound
 _SCALE = [
     [0, "rgba(138,144,153,0.08)"],
     [1 / _FULL_COLOUR, "rgba(138,144,153,0.22)"],
@@ -37,15 +37,15 @@ def channel_figure(sizes: dict[str, np.ndarray], times: np.ndarray, time_name: s
             "tickvals": [1, _FULL_COLOUR],
             "ticksuffix": "×",
             "len": 1,
-            "ypad": 0,
+            "ypad": 6,
         },
         ygap=3,
-        hovertemplate="%{z}× the source's limit at %{x}<extra></extra>",
+        hovertemplate="%{z}× the bound at %{x}<extra></extra>",
     )
     rows = np.arange(len(names))
     figure.update_yaxes(
         tickvals=rows,
-        ticktext=style.labels(names, 20),
+        ticktext=style.labels([name.rstrip("'") or name for name in names], 20),
         range=[len(rows) - 0.5, -0.5],
         **style.PLAIN,
     )

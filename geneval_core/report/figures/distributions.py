@@ -24,7 +24,7 @@ def rho_figure(result: Result, target: Scored) -> go.Figure:
     values = source.scored.scores.rho[~source.is_reference], target.scores.rho
     interval = source.bound.rho_centre - half, source.bound.rho_centre + half
     title = "ρ (mean cosine with the source's laws)"
-    return _histograms(values, (source.scored.name, target.name), title, interval, "DCB interval")
+    return _histograms(values, (source.scored.name, target.name), title, interval, "ρ interval")
 
 
 def term_figure(result: Result, target: Scored, equation: str, term: str, title: str) -> go.Figure:
@@ -54,7 +54,9 @@ def _histograms(
     ends = ends or [0.0]
     low, high = min([*ends, *(band or ())]), max([*ends, *(band or ())])
     margin = 0.02 * (high - low) or 1e-3 * abs(high) or 1e-3
-    edges = np.linspace(low - margin, high + margin, _BINS + 1)
+    # No bar reaches beyond an end of the band where no value does.
+    start = low if band and low == band[0] and high > low else low - margin
+    edges = np.linspace(start, high + margin, _BINS + 1)
     figure, tallest = go.Figure(), 0.0
     for column, name, colour, shape in zip(
         finite, style.labels(names, 24), (style.SOURCE, style.TARGET), ("", "/"), strict=True

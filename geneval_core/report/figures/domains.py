@@ -7,26 +7,31 @@ from typing import TYPE_CHECKING
 import numpy as np
 import plotly.graph_objects as go
 
+from geneval_core.conformal.verdict import INSIDE, OUTSIDE
 from geneval_core.report.figures import style
 from geneval_core.report.wording import MARKS
 
 if TYPE_CHECKING:
     from geneval_core.studies.many.accuracy import Accuracy
     from geneval_core.studies.many.backtest import Backtest
-    from geneval_core.studies.many.matrix import Matrix
+    from geneval_core.studies.many.matrix import Cell, Matrix
     from geneval_core.studies.many.selection import Selection, Union
 
 _MOST_BARS, _ROOMY_DOMAINS = 7, 12
-_SCALE = [[0, "rgba(213,94,0,0.5)"], [0.6, "rgba(230,159,0,0.25)"], [1, "rgba(61,148,204,0.5)"]]
+_SCALE = [
+    [0, "rgba(213,94,0,0.6)"],
+    [0.4, "rgba(230,159,0,0.25)"],
+    [0.5, "rgba(138,144,153,0.2)"],
+    [1, "rgba(61,148,204,0.45)"],
+]
 
 
 def inside_map(matrix: Matrix, clicked: tuple[int, int] | None = None) -> go.Figure:
     """A point's y is its row in the matrix, and its x its column."""
     roomy = len(matrix.domains) <= _ROOMY_DOMAINS
     figure = go.Figure()
-    figure.add_heatmap(
-        z=np.array(matrix.inside, float), zmin=0, zmax=1, colorscale=_SCALE, **style.CELLS
-    )
+    tones = [[_tone(cell) for cell in cells] for cells in matrix.cells]
+    figure.add_heatmap(z=tones, zmin=-1, zmax=1, colorscale=_SCALE, **style.CELLS)
     rows, columns, texts = zip(
         *(
             (row, column, f"{MARKS[cell.verdict]}{' ' * roomy}{cell.inside:.0%}")
@@ -41,6 +46,13 @@ def inside_map(matrix: Matrix, clicked: tuple[int, int] | None = None) -> go.Fig
     figure.update_layout(xaxis_title="Target", yaxis_title="Source")
     height = 90 + (44 if roomy else 28) * len(matrix.sources) + 60 * (not roomy)
     return style.styled(figure, height).update_layout(margin_t=4, dragmode=False)
+
+
+def _tone(cell: Cell | None) -> float:
+    """The hue is the verdict's, and an outside is the deeper the less of it is inside."""
+    if cell is None:
+        return np.nan
+    return {INSIDE: 1.0, OUTSIDE: 0.8 * cell.inside - 1}.get(cell.verdict, 0.0)
 
 
 def ranking_figure(selection: Selection, ticked: Union) -> go.Figure:
@@ -60,15 +72,19 @@ def ranking_figure(selection: Selection, ticked: Union) -> go.Figure:
         marker_color=[
             "rgba(230,159,0,0.7)" if u == ticked else "rgba(61,148,204,0.35)" for u in unions
         ],
-        text=[f"{choice.distance:.3f} · covers {choice.coverage:.0%}" for choice in choices],
+        text=[
+            f"{choice.distance:.3f} · covers {choice.coverage:.0%}"
+            + ("" if choice.accuracy is None else f" · {choice.accuracy:.0%} right")
+            for choice in choices
+        ],
+        cliponaxis=False,
         textposition="outside",
         hovertext=[style.text(" + ".join(choice.sources), 200) for choice in choices],
         hoverinfo="text",
     )
     longest = max(choice.distance for choice in choices)
-    figure.update_xaxes(
-        title="Distance to the target: shorter is better", range=[0, 1.4 * longest], fixedrange=True
-    )
+    room = longest * (1.7 if selection.labelled else 1.4)
+    figure.update_xaxes(title="Distance to the target", range=[0, room], fixedrange=True)
     figure.update_yaxes(
         tickvals=np.arange(len(names)),
         ticktext=[

@@ -56,7 +56,6 @@ def map_figure(points: SampleMap, sides: Sequence[Scored]) -> go.Figure:
     for axis, update in enumerate((figure.update_xaxes, figure.update_yaxes)):
         update(
             title=points.axes[axis],
-            title_standoff=6,
             zeroline=False,
             fixedrange=True,
             **_ticks(both[:, axis]),
@@ -98,7 +97,7 @@ def coverage_figure(selection: Selection, ticked: Sequence[int]) -> go.Figure:
 
 
 _COVERAGE: dict[str, dict[str, Any]] = {
-    "Not ticked": {"symbol": "circle-open", "color": style.NEUTRAL, "opacity": 0.4},
+    "Not ticked": {"symbol": "circle-open", "color": style.NEUTRAL, "opacity": 0.8},
     **dict(zip(("Ticked", "Target, covered", "Not covered"), _MARKERS, strict=True)),
 }
 

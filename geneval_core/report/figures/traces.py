@@ -18,7 +18,7 @@ _MOST_BANDS, _FIRST_ROWS, _WINDOWS_SHOWN = 500, 400, 4
 def signals_figure(signals: dict[str, np.ndarray], window: int | None = None) -> go.Figure:
     """The first rows, with the first window drawn to scale."""
     shown = max(_FIRST_ROWS, _WINDOWS_SHOWN * (window or 0))
-    figure = _stack(list(signals), "The first rows", max(52, 110 // len(signals)))
+    figure = _stack(list(signals), "The first rows", max(62, 110 // len(signals)))
     for row, values in enumerate((column[:shown] for column in signals.values()), 1):
         if window:
             name = f"One sample: {window:,} rows"
@@ -28,10 +28,15 @@ def signals_figure(signals: dict[str, np.ndarray], window: int | None = None) ->
 
 
 def sample_figure(
-    trace: Trace, nearest: Trace | None, columns: Sequence[str], time_name: str, colour: str
+    trace: Trace,
+    nearest: Trace | None,
+    columns: Sequence[str],
+    time_name: str,
+    colour: str,
+    row_height: int,
 ) -> go.Figure:
     """One sample, over the source's that is most like it."""
-    figure = _stack(columns, time_name, 110 // len(columns) + 10)
+    figure = _stack(columns, time_name, row_height)
     time = trace.time[trace.own]
     for row, name in enumerate(columns, 1):
         values, first = trace.signals[name], row == 1
@@ -62,25 +67,23 @@ def phase_figure(
 
 def timeline_figure(timeline: Timeline, columns: Sequence[str], time_name: str) -> go.Figure:
     """A window's score stands at its last row, where it would be known."""
-    has_windows = len(timeline.scores) > 1
-    figure = _stack(["Score"] * has_windows + list(columns), time_name, 95)
-    rows = [(timeline.time[timeline.last], timeline.scores)] * has_windows
+    figure = _stack(["Score", *columns], time_name, 105)
+    rows = [(timeline.time[timeline.last], timeline.scores)]
     rows += [(timeline.time, timeline.signals[name]) for name in columns]
     starts, ends = _violating_spans(timeline)
     for row, (time, values) in enumerate(rows, 1):
-        is_score = has_windows and row == 1
+        is_score = row == 1
         covered = np.append(values, timeline.threshold) if is_score else values
         spans = timeline.time[starts], timeline.time[ends]
-        bands = _band(*spans, covered, style.VIOLATION_FILL, "Violating windows", row)
+        bands = _band(*spans, covered, style.VIOLATION_FILL, "Windows outside", row)
         figure.add_trace(bands, row, 1)
         figure.add_trace(_line(time, values, style.VIOLATION if is_score else style.SOURCE), row, 1)
-    if has_windows:
-        limit = np.full(2, timeline.threshold)
-        figure.add_trace(_line(timeline.time[[0, -1]], limit, style.NEUTRAL, "Bound", "dash"), 1, 1)
-        heights = np.array([timeline.scores.min(), max(timeline.scores.max(), timeline.threshold)])
-        for (name, position), dash in zip(timeline.marks.items(), ("dot", "solid"), strict=False):
-            mark = _line(timeline.time[[position] * 2], heights, style.TARGET, name, dash)
-            figure.add_trace(mark.update(line_width=3), 1, 1)
+    limit = np.full(2, timeline.threshold)
+    figure.add_trace(_line(timeline.time[[0, -1]], limit, style.NEUTRAL, "Bound", "dash"), 1, 1)
+    heights = np.array([timeline.scores.min(), max(timeline.scores.max(), timeline.threshold)])
+    for (name, position), dash in zip(timeline.marks.items(), ("dot", "solid"), strict=False):
+        mark = _line(timeline.time[[position] * 2], heights, style.TARGET, name, dash)
+        figure.add_trace(mark.update(line_width=3), 1, 1)
     return figure.update_layout(showlegend=True)
 
 
@@ -122,7 +125,7 @@ def _stack(names: Sequence[str], time_name: str, row_height: int) -> go.Figure:
         len(names),
         1,
         shared_xaxes=True,
-        vertical_spacing=24 / height,
+        vertical_spacing=22 / (height - 80),
         subplot_titles=style.labels(names, 60),
     )
     figure.update_annotations(x=0, xanchor="left", font_size=12)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _FEWEST_ORBITS, _MOST_ORBITS, _ORBIT_ROWS = 6, 200, 1500
 _MOST_REBUILT_ROWS, _MOST_TIMES = 600, 3000
 _ROWS_OF_CONTEXT = 120
+_FAR = 1e6  # times the bound. A failed fit has an infinite score
 
 
 @dataclass(frozen=True)
@@ -128,10 +129,21 @@ def orbits(scored: Scored, recordings: Recordings, states: Sequence[str]) -> np.
 
 
 def departures(result: Result, scored: Scored, samples: np.ndarray) -> dict[str, np.ndarray]:
-    """For each equation, how far these samples' terms lie from the source's.
+    """Each sample's score, in times the bound, for the equation whose terms lie farthest out.
 
-    It is the root mean square of their standardised values, and 1 is what 95% of the source keep.
+    The others have less, in proportion. So just the samples that are outside exceed 1.
     """
+    found = _term_distances(result, scored, samples)
+    if not found:
+        return found
+    tiny = np.finfo(np.float32).tiny
+    scores = result.scores_of(scored)[samples] / max(result.threshold(result.score), tiny)
+    sizes = np.nan_to_num(np.stack(list(found.values())), posinf=1 / tiny) + tiny
+    return dict(zip(found, scores.clip(max=_FAR) * sizes / sizes.max(0), strict=True))
+
+
+def _term_distances(result: Result, scored: Scored, samples: np.ndarray) -> dict[str, np.ndarray]:
+    """The root mean square of each equation's standardised terms; 95% of the source keep to 1."""
     source, found = result.source.scored.terms, {}
     for equation in dict.fromkeys(term.equation for term in scored.terms.terms if term.tested):
         own = [t for t in scored.terms.terms if t.tested and t.equation == equation]

@@ -180,9 +180,9 @@ def _by_numbers(
         # A count of too few rows may be the file's own, made after some rows were dropped.
         for base in () if is_count else (0, 1):
             counted = {"row number": np.arange(len(own.names)), "the table's row": own.whole_rows}
-            for word, rows in ((w, rows) for w, rows in counted.items() if rows is not None):
+            for word, count in ((w, count) for w, count in counted.items() if count is not None):
                 numberings.setdefault((f"by {word}, from {base}", False), {})[d] = pd.Index(
-                    rows + base
+                    count + base
                 )
         for column in (c for c in own.table if is_counter(c) or is_named_like_an_id(c)):
             if (ids := whole_numbers(own.table[column])) is not None:
