@@ -19,7 +19,7 @@ def row_times(
     time, dated = as_times(frame[column], place, day_first)
     if dated or not is_time_of_day(frame[column]):
         return time, dated
-    for name in _dates_beside(frame, column):
+    for name in dates_beside(frame, column):
         days, dated = as_times(frame[name], place, day_first)
         if dated and not np.any(days % _DAY > 0):
             return days + time % _DAY, True
@@ -28,11 +28,11 @@ def row_times(
 
 def date_order(frame: pd.DataFrame, column: str) -> bool | None:
     """Whether `row_times` reads the day first. None if the spelling leaves no choice."""
-    names = _dates_beside(frame, column) if is_time_of_day(frame[column]) else [column]
+    names = dates_beside(frame, column) if is_time_of_day(frame[column]) else [column]
     return next((order for n in names if (order := has_day_first(frame[n])) is not None), None)
 
 
-def _dates_beside(frame: pd.DataFrame, column: str) -> list[str]:
+def dates_beside(frame: pd.DataFrame, column: str) -> list[str]:
     position = frame.columns.get_loc(column)
     beside = frame.columns[max(position - 1, 0) : position + 2]
     return [name for name in beside if name != column and holds_dates(frame[name])]

@@ -10,6 +10,7 @@ from geneval_core.data.domain import Domain, Skipped
 from geneval_core.data.files import File, list_files
 from geneval_core.data.masks import masks_among
 from geneval_core.data.readers import READERS, nightscout, physionet, read_file
+from geneval_core.data.readers.base import OnlyAnnotations
 from geneval_core.errors import InputError, listed
 
 _FAMILIES = {suffix: reader.family for reader in READERS for suffix in reader.suffixes}
@@ -52,10 +53,18 @@ def load_path(path: Path, name: str, kind: str | None, limits: int) -> Domain:
         labels = tables[0] if len(tables) == 1 else None
         return Domain(name, place, kind, images=tuple(images), skipped=skipped, labels=labels)
     beside = {file.name: file for file in files}
-    read = nightscout.with_treatments([read_file(file, beside) for file in data])
+    read = {}
+    for file in data:
+        try:
+            read[file.name] = read_file(file, beside)
+        except OnlyAnnotations as error:
+            if not read and file is data[-1]:
+                raise
+            reasons[file] = error.problem
     reasons |= dict.fromkeys(images, "an image among tables")
-    skipped = _unused(reasons, {file.name for file in data} | companions)
-    return Domain(name, place, kind, tables=read, skipped=skipped)
+    skipped = _unused(reasons, read.keys() | companions)
+    merged = nightscout.with_treatments(list(read.values()))
+    return Domain(name, place, kind, tables=merged, skipped=skipped)
 
 
 def without_companions(paths: Sequence[Path]) -> list[Path]:
@@ -116,4 +125,4 @@ def _unused(reasons: dict[File, str], used: set[str]) -> tuple[Skipped, ...]:
 
 
 def _is_readme(file: File) -> bool:
-    return Path(file.name).name.lower().startswith(("readme", "license", "licence"))
+    return Path(file.name).name.lower().startswith(("readme", "license", "licence", "sha256sums"))

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers
-from geneval_core.data.clocks import date_order, row_times
+from geneval_core.data.cells import as_numbers, holds_dates, holds_numbers, is_time_of_day
+from geneval_core.data.clocks import date_order, dates_beside, row_times
 from geneval_core.data.conventions import FORMAT_1, Conventions
 from geneval_core.data.counters import is_counter
 from geneval_core.data.domain import Table
@@ -25,14 +25,16 @@ from geneval_core.settings import Settings
 NO_COLUMN = "none"
 _UNIT = r"( ?[(\[].*[)\]]|[ _](s|ms|us|sec|secs|seconds|min|h|hours|days|utc))?"
 _TIME = re.compile(rf"(t|time|times|time[ _]?stamp|date[ _]?time|date|ts|zeit|elapsed|secs?"
-                   r"|seconds|minutes|hours?|days?|weeks?|year"
+                   r"|seconds|minutes|hours?|days?|weeks?|year|t_stamp|zeitstempel"
                    rf"|(time[ _]?)?step){_UNIT}")  # fmt: skip
 _ID = re.compile(r"(.*[ _])?id|(run|rec|recording|trial|episode|series|traj|trajectory|experiment"
                  r"|sample|window|session|flight|batch|unit|subject|patient|machine)"
                  r"([ _]?(id|no|nr|number))?")  # fmt: skip
 _INPUT = re.compile(r"(u[ _]?\d*|u_\w+|(.*[ _])?(input|cmd|command|control|set[ _]?point|force"
                     rf"|forcing|drive)([ _]?\d+|[ _]\w+)?){_UNIT}")  # fmt: skip
-_LABEL = re.compile(r"(is[ _])?(label|class|anomaly|changepoint|fault)")
+_LABEL = re.compile(r"(is[ _])?(label|class|anomaly|changepoint|fault)"
+                    r"|(serial|site|station|device|sensor)[ _]?(id|no\.?|nr|number)")  # fmt: skip
+_STAMP = re.compile(rf"time[ _]?stamp{_UNIT}")
 _INDEX = re.compile(r"unnamed: \d+|index|row|no\.?|#")
 _HELD = re.compile(r"rate|basal|set[ _]?point|target|speed|level|position|mode|/h")
 _ROWS_TO_INSPECT, _ROWS_FOR_COUNTERS = 200_000, 5000
@@ -103,7 +105,7 @@ def detect_columns(table: Table, settings: Settings) -> Columns:
         inputs, unsure = [name for name in free if name in declared.inputs], []
     else:
         if not settings.id:
-            recording = _find_id(whole[free], None if time is None else whole[time])
+            recording = _find_id(table, free, time)
         numeric = _signals(table, [name for name in free if name != recording], time)
         inputs, unsure = _named_like(_INPUT, numeric), numeric
         if settings.states is None and len(inputs) == len(numeric):
@@ -209,6 +211,8 @@ def _is_signal(column: pd.Series) -> bool:
     name = str(column.name).casefold()
     if not holds_numbers(column) or is_nearly_empty(column):
         return False
+    if _STAMP.fullmatch(name):
+        return False
     if _INDEX.fullmatch(name) or _TIME.fullmatch(name) or _ID.fullmatch(name):
         return not (_counts_up(column) or (_ID.fullmatch(name) and _is_discrete(column)))
     return not (_LABEL.fullmatch(name) and _is_discrete(column))
@@ -249,7 +253,12 @@ def _could_be_time(column: pd.Series) -> bool:
     return bool(shuffled) and (column.name != "T" or _counts_up(pd.Series(np.unique(values))))
 
 
-def _find_id(frame: pd.DataFrame, times: pd.Series | None) -> str | None:
+def _find_id(table: Table, names: list[str], time: str | None) -> str | None:
+    frame, times = table.frame[names], None if time is None else table.frame[time]
+    if time and is_time_of_day(times) and (dates := dates_beside(table.frame, time)):
+        # A date is part of the time, and a day is no recording.
+        frame = frame.drop(columns=dates, errors="ignore")
+        times = table.frame.groupby([*dates, time], dropna=False).ngroup()
     discrete = [name for name in frame if _is_discrete(frame[name])]
     counts = {name: frame[name].nunique() for name in discrete}
     candidates = [name for name in discrete if 0 < counts[name] <= len(frame) / 3]
@@ -268,6 +277,6 @@ def _find_id(frame: pd.DataFrame, times: pd.Series | None) -> str | None:
 
 def _marks_runs(column: pd.Series, count: int) -> bool:
     """Whether each of several names, or of consecutive numbers, fills one block of rows."""
-    if count < 3 or (column != column.shift()).sum() > count:
+    if count < 3 or (column != column.shift()).sum() > count or holds_dates(column):
         return False
     return not holds_numbers(column) or np.ptp(as_numbers(column)) == count - 1

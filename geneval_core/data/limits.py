@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from geneval_core.errors import InputError
+from geneval_core.errors import InputError, Text
 
 SERVER_LIMITS = "GENEVAL_SERVER_LIMITS"  # carries `geneval --limits N` to the pages
 UPLOAD_MEBIBYTES = 1024
@@ -18,12 +18,11 @@ GROWTH, HARMLESS_BYTES = 200, 64 * 2**20
 
 
 def over_limit(
-    place: str, problem: str, remedy: str, needed: float, field: str | None = None
+    place: Text, problem: Text, remedy: Text, needed: float, field: str | None = None
 ) -> InputError:
     """`needed` is the input's size, in multiples of the usual limit."""
-    return InputError(
-        place, problem, f"{remedy}, or allow it with --limits {math.ceil(needed)}", field
-    )
+    allowed = f", or allow it with --limits {math.ceil(needed)}"
+    return InputError(place, problem, (remedy, allowed), field)
 
 
 def require_columns(count: int, place: str, limits: int) -> None:

@@ -8,10 +8,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from geneval_core.data.categories import category_name
 from geneval_core.data.cells import as_numbers
+from geneval_core.data.clocks import row_times
 from geneval_core.data.collection import load_path
-from geneval_core.data.columns import counts_rows, detect_columns, match_column, require_column
+from geneval_core.data.columns import (
+    NO_COLUMN,
+    counts_rows,
+    detect_columns,
+    match_column,
+    require_column,
+)
 from geneval_core.data.conventions import is_number
 from geneval_core.data.detection import detect_kind
 from geneval_core.data.domain import Domain, Table
@@ -102,6 +111,9 @@ def _with_clock(table: Table, settings: Settings) -> Table:
         return table
     try:
         columns = detect_columns(table, Settings(time=settings.time, id=settings.id))
+        stamp = columns.time if table.declared.rate and not settings.time else None
+        if stamp and _is_of_packets(table, stamp):
+            columns = detect_columns(table, Settings(time=NO_COLUMN, id=settings.id))
     except InputError:  # said when its roles are settled
         return table
     if columns.time and (settings.time or not counts_rows(table, columns.time)):
@@ -117,6 +129,14 @@ def _with_clock(table: Table, settings: Settings) -> Table:
     units = table.declared.units | {name: "s"}
     declared = replace(table.declared, time=name, units=units, is_series=True)
     return replace(table, frame=frame.assign(**{name: rows / rate}), declared=declared)
+
+
+def _is_of_packets(table: Table, time: str) -> bool:
+    """A device that states its rate may stamp rows in bunches, or count them round and round."""
+    steps = np.diff(row_times(table.frame, time, table.place)[0])
+    if counts_rows(table, time):
+        return bool(np.any(steps < 0))
+    return len(steps) > 0 and bool(np.median(steps) < 0.1 * np.quantile(steps, 0.95))
 
 
 def _split(domain: Domain, settings: Settings, required: bool) -> Iterator[Domain]:

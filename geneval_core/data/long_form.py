@@ -21,11 +21,18 @@ from geneval_core.settings import Settings
 
 _TAG = re.compile(
     r"(tag|variable|var|signal|channel|sensor|parameter|metric|point|item|field|measurement"
-    r"|quantity|entity|attribute|topic|key)([ _.]?(name|id|path|type))?|name"
+    r"|quantity|entity|attribute|topic|key)([ _.]?(name|id|path|type))?|name|messstelle|messgröße"
 )
 _INSTRUMENT = re.compile(r"\w*[A-Z]{2,4}[-_]?\d{2,}\S*|[A-Za-z]\w*[./]\S+")
-_VALUE = re.compile(r"(\w*[ _])?(value|val|reading|wert|messwert|result)")
-_UNIT, _QUALITY = re.compile(r"(eng\w*[ _]?)?units?|uom"), re.compile(r"(\w*[ _])?(quality|status)")
+# Names that do not say what was measured, so that another column must.
+_VALUE = re.compile(
+    r"(\w*[ _]|var|float|double)?(value|val|reading|wert|messwert|result|valor|valeur)"
+    r"([ _](avg|mean|num))?|state"
+)
+_UNIT, _QUALITY = (
+    re.compile(r"(eng\w*[ _]?)?units?|uom|einheit"),
+    re.compile(r"(\w*[ _])?(quality|status)"),
+)
 _MOST_COLUMNS, _FEWEST_ROWS_A_TAG = 16, 12
 
 
@@ -34,14 +41,14 @@ def widened(table: Table, settings: Settings) -> Table:
     frame = table.frame
     if table.declared.states or frame.shape[1] > _MOST_COLUMNS:
         return table
-    value = _named(_VALUE, frame)
-    if value is None or not holds_numbers(frame[value]):
+    value = next((n for n in frame if _named(_VALUE, [n]) and holds_numbers(frame[n])), None)
+    if value is None:
         return table
-    others = [name for name in frame if name != value]
-    time = next(
-        (n for n in reversed(others) if is_named_like_a_time(n) or holds_dates(frame[n])), None
-    )
-    tag = time and _tag(frame, [name for name in others if name != time])
+    times = [n for n in frame if is_named_like_a_time(n)]
+    dates = [n for n in frame if holds_dates(frame[n])]
+    time = next((name for name in reversed(times + dates) if frame[name].nunique() > 1), None)
+    others = [name for name in frame if name not in (value, *times, *dates)]
+    tag = time and _tag(frame, others)
     roles = (
         settings.id,
         settings.group,
@@ -53,9 +60,8 @@ def widened(table: Table, settings: Settings) -> Table:
     named = [match_column(name, frame.columns) for name in roles if name]
     if not time or not tag or tag in named or value in named:
         return table
-    keys = [
-        n for n in others if n not in (time, tag) and (n in named or is_named_like_a_recording(n))
-    ]
+    keys = [n for n in frame if n in named or is_named_like_a_recording(n)]
+    keys = [n for n in keys if n not in (time, tag, value)]
     keys = [n for n in keys if frame.groupby(tag)[n].nunique().max() > 1 or n in named]
     wide = _pivoted(table, time, tag, value, keys, settings.limits)
     note = f"{table.place}: read as a column for each {tag!r}. "

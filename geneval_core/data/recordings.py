@@ -70,8 +70,9 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         )
         raise InputError(place, problem, remedy, "id")
     if repeated.any():
-        warnings.append(f"{place}: {repeated.sum()} rows repeat a time; the first of each is used.")
-        skipped.append(Skipped(place, f"{repeated.sum():,} rows repeat a time", 0))
+        many = f"{repeated.sum():,} rows repeat" if repeated.sum() > 1 else "1 row repeats"
+        warnings.append(f"{place}: {many} a time; the first of each is used.")
+        skipped.append(Skipped(place, f"{many} a time", 0))
     keep &= ~repeated
     steps = np.diff(time)[same_recording & keep[1:]]
     step = float(np.median(steps)) if len(steps) else 1.0

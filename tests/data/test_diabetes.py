@@ -12,13 +12,39 @@ from geneval_core.settings import Settings
 from tests.support import exports
 from tests.support.exports import GLUCOSE, NAME, read, saved
 
+
+def libreview_in_czech():
+    header = "Zařízení,Číslo,Čas,Typ,Historie mg/dL,Sken mg/dL,Nečíselný,Rychlý inzulín (j),Strava,"
+    header += "Sacharidy (gramy),Porce,Nečíselný,Dlouhodobý inzulín (j),Inzulín k jídlu (j),"
+    header += "Korekční inzulín (j)"
+    rows = [(t, f"0,{g}" + "," * 10) for t, g in zip(exports.TIMES, GLUCOSE, strict=True)]
+    rows += [(exports.MEAL, "4,,,,,,,,,,2,0.5"), (exports.MEAL, "5,,,,,,45,,,,,")]
+    return "\n".join([header, *(f"Libre,AB,{t:%d.%m.%Y %H:%M},{cells}" for t, cells in rows)])
+
+
+def two_uploaders():
+    entries = [e | {"date": e["date"] - late} for e in exports.ENTRIES for late in (0, 1500)]
+    return json.dumps(entries + exports.TREATMENTS)
+
+
+def from_mongodb():
+    entries = [e | {"sgv": {"$numberInt": str(e["sgv"])}} for e in exports.ENTRIES[:-1]]
+    return "\n".join(map(json.dumps, entries + exports.TREATMENTS))
+
+
 FILES = {
     "clarity.csv": exports.clarity,
     "clarity in German.csv": lambda: exports.clarity(german=True).encode("cp1252"),
+    "clarity in Finnish.csv": lambda: exports.clarity().replace(
+        "Timestamp (YYYY-MM-DDThh", "Aikaleima (VVVV-KK-PPTtt"
+    ),
     "libreview.csv": exports.libreview,
+    "libreview in Czech, with a dose in parts.csv": libreview_in_czech,
     "libreview day first.csv": lambda: exports.libreview(spelling="%d-%m-%Y %H:%M"),
     "carelink.csv": exports.carelink,
     "nightscout.json": lambda: json.dumps(exports.ENTRIES + exports.TREATMENTS),
+    "nightscout with two uploaders.json": two_uploaders,
+    "nightscout from MongoDB.json": from_mongodb,
 }
 
 
@@ -54,6 +80,12 @@ def test_an_export_is_known_in_a_spreadsheet_and_in_a_frame(tmp_path):
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     assert_is_the_day(*read(frame))
     assert_is_the_day(*read(tmp_path / "a.xlsx"))
+
+
+def test_readings_timed_in_a_spreadsheets_days_are_all_kept(tmp_path):
+    frame = pd.read_csv(saved(tmp_path, "a.csv", exports.clarity()))
+    days = (pd.to_datetime(frame.iloc[:, 1]) - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    assert read(frame.assign(**{frame.columns[1]: days}))[1].values[:, 0].tolist() == list(GLUCOSE)
 
 
 def test_nightscouts_two_files_are_one_recording(tmp_path):

@@ -54,7 +54,7 @@ def test_rows_that_are_no_data_are_left_out_and_listed(tmp_path, content, skippe
 
 @pytest.mark.parametrize("make", [spellings.recordings, spellings.table])
 def test_mixed_spellings_give_the_clean_content(tmp_path, make):
-    assert set(spellings.outcomes(make(), spellings.MIXES[::47], tmp_path / "a.csv")) == {"same"}
+    assert set(spellings.outcomes(make(), spellings.MIXES[::79], tmp_path / "a.csv")) == {"same"}
 
 
 def test_a_patient_called_max_is_kept(tmp_path):

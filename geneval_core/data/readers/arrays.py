@@ -20,22 +20,24 @@ from geneval_core.data.readers.signals import Block, Channel, signal_table, span
 from geneval_core.data.tidying import column_names
 
 Arrays = Mapping[str, Any]  # NumPy's, or lazy ones such as HDF5's
-RATE = re.compile(r"(?i)fs|sr|srate|sfreq|sampl(e|ing)[ _]?(rate|freq(uency)?)([ _]?hz)?|rate")
+_RATE = re.compile(r"(?i)fs|sr|srate|sfreq|sampl(e|ing)[ _]?(rate|freq(uency)?)([ _]?hz)?|rate")
+_STEP = re.compile(r"dt|Ts|(?i:sampl(e|ing)[ _]?(time|period|interval))")
 _NAMES = re.compile(r"(?i)(ch(an(nel)?)?|col(umn)?|sig(nal)?|feature)?_?(s|names|labels)")
 _ASIDE = 0.05  # of the largest array's size: smaller ones describe it, and are no rivals
 
 
 def from_arrays(
-    content: Content, arrays: Arrays, rates: Mapping[str, float] | None = None
+    content: Content, arrays: Arrays, attributes: Mapping[str, Arrays] | None = None
 ) -> Table:
-    """The largest array, and those that are as long. `rates` are those that single arrays have."""
+    """The largest array, and those that are as long. `attributes` describe single arrays."""
     content.require_cells(sum(map(_size, arrays.values())), 1)
     data = {name: array for name, array in arrays.items() if _size(array) > 1}
     if not data:
         _refuse(content, arrays, "it holds no array of data")
     main = max(data, key=lambda name: (data[name].dtype.kind in "fiuc", _size(data[name])))
     common = _rate(arrays)
-    rates = {name: rate for name in data if (rate := (rates or {}).get(name, common))}
+    about = {name: (attributes or {}).get(name, {}) for name in data}
+    rates = {name: rate for name in data if (rate := _rate(about[name]) or common)}
     warnings = []
     if has_channels_as_rows(data[main], list(data.values()), main in rates):
         data[main] = Turned(data[main])
@@ -45,14 +47,14 @@ def from_arrays(
     if data[main].ndim > 2 or data[main].dtype.names:
         table = content.table(array_frame(data[main][:], content.place, content.file.limits))
     else:
-        table = _columns(content, kept, rates, _channel_names(data, data[main]))
+        table = _columns(content, kept, rates, _channel_names({**about[main], **data}, data[main]))
     declared = replace(table.declared, rate=rates.get(main), meanings=_without_prefix(table.frame))
     if not content.magic.startswith(b"PK"):  # an NPZ is told from a table as any other is
         declared = replace(declared, is_series=is_signal(data[main]))
     unused = [
         n
         for n in arrays
-        if n not in kept and not any(p.fullmatch(_leaf(n)) for p in (RATE, _NAMES))
+        if n not in kept and not any(p.fullmatch(_leaf(n)) for p in (_RATE, _STEP, _NAMES))
     ]
     skipped = tuple(
         Skipped(f"{table.name}, {n}", "it is not as long as the data", 0) for n in unused
@@ -128,10 +130,11 @@ def _columns(
 
 
 def _rate(arrays: Arrays) -> float | None:
+    """From a single number that is named like a sampling rate, or like its step."""
     for name, array in arrays.items():
         if _size(array) == 1 and array.dtype.kind in "fiu":
-            value, is_step = float(np.asarray(array).item()), _leaf(name) == "dt"
-            if 0 < value < math.inf and (is_step or RATE.fullmatch(_leaf(name))):
+            value, is_step = float(np.asarray(array).item()), _STEP.fullmatch(_leaf(name))
+            if 0 < value < math.inf and (is_step or _RATE.fullmatch(_leaf(name))):
                 return 1 / value if is_step else value
     return None
 

@@ -31,6 +31,10 @@ def plain_share(text: str) -> float:
     return len(re.sub(r"[^\t\n\r -~]", "", text)) / max(len(text), 1)
 
 
+class OnlyAnnotations(InputError):
+    """A sound file that describes another. Among recordings it is skipped."""
+
+
 @dataclass(frozen=True)
 class Reader:
     """`family` says which files of a folder belong together; `suffixes`, which are looked at."""
@@ -75,7 +79,7 @@ class Content:
         found = from_bytes(part or self.magic, cp_isolation=ENCODINGS, threshold=_ANY_MESS)
         # The library ranks by what suits prose, and takes a column of −1 for mojibake.
         best = max(found, key=lambda match: plain_share(str(match)), default=None)
-        return best and best.encoding.replace("utf_8", "utf_8_sig")
+        return None if best is None else best.encoding.replace("utf_8", "utf_8_sig")
 
     @cached_property
     def head(self) -> str:

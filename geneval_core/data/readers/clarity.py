@@ -12,10 +12,13 @@ from geneval_core.data.domain import Table
 from geneval_core.data.readers import diabetes
 from geneval_core.data.readers.diabetes import EventColumn, named
 
-_TIME = r"[YJA]{4}\W?MM.*hh\W?mm"
+_TIME = r"\(([^\W\d])\1{3}\W?\w\w\W?\w\w.*mm\W?ss\)"  # (YYYY-MM-DDThh:mm:ss), in any letters
 _GLUCOSE = rf"\(({diabetes.GLUCOSE_UNIT})\)"
-_PATIENT = r"pa[tcz]i[eë]nt"
-_INPUTS = {diabetes.INSULIN: r"insul.*\(", diabetes.CARBOHYDRATES: r"\(g(ra\w*)?\)"}
+_PATIENT = r"pa[tcz][ij][eë]n|potila"
+_INPUTS = {
+    diabetes.INSULIN: rf"{diabetes.INSULIN_WORD}.*\(",
+    diabetes.CARBOHYDRATES: r"\(g(ra\w*)?\)",
+}
 
 
 def accepts(header: Sequence[str]) -> bool:

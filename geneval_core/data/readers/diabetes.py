@@ -19,7 +19,8 @@ from geneval_core.errors import InputError
 GLUCOSE_UNIT = r"mg/dl|mmol/l"
 INSULIN, LONG_INSULIN, BASAL, CARBOHYDRATES = "insulin", "long-acting", "basal", "carbohydrates"
 _UNITS = {INSULIN: "U", LONG_INSULIN: "U", BASAL: "U/h", CARBOHYDRATES: "g"}
-LONG_ACTING = r"long|lang|depot|prolong|lent"
+INSULIN_WORD, LONG_ACTING = r"in[sz]ul", r"l[oaå]ng|depot|lent|dlouh|dług|pitkä"
+_SAME_READING_SECONDS = 30  # no sensor reads more often than once a minute
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,12 @@ def glucose_table(
         remedy = "Export a period in which the sensor was worn"
         raise InputError(table.place, f"it has no sensor reading in {glucose!r}", remedy)
     seconds = np.full(len(frame), np.nan)
-    seconds[is_timed] = row_times(frame[is_timed], time, table.place)[0]
+    seconds[is_timed], dated = row_times(frame[is_timed], time, table.place)
     is_reading &= np.isfinite(seconds)
+    rows = np.flatnonzero(is_reading)
+    # A phone and a receiver, or two uploaders, each log the same reading.
+    again = rows[np.abs(np.diff(seconds[rows], prepend=np.inf)) < _SAME_READING_SECONDS * dated]
+    is_reading[again] = False
     rows = np.flatnonzero(is_reading)
     is_used, columns = is_reading.copy(), {}
     for item in inputs:
@@ -85,6 +90,7 @@ def glucose_table(
     reasons = np.where(
         is_event, "no sensor reading lies near it", "it is no sensor reading, dose or meal"
     )
+    reasons[again] = "it repeats the reading before"
     skipped = table.without(pd.Series(reasons)[~is_used]).skipped
     # Oldest first, but not sorted: the hour that a clock change repeats is mended later.
     order = slice(None, None, -1 if np.median(np.diff(seconds[rows], append=np.inf)) < 0 else 1)

@@ -9,27 +9,31 @@ from dataclasses import replace
 import numpy as np
 
 from geneval_core.data.domain import Skipped, Table
-from geneval_core.data.readers.base import Content, Reader
+from geneval_core.data.readers.base import Content, OnlyAnnotations, Reader
 from geneval_core.data.readers.signals import Block, Channel, signal_table, spans
 
-_EDF = re.compile(rb"0 {7}.{160}\d\d\D\d\d\D.{2}\d\d\D\d\d\D\d\d", re.DOTALL)
+_EDF = re.compile(rb"0[ \0]{7}.{176}[\d \0]{8}.{44}[-\d \0]{8}.{8}[\d \0]{4}", re.DOTALL)
 _BDF = b"\xffBIOSEMI"
 _FIXED_BYTES, _BYTES_BEFORE_COUNTS = 256, 216  # of the header, and of it for each signal
 _ONSET = re.compile(rb"[-+]\d+(\.\d*)?")
+_ANNOTATIONS = "DF Annotations"
 _TRIGGERS = "Status"  # BioSemi's channel of flags
 
 
 def _read(content: Content) -> Table:
     import edfio
 
-    is_bdf, fixed = content.magic.startswith(_BDF), content.magic[:_FIXED_BYTES]
+    is_bdf, fixed = content.magic.startswith(_BDF), _mended(content.magic[:_FIXED_BYTES], 0)
     count, declared, seconds = int(fixed[252:]), int(fixed[236:244]), float(fixed[244:252])
-    header = content.stream.read(_FIXED_BYTES * (max(count, 0) + 1))
+    header = _mended(content.stream.read(_FIXED_BYTES * (max(count, 0) + 1)), count)
     if count < 1 or len(header) < _FIXED_BYTES * (count + 1):
         content.refuse("it is cut short within its header")
-    if not seconds > 0:
-        content.refuse("it holds annotations, and no signal", "Give the recording that they are of")
     labels = _fields(header, count, 0, 16)
+    if all(label.endswith(_ANNOTATIONS) for label in labels):
+        problem = "it holds annotations, and no signal"
+        raise OnlyAnnotations(content.place, problem, "Give the recording that they are of")
+    if not seconds > 0:
+        content.refuse("its header gives its records no duration")
     counts = np.array(_fields(header, count, _BYTES_BEFORE_COUNTS, 8), int)
     if (counts < 1).any():
         content.refuse("its header gives a signal no samples")
@@ -38,7 +42,7 @@ def _read(content: Content) -> Table:
     records = (content.size - len(header)) // record
     if records < max(declared, 1):
         content.refuse(f"it is cut short: it has {records:,} of its {declared:,} records")
-    notes = [offsets[i] for i, label in enumerate(labels) if label.endswith("DF Annotations")]
+    notes = [offsets[i] for i, label in enumerate(labels) if label.endswith(_ANNOTATIONS)]
     has_pauses = bool(notes) and fixed[192:197] in (b"EDF+D", b"BDF+D")
 
     def part(first: int, end: int) -> tuple[bytes, list[edfio.EdfSignal]]:
@@ -71,6 +75,14 @@ def _read(content: Content) -> Table:
     table = signal_table(content, channels, records * fastest, blocks(), " ".join(patient))
     flags = [Skipped(f"{table.name}, {_TRIGGERS}", "it holds triggers, and no signal", 0)]
     return replace(table, skipped=tuple(flags if is_bdf and _TRIGGERS in labels else ()))
+
+
+def _mended(header: bytes, count: int) -> bytes:
+    """Some recorders pad with NULs, and write the duration and the ranges with decimal commas."""
+    mended = bytearray(header.replace(b"\0", b" "))
+    for numbers in (slice(244, 252), slice(_FIXED_BYTES + 104 * count, _FIXED_BYTES + 120 * count)):
+        mended[numbers] = mended[numbers].replace(b",", b".")
+    return bytes(mended)
 
 
 def _fields(header: bytes, count: int, bytes_before: int, width: int) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from geneval_core.data.domain import Table
 from geneval_core.data.extras import optional
-from geneval_core.data.readers.arrays import RATE, from_arrays
+from geneval_core.data.readers.arrays import from_arrays
 from geneval_core.data.readers.base import Content, Reader
 
 
@@ -35,9 +35,8 @@ def _read(content: Content) -> Table:
         if any("pandas_type" in dataset.parent.attrs for dataset in datasets.values()):
             content.refuse("it is in pandas' own layout of HDF5", "Save it with to_parquet")
         content.require_cells(sum(dataset.nbytes for dataset in datasets.values()), 1, 1)
-        rates = {name: rate for name, dataset in datasets.items() if (rate := _rate(dataset))}
         arrays = {name: _decoded(dataset) for name, dataset in datasets.items()}
-        table = from_arrays(content, arrays, rates)
+        table = from_arrays(content, arrays, {n: _attributes(d) for n, d in datasets.items()})
         units = {
             name.rpartition("/")[2]: unit.decode(errors="replace")
             if isinstance(unit, bytes)
@@ -59,16 +58,10 @@ def _decoded(dataset: Any) -> Any:
     return np.ravel(dataset) if dataset.ndim == 2 and 1 in dataset.shape else dataset
 
 
-def _rate(item: Any) -> float | None:
-    """An attribute of the data set, or of the nearest group above it."""
-    for key, value in item.attrs.items():
-        if (
-            RATE.fullmatch(key.lower())
-            and np.size(value) == 1
-            and np.asarray(value).dtype.kind in "fiu"
-        ):
-            return float(np.asarray(value).item())
-    return None if item.name == "/" else _rate(item.parent)
+def _attributes(item: Any) -> dict[str, np.ndarray]:
+    """Its own first, and then those of the groups above it."""
+    own = {key: np.asarray(value) for key, value in item.attrs.items()}
+    return own if item.name == "/" else own | (_attributes(item.parent) | own)
 
 
 READER = Reader(

@@ -64,7 +64,8 @@ def _records(content: Content, value: Any) -> list[Any]:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     if value and not lists and all(isinstance(item, dict) for item in value.values()):
         content.require_cells(len({key for item in value.values() for key in item}), 1)
-        if all(key.isdecimal() for key in next(iter(value.values()))):  # by column, then by row
+        keys = next(iter(value.values()))
+        if sum(map(str.isdecimal, keys)) > len(keys) / 2:  # by column, then by row
             return pd.DataFrame(value).to_dict("records")
         return list(value.values())
     if not lists and content.file.suffix in _SUFFIXES[1:]:
@@ -78,8 +79,10 @@ def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(record, dict):
         cells = record if isinstance(record, list) else [record]
         return dict(zip(column_names(None, len(cells)), cells, strict=True))
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
+        if isinstance(value, dict) and len(value) == 1 and next(iter(value)).startswith("$"):
+            (value,) = value.values()  # MongoDB's {"$numberInt": "7"}
         flat |= (
             _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
         )

@@ -17,10 +17,14 @@ from geneval_core.data.tidying import column_names, only_data
 from geneval_core.errors import InputError
 
 HEAD_ROWS = 200
+_FEWEST_ROWS = 20
 NUMBER = re.compile(r"[-+−]?(\d[\d.,\s']*|[.,]\d+)([eE][-+]?\d+)?")
 VALUE = re.compile(rf"{NUMBER.pattern}|\d{{1,4}}[-/.:]\d\d?[-/.:]\d.*")
-_RATE = re.compile(r"(sampl\w+[ _]?(rate|freq\w*)|\bfs)\W+(hz\W+)?(\d+(?:\.\d+)?)\s*(k?)(hz|\W*$)")
-_INTERVAL = re.compile(r"sampl\w+[ _]?interval\W+(\d[\d.]*(?:e[-+]?\d+)?)\s*(s\b|$)")
+_RATE = re.compile(
+    r"(sampl\w+[ _]?(rate|freq\w*)|\bfs|actigraph.* at)\W+(hz\W+)?"
+    r"(\d+(?:\.\d+)?)\s*(k?)(hz|, |\W*$)"
+)
+_INTERVAL = re.compile(r"(?:sampl\w+[ _]?interval|\btinc)\W+(\d[\d.]*(?:e[-+]?\d+)?)\s*(s\b|$)")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ def find_layout(rows: Sequence[Sequence[str]], place: str) -> Layout:
     values = [sum(bool(VALUE.fullmatch(cell)) for cell in row) for row in rows]
     body = [count for count in values if count]
     usual = Counter(body).most_common(1)[0][0] if body else 0
-    data = next((i for i, count in enumerate(values) if count > usual / 2), None)
+    start = _settings_end(rows)
+    data = next((i for i in range(start, len(rows)) if values[i] > usual / 2), None)
     if data is None:
         first = next(index for index, count in enumerate(filled) if count > max(filled) / 2)
         return _below(rows, first)
@@ -62,7 +67,8 @@ def find_layout(rows: Sequence[Sequence[str]], place: str) -> Layout:
         return Layout(None, _first_row(rows, values, data))
     headers = [index for index in above if not values[index]] or above[:1]
     header = headers[-1]
-    if len(headers) > 1 and _looks_like_units(rows[header], rows[headers[-2]]):
+    is_second = len(headers) > 1 and not any(filled[headers[-2] + 1 : header])
+    if is_second and _looks_like_units(rows[header], rows[headers[-2]]):
         header = headers[-2]
     units = [index for index in range(header + 1, data) if worded[index] and not values[index]]
     units = [index for index in units if not any(values[header + 1 : index])]
@@ -82,8 +88,17 @@ def laid_out(
     title = tuple(" ".join(filter(None, rows[index])) for index in unused)
     reason = "it lies above the table"  # and is not quoted, as it may name a patient
     skipped = [Skipped(f"{table.name}, line {index + 1}", reason, 0) for index in unused]
-    declared = Declared(units=units, rate=_stated_rate(title), title=title)
+    declared = Declared(units=units, rate=_stated_rate((*title, *names[-2:])), title=title)
     return replace(table, declared=declared, skipped=(*skipped, *table.skipped))
+
+
+def _settings_end(rows: Sequence[Sequence[str]]) -> int:
+    """Above rows that begin with a time or a number, `Gain,10,10` is no row of data."""
+    first = next((i for i, row in enumerate(rows) if row and VALUE.fullmatch(row[0])), 0)
+    begins = [bool(VALUE.fullmatch(row[0])) for row in rows[first:] if any(row)]
+    is_body = len(begins) >= _FEWEST_ROWS and sum(begins) > 0.9 * len(begins)
+    above = next((row for row in reversed(rows[:first]) if any(row)), ())
+    return first if is_body and not any(map(VALUE.fullmatch, above)) else 0
 
 
 def _below(rows: Sequence[Sequence[str]], header: int) -> Layout:

@@ -31,6 +31,7 @@ def read(table: Table) -> Table:
         raise InputError(table.place, problem, "Export it again")
     frame = body.drop(columns=base).apply(_numbers)
     channels = tuple(name for name in frame if name not in (counter, "time"))
+    channels = tuple(name for name in channels if frame[name].notna().any())
     units = {name: str(first[name]) for name in channels if pd.notna(first[name])}
     return replace(
         table,

@@ -13,9 +13,10 @@ from geneval_core.data.readers.layout import Layout
 
 def _read(content: Content) -> Table:
     rows, separator = split_head(content)
-    if len(rows) < 5:
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    if len(filled) < 5:
         content.refuse("it has no rows of data", "Give a file that holds some")
-    table = read_rows(content, rows, separator, Layout(header=1, data=4, units=2))
+    table = read_rows(content, rows, separator, Layout(filled[1], filled[4], filled[2]))
     time = next((name for name, unit in table.declared.units.items() if unit == "TS"), None)
     return replace(table, declared=replace(table.declared, time=time, is_series=True))
 

@@ -21,7 +21,8 @@ def _read(content: Content) -> Table:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         rate, samples = wavfile.read(content.stream)
-    if any("prematurely" in str(warning.message) for warning in caught):
+    has_length = content.magic[:8] != b"RIFF\xff\xff\xff\xff"  # one written to a pipe has none
+    if has_length and any("prematurely" in str(warning.message) for warning in caught):
         content.refuse("it is cut short")
     samples = samples[:, None] if samples.ndim == 1 else samples
     full = 1.0 if samples.dtype.kind == "f" else 2.0 ** (8 * samples.itemsize - 1)
