@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import tomlkit
 
@@ -12,10 +13,11 @@ from geneval_core.systems.template_file import parse_template
 
 def with_terms(text: str, terms: Iterable[tuple[str, str, float]]) -> str:
     """Adds each (equation, term, guess), with a new parameter that comes after the others."""
-    template, document = parse_template(text, "the template"), tomlkit.parse(text)
+    template = parse_template(text, "the template")
+    document: Any = tomlkit.parse(text)
     taken = {*template.states, *template.inputs, *template.parameters, *template.constants}
     names = (name for n in itertools.count(1) if (name := f"added{n}") not in taken)
-    equations, parameters = document.get("equations"), document.get("parameters")
+    equations, parameters = document["equations"], document["parameters"]
     for (equation, term, guess), name in zip(terms, names, strict=False):
         addend = name if term == "1" else f"{name}*{term}"
         side = equations[equation]
@@ -26,9 +28,9 @@ def with_terms(text: str, terms: Iterable[tuple[str, str, float]]) -> str:
 
 def with_zeros(text: str, names: Iterable[str]) -> str:
     """Makes these parameters constants of 0, which drops their terms and can be undone."""
-    document = tomlkit.parse(text)
+    document: Any = tomlkit.parse(text)
     for name in names:
-        del document.get("parameters")[name]
+        del document["parameters"][name]
         document.get("bounds", {}).pop(name, None)
         document.setdefault("constants", tomlkit.table())[name] = 0.0
     return tomlkit.dumps(document)

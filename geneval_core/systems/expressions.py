@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from geneval_core.errors import InputError, listed
+from geneval_core.errors import InputError, Text, listed
 
 FUNCTIONS = ("sin", "cos", "tan", "tanh", "exp", "log", "sqrt", "abs", "sign")
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
@@ -38,7 +38,7 @@ class Expression:
 
 
 def parse_expression(
-    text: str, known: Collection[str], place: str, constants: Mapping[str, float] | None = None
+    text: str, known: Collection[str], place: Text, constants: Mapping[str, float] | None = None
 ) -> Expression:
     """Parse `text`, whose variables must be among `known`. Those may hold spaces or signs."""
     fixed = constants or {}

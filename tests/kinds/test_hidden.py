@@ -6,7 +6,7 @@ import torch
 import geneval_core as geneval
 from geneval_core.data.loading import load_domains
 from geneval_core.kinds.recordings import windows
-from geneval_core.kinds.recordings.template.tridiagonal import solve_tridiagonal
+from geneval_core.kinds.recordings.template.tridiagonal import as_banded, by_cyclic_reduction
 from tests.support.plants import PLANTS, Plant, record
 from tests.support.templates import TANK, TANK_TRUTH, mard, tank
 
@@ -32,8 +32,9 @@ def values(recovery):
     return {name: found.value for name, found in recovery.parameters.items()}
 
 
+@pytest.mark.parametrize("solve", [as_banded, by_cyclic_reduction])
 @pytest.mark.parametrize("blocks", [1, 2, 5, 8, 13])
-def test_cyclic_reduction_equals_a_dense_solve(blocks):
+def test_a_tridiagonal_solve_equals_a_dense_one_beside_a_sample_that_diverged(solve, blocks):
     random = np.random.default_rng(blocks)
     upper, right = random.normal(size=(blocks, 3, 3)), random.normal(size=(blocks, 3, 2))
     upper[-1] = 0
@@ -42,8 +43,8 @@ def test_cyclic_reduction_equals_a_dense_solve(blocks):
     for k in range(blocks):
         dense[k, :, k], dense[k, :, k + 1], dense[k + 1, :, k] = diagonal[k], upper[k], upper[k].T
     expected = np.linalg.solve(dense[:-1, :, :-1].reshape(3 * blocks, -1), right.reshape(-1, 2))
-    solved = solve_tridiagonal(*(torch.tensor(part)[None] for part in (diagonal, upper, right)))
-    np.testing.assert_allclose(solved.reshape(-1, 2), expected, atol=1e-12)
+    pairs = (torch.tensor(np.stack([part * np.nan, part])) for part in (diagonal, upper, right))
+    np.testing.assert_allclose(solve(*pairs)[1].reshape(-1, 2), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("method", ["template", "ltc", "pinn"])

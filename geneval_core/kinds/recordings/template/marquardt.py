@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +42,9 @@ class _Iteration(PerSample):
 
     sample: torch.Tensor
     stage: torch.Tensor
+    rounds: torch.Tensor
     waited: torch.Tensor  # rounds in this stage
+    corrects: torch.Tensor  # whether its last trial rose, and now gets a second step
     damping: torch.Tensor
     weight: torch.Tensor
     prior_weight: torch.Tensor
@@ -59,35 +62,38 @@ def fit_parameters(
 ) -> Fit:
     """With no `prior`, only the nodes are fitted. A `weak_prior` weighs a hundredth.
 
-    A sample whose variance is still above `hopeless` after a few rounds is given up.
+    A sample whose variance is still above `hopeless` after a few rounds is given up. A trial that
+    rose gets a second step before it is refused: a good step along a curved valley opens the gaps,
+    and refusing it would make the fit crawl.
     """
     tuning = problem.model.tuning
     schedule, size = q.new_tensor(weights or tuning.gap_weights), q.shape[1] + 1
-    point = _Point(q, nodes, *problem.linearise(nodes, q))
+    start = point = _Point(q, nodes, *problem.linearise(nodes, q))
     zeros, samples = q.new_zeros(len(q)), torch.arange(len(q), device=q.device)
     done = Fit(q.clone(), nodes.clone(), zeros.clone(), q.new_empty(len(q), size, size))
-    state = _Iteration(samples, 0 * samples, 0 * samples, zeros + 1e-2, zeros, zeros)
-    for rounds in range(1, tuning.most_rounds + 1):
-        rounds_left = tuning.most_rounds - rounds
-        # Most fits take a few rounds, so each round counts for a share of what is left.
-        advance(1 - len(point.q) / len(samples) * 0.85 ** (rounds - 1))
-        stage = state.stage if rounds_left else torch.full_like(state.stage, len(schedule) - 1)
+    none = 0 * samples
+    state = _Iteration(samples, none, none + 1, none, none.bool(), zeros + 1e-2, zeros, zeros)
+    for steps in itertools.count(1):
+        # Most fits take a few steps, so each counts for a share of what is left.
+        advance(1 - len(point.q) / len(samples) * 0.9 ** (steps - 1))
+        is_last = state.rounds >= tuning.most_rounds
+        stage = state.stage.masked_fill(is_last, len(schedule) - 1)
         cost = problem.cost(point.errors, point.gaps, schedule[stage])
         variance = (cost / problem.observed.count).clamp(min=_LEAST_VARIANCE)
         prior_weight = (
             variance / 100 if weak_prior else inflated_variance(variance, problem)
         ) / tuning.prior_deviation**2
         state = replace(state, weight=schedule[stage], prior_weight=prior_weight)
-        q, nodes, predicted = _propose(problem, point, state, prior)
-        before = _objective(problem, point, state, prior)
+        q, nodes, predicted = _propose(problem, start, state, prior)
+        before = cost + _penalty(point.q, state, prior)
         settled = ((before - predicted).abs() < tuning.converged * variance) & (
             state.damping < 1e-2
         )
-        stop = (stage == len(schedule) - 1) & (settled | (state.damping > 1e6) | (not rounds_left))
-        if rounds > _PATIENCE:
-            stop |= variance > hopeless
-        # A stage takes at least a round, so the first rounds need not look.
-        stopped, going = partition(stop) if rounds >= len(schedule) else (samples[:0], samples)
+        stop = (stage == len(schedule) - 1) & (settled | (state.damping > 1e6) | is_last)
+        stop |= (state.rounds > _PATIENCE) & (variance > hopeless)
+        stop &= ~state.corrects
+        # A stage takes at least a round, so the first steps need not look.
+        stopped, going = partition(stop) if steps >= len(schedule) else (samples[:0], samples)
         if len(stopped):
             last, weight = point[stopped], state.weight[stopped]
             local = local_cost(part_of(problem, stopped), last.errors, last.gaps, weight)
@@ -100,13 +106,13 @@ def fit_parameters(
             problem, point, state = part_of(problem, going), point[going], state[going]
             q, nodes, before = q[going], nodes[going], before[going]
         trial = _Point(q, nodes, *problem.linearise(nodes, q))
-        after = _corrected(problem, trial, state, prior, before)
-        worse = ~(after <= before)
+        after = problem.cost(trial.errors, trial.gaps, state.weight) + _penalty(q, state, prior)
+        worse, rose = ~(after <= before), (after > before) & ~state.corrects
         slow = ~worse & (after > (1 - tuning.slow_fall) * before)
-        point, state = (
-            point.where(worse, trial),
-            _next_iteration(state, worse, slow, len(schedule), tuning.rounds_a_weight),
-        )
+        following = _next_iteration(state, worse, slow, len(schedule), tuning.rounds_a_weight)
+        state = replace(state.where(rose, following), corrects=rose)
+        point = point.where(worse, trial)
+        start = trial.where(rose, point)
     return done
 
 
@@ -124,12 +130,6 @@ def inflated_variance(variance: torch.Tensor, problem: Problem) -> torch.Tensor:
     return variance + alike * (variance - 1.5 * observed.noise_variance).clamp(min=0)
 
 
-def _objective(
-    problem: Problem, point: _Point, state: _Iteration, prior: torch.Tensor | None
-) -> torch.Tensor:
-    return problem.cost(point.errors, point.gaps, state.weight) + _penalty(point.q, state, prior)
-
-
 def _penalty(
     q: torch.Tensor, state: _Iteration, prior: torch.Tensor | None
 ) -> torch.Tensor | float:
@@ -140,13 +140,14 @@ def _propose(
     problem: Problem, point: _Point, state: _Iteration, prior: torch.Tensor | None
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """The next q and nodes, and the objective that they would have if all were linear."""
-    local, response = problem.reduce(point.errors, point.gaps, state.weight, state.damping)
+    damping = torch.where(state.corrects, 10 * state.damping, state.damping)
+    local, response = problem.reduce(point.errors, point.gaps, state.weight, damping)
     q = point.q.clone()
     if prior is not None:
         low, high = tensor(problem.model.limits, q)
         gradient = local[:, :-1, -1] + state.prior_weight[:, None] * (q - prior)
         pinned = ((q <= low) & (gradient > 0)) | ((q >= high) & (gradient < 0))
-        diagonal = (state.prior_weight + state.damping)[:, None] + 1e15 * pinned
+        diagonal = (state.prior_weight + damping)[:, None] + 1e15 * pinned
         step = torch.linalg.solve_ex(local[:, :-1, :-1] + torch.diag_embed(diagonal), gradient)[0]
         q = (
             q
@@ -158,27 +159,6 @@ def _propose(
     return q, point.nodes - (response @ move[:, None, :, None])[..., 0], predicted
 
 
-def _corrected(
-    problem: Problem,
-    trial: _Point,
-    state: _Iteration,
-    prior: torch.Tensor | None,
-    before: torch.Tensor,
-) -> torch.Tensor:
-    """The trial's objective, after a second step in place for those that rose.
-
-    A good step along a curved valley opens the gaps. Refusing it would make the fit crawl.
-    """
-    after = _objective(problem, trial, state, prior)
-    if len(rose := torch.nonzero(after > before).flatten()):
-        part, own = part_of(problem, rose), state[rose]
-        q, nodes, _ = _propose(part, trial[rose], replace(own, damping=10 * own.damping), prior)
-        second = _Point(q, nodes, *part.linearise(nodes, q))
-        trial.put(rose, second)
-        after[rose] = _objective(part, second, own, prior)
-    return after
-
-
 def _next_iteration(
     state: _Iteration, worse: torch.Tensor, slow: torch.Tensor, stages: int, patience: int
 ) -> _Iteration:
@@ -187,6 +167,7 @@ def _next_iteration(
     return replace(
         state,
         stage=state.stage + moves,
+        rounds=state.rounds + 1,
         waited=(state.waited + 1) * ~moves,
         damping=damping.clamp(min=_LEAST_DAMPING),
     )

@@ -104,10 +104,11 @@ class Model:
         """One row on, by Runge–Kutta. `inputs` has their values at every half substep."""
         step = duration / self.substeps
         half, sixth = step / 2, step / 6
+        names = self.template.inputs
+        given = [parameters | dict(zip(names, values, strict=True)) for values in inputs]
 
         def slopes(at: Sequence[Array], moment: int) -> list[Array]:
-            given = dict(zip(self.template.inputs, inputs[moment], strict=True))
-            return self.slopes(at, parameters | given)
+            return self.slopes(at, given[moment])
 
         def moved(by: Sequence[Array], time: Array) -> list[Array]:
             return [_plus_product(x, slope, time) for x, slope in zip(states, by, strict=True)]

@@ -88,11 +88,16 @@ class Shooting:
         # On small arrays the cost of a call dominates, and NumPy's is a fraction of torch's.
         is_small = nodes.is_cpu and nodes[..., 0].numel() < _SMALL
         unwrap: Callable[[torch.Tensor], Array] = torch.Tensor.numpy if is_small else lambda x: x
-        parameters = {name: unwrap(value) for name, value in model.parameters(q).items()}
+
+        def filled(values: torch.Tensor) -> Array:
+            """NumPy takes twice as long over an operand that it must broadcast."""
+            return values.expand(nodes.shape[:-1]).contiguous().numpy() if is_small else values
+
+        parameters = {name: filled(value) for name, value in model.parameters(q).items()}
         inputs = unwrap(by_segment(self.observed.inputs_between(model), model))
         rows = [[unwrap(values) for values in model.to_states(nodes)]]
-        for row, duration in enumerate(unwrap(by_segment(self.observed.durations, model))):
-            rows.append(model.advance(rows[-1], parameters, inputs[row], duration))
+        for row, duration in enumerate(by_segment(self.observed.durations, model)):
+            rows.append(model.advance(rows[-1], parameters, inputs[row], filled(duration)))
         return [[torch.as_tensor(values) for values in states] for states in rows]
 
 
