@@ -46,6 +46,13 @@ def test_rows_that_tie_by_chance_are_no_copies():
     assert result.to_dict()["source"]["reference"] == 240
 
 
+def test_rows_that_are_nearly_empty_are_no_copies():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 5))).add_prefix("c")
+    frame[::25] = np.nan
+    bound = geneval.fit(frame.assign(sex=["f", "m"] * 100))
+    assert not any("copies" in warning for warning in bound.source.scored.warnings)
+
+
 def test_copies_never_straddle_the_split_and_are_noticed_in_a_target():
     frame = patients(300, 0)
     bound = geneval.fit(pd.concat([frame, frame]))

@@ -35,11 +35,12 @@ def without_ties(rows: Rows, marks: np.ndarray) -> np.ndarray:
     Such ties are no copies: they may lie on both sides of the split, as new rows will tie too.
     """
     expected = np.full(len(rows), np.log(len(rows)))
-    for column in (*rows.numbers.T, *rows.codes.T):
+    for column in (*rows.numbers.T, *np.where(rows.codes < 0, np.nan, rows.codes).T):
         if expected.max() < np.log(_CHANCE):
             break
         _, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
-        expected += np.log(counts[inverse] / len(rows))
+        # Gaps come together, so sharing many is no sign of a copy.
+        expected += np.where(np.isnan(column), 0, np.log(counts[inverse] / len(rows)))
     _, inverse, counts = np.unique(marks, return_inverse=True, return_counts=True)
     tied = (expected >= np.log(_CHANCE)) | (counts[inverse] > _MOST_COPIES)
     return np.where(tied, marks + 1 + np.arange(len(rows)), marks)
