@@ -36,7 +36,9 @@ def find_field(bgr: np.ndarray) -> FieldOfView | None:
     if min(bgr.shape[:2]) < 8:
         return None
     skip = max(1, min(bgr.shape[:2]) // _SEARCH_SIDE)
-    small = cv2.blur(bgr[::skip].take(np.arange(0, bgr.shape[1], skip), axis=1), (3, 3))
+    if skip > 1:
+        bgr = bgr[::skip].take(np.arange(0, bgr.shape[1], skip), axis=1)
+    small = cv2.blur(bgr, (3, 3))
     corners = small[[0, 0, -1, -1], [0, -1, 0, -1]]
     ground = np.median(corners, axis=0)
     if np.sum(np.abs(corners - ground).max(1) < 24) < 3:
@@ -45,7 +47,7 @@ def find_field(bgr: np.ndarray) -> FieldOfView | None:
     contrast = cv2.max(cv2.max(blue, green), red)
     bright = float(np.quantile(contrast[::4, ::4], 0.9))
     for level in (max(4.0, 0.12 * bright), 2.0):
-        mask = (contrast > level).astype(np.uint8)
+        mask = cv2.threshold(contrast, level, 1, cv2.THRESH_BINARY)[1]
         outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         if not outlines:
             continue

@@ -12,6 +12,7 @@ from geneval_core.kinds.fundus.field import resized, sample_rays
 from geneval_core.kinds.fundus.rays import read_field
 
 _LOOKED_AT, _ENOUGH = 24, 0.7
+_STEP = 4  # pixels; so one camera gives one size, and the cache holds its images for the next check
 
 
 def are_fundus_photographs(files: Sequence[File]) -> bool:
@@ -34,4 +35,4 @@ def _field_size(file: File) -> float:
     colours = sample_rays(resized(box, 64, 64), 24, 12, 0.0, 0.85).reshape(-1, 3)
     red, _, blue = colours.mean(0)
     dim, usual = np.quantile(colours.max(1), [0.05, 0.5])
-    return size if red > 1.1 * blue and dim > 0.3 * usual else 0
+    return _STEP * round(size / _STEP) if red > 1.1 * blue and dim > 0.3 * usual else 0

@@ -33,7 +33,7 @@ def noise_term(rays: torch.Tensor, sampling: Sampling) -> torch.Tensor:
 
     Colours are in logarithms, so that exposure drops out.
     """
-    logs = torch.log(rays + sampling.dark).permute(0, 3, 1, 2).double()
+    logs = torch.log(rays + sampling.dark).permute(0, 3, 1, 2).contiguous().double()
     return torch.stack([_ray_covariances(logs, step) for step in sampling.steps], 1)
 
 
@@ -47,7 +47,9 @@ def matrix_logarithm(covariance: torch.Tensor) -> torch.Tensor:
 
 def _ray_covariances(logs: torch.Tensor, step: int) -> torch.Tensor:
     images, _, rays, points = logs.shape
-    blocks = logs[..., : points // step * step].unflatten(3, (-1, step)).mean(4)
+    end = points // step * step
+    blocks = sum((logs[..., first:end:step] for first in range(1, step)), logs[..., :end:step])
+    blocks = blocks / step  # several times faster than `mean` over so short an axis
     differences = blocks.diff(dim=3)
     level = blocks[..., 1:-1] - blocks.mean((2, 3), keepdim=True)
     radius = torch.linspace(-1, 1, level.shape[3], dtype=logs.dtype, device=logs.device)

@@ -32,6 +32,8 @@ class Sampling:
     """How a photograph is read for the default score. The published law's recipe is fixed."""
 
     side: int = 192  # the field is resized to this
+    # By way of this size, which the spots share: halving costs a tenth of any other shrinking.
+    via: int | None = 384  # format 1 shrinks the field at once
     rays: int = 72
     points: int = 86  # on each, from `inner` to `outer` times the radius
     inner: float = 0.03
@@ -69,7 +71,10 @@ def read_rays(file: File, sampling: Sampling) -> Rays | Skipped:
         box, size, quality, content = read_field(file)
     except InputError as error:
         return Skipped(file.name, error.problem)
-    lab = cv2.cvtColor(resized(box, PUBLISHED_SIDE, PUBLISHED_SIDE), cv2.COLOR_BGR2LAB)
+    square = resized(box, PUBLISHED_SIDE, PUBLISHED_SIDE)
+    if sampling.via:  # at most a quarter smaller, so that interpolation skips no pixel
+        box = cv2.resize(min(box, square, key=np.size), (sampling.via, sampling.via))
+    lab = cv2.cvtColor(square, cv2.COLOR_BGR2LAB)
     lightness = cv2.createCLAHE(clipLimit=2.0, tileGridSize=(8, 8)).apply(
         cv2.extractChannel(lab, 0)
     )

@@ -34,11 +34,12 @@ class SpotDetector:
     def __call__(self, box: np.ndarray) -> np.ndarray:
         """Upper quantiles of the response over the usual curvature, in logarithms, as `NAMES`."""
         green = resized(cv2.extractChannel(box, 1), self.side, self.side)
-        smooth = cv2.GaussianBlur(cv2.LUT(green, _LOGARITHMS), (0, 0), self.smoothing)
-        inside = _disc(self.side, self.radius)
-        xx, yy, xy = (cv2.Sobel(smooth, -1, *order)[inside] for order in ((2, 0), (0, 2), (1, 1)))
+        taps = 2 * round(2.5 * self.smoothing) + 1
+        smooth = cv2.GaussianBlur(cv2.LUT(green, _LOGARITHMS), (taps, taps), self.smoothing)
+        inside, orders = _disc(self.side, self.radius), ((2, 0), (0, 2), (1, 1))
+        xx, yy, xy = (cv2.Sobel(smooth, -1, *order).take(inside) for order in orders)
         mean, half_gap = (xx + yy) / 2, np.sqrt((xx - yy) ** 2 / 4 + xy**2)
-        usual = np.median(np.abs(mean[::7]) + half_gap[::7])
+        usual = np.sort(np.abs(mean[::5]) + half_gap[::5])[len(mean) // 10]  # the median
         ranks = [-1 - int(share * len(mean)) for share in self.shares]
         strongest = [np.sort(weaker)[ranks] for weaker in (mean - half_gap, -mean - half_gap)]
         return np.log((np.concatenate(strongest).clip(0) + _FLOOR) / (usual + _FLOOR))
@@ -46,5 +47,7 @@ class SpotDetector:
 
 @cache
 def _disc(side: int, radius: float) -> np.ndarray:
-    down, across = np.mgrid[:side, :side] - (side - 1) / 2
-    return np.hypot(down, across) < radius * side / 2
+    """The flat indices of every other pixel, each way: smoothing has made neighbours alike."""
+    down, across = np.mgrid[:side:2, :side:2]
+    distance = np.hypot(down - (side - 1) / 2, across - (side - 1) / 2)
+    return (down * side + across)[distance < radius * side / 2]
