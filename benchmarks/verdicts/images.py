@@ -1,28 +1,32 @@
 """Images: PACS's domains against each other, and severe retinopathy against healthy eyes.
 
-Each seed holds 30% of the source's domain out, by patient. The transformer is too dear to plant
-controls in for every seed, so its embeddings are made once and judged as arrays.
+Each seed holds 30% of the source's domain out, by patient. Where no image is saved again, the
+embeddings are made once and judged as arrays, which spares embedding the controls for every seed.
 """
 
 import io
 import re
 import tempfile
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-import geneval_core as geneval
 from benchmarks.table import print_table
 from benchmarks.verdicts.tally import HEADER, tally
 from geneval_core.compute.cache import caching, remembered
 from geneval_core.data.files import File
 from geneval_core.kinds.embeddings.backbone import Backbone
+from geneval_core.settings import Settings
+from geneval_core.studies.calibrating import fit_bound
+from geneval_core.studies.check import load_sides
+from geneval_core.studies.fitted import check_targets
 
-CNN, TRANSFORMER = "hf:microsoft/resnet-18", "hf:facebook/dinov2-small"
+CNN, TRANSFORMER = "hf:microsoft/resnet-50", "hf:facebook/dinov2-small"
 DOMAINS, SITES = ("photo", "sketch", "cartoon", "art_painting"), ("idrid", "odir")
 
 
@@ -69,50 +73,70 @@ def hold_out(files, seed):
     return ([file for file in files if (patient(file) in held) == side] for side in (False, True))
 
 
+def judged(source, targets, **options):
+    """The verdicts of `check`, without its search for the smallest change that would be caught."""
+    settings = Settings.of(label="none", **options)
+    sources, targets = load_sides(source, targets, settings)
+    return check_targets(fit_bound(sources, settings, with_pixels=False), targets).targets
+
+
 def by_files(source, targets, seed, backbone, save=Path.read_bytes):
     def written(folder, files, save):
+        folder.mkdir()
         for file in files:
-            (folder / file.parent.name).mkdir(parents=True, exist_ok=True)
-            (folder / file.parent.name / file.name).write_bytes(save(file))
+            (folder / file.name).write_bytes(save(file))
         return folder
 
     with tempfile.TemporaryDirectory() as scratch:
         folders = [written(Path(scratch, name), files, save) for name, files in targets.items()]
         source = written(Path(scratch, "source"), source, Path.read_bytes)
-        # The test of the label's law takes time, and has no part in the verdict.
-        return geneval.check(source, folders, backbone=backbone, seed=seed, label="none").targets
+        return judged(source, folders, backbone=backbone, seed=seed)
+
+
+@cache
+def embeddings(folder, backbone):
+    """Of every image in the folder, by its path."""
+    model, paths = Backbone.named(backbone, False), sorted(folder.glob("*.jp*g"))
+    found = remembered([File(p.name, str(p)) for p in paths], model.recipe, model.measure, "cpu")
+    return {path: one["values"] for path, one in zip(paths, found, strict=True)}
 
 
 def by_arrays(source, targets, seed, backbone):
-    def embedded(paths):
-        model, files = Backbone.named(backbone, False), [File(p.name, str(p)) for p in paths]
-        found = [one["values"] for one in remembered(files, model.recipe, model.measure, "cpu")]
-        return pd.DataFrame(found).add_prefix("emb_").assign(patient=list(map(patient, paths)))
+    def table(paths):
+        values = np.array([embeddings(path.parent, backbone)[path] for path in paths])
+        return pd.DataFrame(values).add_prefix("emb_").assign(patient=list(map(patient, paths)))
 
-    arrays = {name: embedded(files) for name, files in targets.items()}
-    return geneval.check(embedded(source), arrays, seed=seed, group="patient").targets
+    arrays = {name: table(files) for name, files in targets.items()}
+    return judged(table(source), arrays, seed=seed, group="patient")
 
 
-def table(cases, seeds, judge, backbone, saves=()):
-    """With files, the images' own verdicts follow: of a fundus photograph, the radial law's."""
+def as_they_are(judge, backbone, source, held, changed, seed):
+    return judge(source, {"held out": held} | changed, seed, backbone)
+
+
+def saved_again(save, backbone, source, held, _changed, seed):
+    return by_files(source, {f"held out, {save.__name__}": held}, seed, backbone, save)
+
+
+def table(title, cases, seeds, *trials):
+    found = defaultdict(list)
     for name, files, changed in cases:
-        found = defaultdict(list)
-        for seed in range(seeds):
-            source, held = hold_out(files, seed)
-            targets = [*judge(source, {"held out": held} | changed, seed, backbone)]
-            for save in saves:
-                targets += judge(source, {f"held out, {save.__name__}": held}, seed, backbone, save)
-            for target in targets:
+        for trial, seed in product(trials, range(seeds)):
+            for target in trial(*hold_out(files, seed), changed, seed):
                 found[f"{name} → {target.name}"].append(target)
-        print(f"{backbone}\n")
-        rows = [tally(*item) for item in found.items()]
-        if judge is by_files:
-            rows += [tally(f"{k}: the images", [t.data for t in v]) for k, v in found.items()]
-        print_table(HEADER, rows)
+    print(f"{title}\n")
+    print_table(HEADER, [tally(*item) for item in found.items()])
+
+
+def resaved(backbone):
+    return [partial(saved_again, save, backbone) for save in (smaller, compressed)]
 
 
 def run(data, seeds):
     with caching():
-        table(retinopathy(data), seeds, by_files, CNN, (smaller, compressed))
-        table(pacs(data), seeds, by_files, CNN)
-        table([*retinopathy(data), *pacs(data)], seeds, by_arrays, TRANSFORMER)
+        radial = partial(as_they_are, by_files, None)
+        table("The radial law", retinopathy(data), seeds, radial, *resaved(None))
+        for backbone in (CNN, TRANSFORMER):
+            cases = [*retinopathy(data), *pacs(data)]
+            table(backbone, cases, seeds, partial(as_they_are, by_arrays, backbone))
+        table(f"{CNN}, saved again", retinopathy(data), seeds, *resaved(CNN))
