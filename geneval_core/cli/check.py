@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from geneval_core.cli import terminal
+from geneval_core.cli.importing import without_collections
 from geneval_core.cli.options import PATHS, JsonFlag, with_settings
 from geneval_core.data.writing import require_writable, spreadsheet_csv, write_text
 from geneval_core.errors import InputError
@@ -48,9 +49,10 @@ def check(
     inputs = [*target, *(source or []), bound, *_files_named_in(settings)]
     require_writable(samples, inputs)
     require_writable(report, [*inputs, samples])
-    from geneval_core.cli.reports import print_check
-    from geneval_core.studies.check import check_against_source
-    from geneval_core.studies.fitted import check_targets, load_bound
+    with without_collections():
+        from geneval_core.cli.reports import print_check
+        from geneval_core.studies.check import check_against_source
+        from geneval_core.studies.fitted import check_targets, load_bound
 
     with terminal.progress() as progress:
         if bound is None:
@@ -82,8 +84,9 @@ def fit(
     """Save a bound, which check --bound uses without the source."""
     settings = Settings.of(**options)
     require_writable(out, [*source, *_files_named_in(settings)])
-    from geneval_core.cli.reports import print_source
-    from geneval_core.studies.calibrating import fit_bound
+    with without_collections():
+        from geneval_core.cli.reports import print_source
+        from geneval_core.studies.calibrating import fit_bound
 
     with terminal.progress() as progress:
         bound = fit_bound(source, settings, progress)

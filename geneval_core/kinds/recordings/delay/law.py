@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import correlate1d
 
 from geneval_core.compute.device import Device
 from geneval_core.data.domain import Recordings, Segments
@@ -78,6 +77,8 @@ class Delays:
     def _derivative(
         self, recordings: Recordings, values: np.ndarray, k: int, uneven: np.ndarray
     ) -> np.ndarray:
+        from scipy.ndimage import correlate1d  # here, as every check loads this module
+
         found = correlate1d(values, self._weights(self._offsets, k))
         for rows in np.split(uneven, range(_CHUNK, len(uneven), _CHUNK)):
             around = rows[:, None] + self._offsets
