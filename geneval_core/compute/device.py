@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 
+from geneval_core.data.domain import Domain
 from geneval_core.errors import InputError, Option, phrase
+from geneval_core.settings import Settings
 
 Arrays = dict[str, np.ndarray]
 _CPU_FLOATS = 2**21  # on a CPU, a batch that stays in the cache beats a larger one
 _BYTES_A_FLOAT = 8 * 64  # a batch's work takes many times the room of its terms
+_CELLS_FOR_A_GPU = 10**6  # fewer leave it under a second of the CPU's work
+_PICKED: ContextVar[str | None] = ContextVar("picked device", default=None)
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,25 @@ Device: TypeAlias = str | Cluster
 
 def pick_device(name: str, scheduler: str | None = None) -> Device:
     if scheduler is None:
-        return torch_device(name)
+        _PICKED.set(device := torch_device(name))
+        return device
+    _PICKED.set("cluster")
     # With `cuda`, it is the workers that must have a GPU.
     return Cluster(scheduler, name, torch_device("cpu" if name == "cpu" else "auto"))
+
+
+def device_for(settings: Settings, domains: Sequence[Domain]) -> Device:
+    """As `pick_device`, but `auto` keeps on the CPU what is done before CUDA would have started."""
+    cells = sum(table.frame.size for domain in domains for table in domain.tables)
+    is_slow = settings.template or settings.discover or settings.method == "pinn"
+    is_quick = 0 < cells < _CELLS_FOR_A_GPU and not (is_slow or settings.scheduler)
+    name = "cpu" if settings.device == "auto" and is_quick else settings.device
+    return pick_device(name, settings.scheduler)
+
+
+def picked_device() -> str | None:
+    """Where this thread's latest work was sent: "cpu", "cuda" or "cluster"."""
+    return _PICKED.get()
 
 
 def local(device: Device) -> str:

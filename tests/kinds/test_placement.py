@@ -10,8 +10,10 @@ import torch
 
 import geneval_core as geneval
 from geneval_core.compute import device
+from geneval_core.data.domain import Domain, Table
 from geneval_core.kinds.recordings.methods import METHODS
 from geneval_core.kinds.registry import KINDS
+from geneval_core.settings import Settings
 from tests.support.made_images import write_images
 from tests.support.pretend_gpu import Misplaced, pretend_gpu
 
@@ -157,6 +159,22 @@ def test_a_fault_that_is_planted_in_a_study_is_found(owner, name, planted, monke
     geneval.recover(tank(5, 0), device="cpu", **INFLOW)
     with pretend_gpu(), pytest.raises(Misplaced):
         geneval.recover(tank(5, 0), device="cuda", **INFLOW)
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "expected"),
+    [
+        (1000, {}, "cpu"),
+        (300_000, {}, "cuda"),
+        (1000, {"device": "cuda"}, "cuda"),
+        (1000, {"method": "pinn"}, "cuda"),
+    ],
+)
+def test_auto_leaves_quick_work_on_the_cpu(count, options, expected):
+    domain = Domain("", "", "table", (Table("", "", rows(count, 0)),))
+    with pretend_gpu():
+        assert device.device_for(Settings.of(**options), [domain]) == expected
+    assert device.picked_device() == expected
 
 
 def test_auto_takes_the_cpu_beside_a_card_that_torch_has_no_kernels_for(monkeypatch):
