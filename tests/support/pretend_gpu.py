@@ -3,6 +3,7 @@
 A tensor is "on the GPU" when its storage carries a flag, so views inherit it as they would.
 """
 
+import time
 from collections import Counter
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -55,9 +56,23 @@ def _names_gpu(place):
 class _PretendGpu(TorchFunctionMode):
     def __init__(self):
         super().__init__()
-        self.counts = Counter()  # of "operations" on the GPU, and of "waits" for it
+        # Of "operations" on the GPU and "waits" for it. "mock seconds" include those of torch.
+        self.counts = Counter()
 
     def __torch_function__(self, function, _types, args=(), kwargs=None):
+        began = time.thread_time()
+        try:
+            return self._checked(function, args, kwargs)
+        finally:
+            self.counts["mock seconds"] += time.thread_time() - began
+
+    def _timed(self, name, function, args, kwargs):
+        began = time.thread_time()
+        result = function(*args, **kwargs)
+        self.counts[name] += time.thread_time() - began
+        return result
+
+    def _checked(self, function, args, kwargs):
         name, kwargs = getattr(function, "__name__", ""), dict(kwargs or {})
         if name in _NO_COMPUTATION:
             return function(*args, **kwargs)
@@ -71,10 +86,10 @@ class _PretendGpu(TorchFunctionMode):
         if kwargs.get("device") is not None:
             return _made(function, args, kwargs)
         if not any(map(is_on_gpu, _tensors(args, kwargs))):
-            return function(*args, **kwargs)
+            return self._timed("CPU seconds", function, args, kwargs)
         _enforce(name, args, kwargs)
         self.counts.update(operations=1, waits=name in _WAITING)
-        result = function(*args, **kwargs)
+        result = self._timed("GPU seconds", function, args, kwargs)
         return result if name == "copy_" else _flagged(result)
 
     def _moved(self, name, args, kwargs):
