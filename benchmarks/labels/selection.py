@@ -14,10 +14,15 @@ from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.ranking import Selection
 from geneval_core.studies.many.selection import tested_on_labels
 
-DESIGN = ("heart", "gas", "pacs/resnet-18", "retinopathy/resnet-18")
-UNSEEN = (
-    *("hapt", "churn", "wages", "tumours", "diamonds", "confounded"),
-    *("pacs/dinov2-small", "retinopathy/dinov2-small", "pacs/dinov2-small/2048"),
+SETS = (
+    *sets.REAL,
+    *("churn", "wages", "tumours", "diamonds", "confounded"),
+    *(
+        "pacs/dinov2-small",
+        "retinopathy/dinov2-small",
+        "pacs/resnet-50/512",
+        "pacs/dinov2-small/1024",
+    ),
 )
 LABELS, DRAWS = 30, 40
 
@@ -71,4 +76,4 @@ def main(names, folders):
 
 
 if __name__ == "__main__":
-    main(*sets.arguments(__doc__, [*DESIGN, *UNSEEN]))
+    main(*sets.arguments(__doc__, SETS))

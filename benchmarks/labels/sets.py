@@ -15,11 +15,13 @@ from geneval_core.settings import Settings
 from geneval_core.studies.compare.head import TrainingSet
 from geneval_core.studies.many.answers import read_labels
 from geneval_core.studies.many.gathering import gather
+from geneval_core.studies.many.geometry import drawn
 from geneval_core.studies.many.space import place
 from tests.support import domain_sets
 from tests.support.spurious import spurious_domains
 
 BACKBONES = {"resnet-50": "hf:microsoft/resnet-50", "dinov2-small": "hf:facebook/dinov2-small"}
+MOST_IMAGES = {"dinov2-small": 420}  # of a domain, at random
 GENERATORS = ("selection-bias", "confounded", "anti-causal")
 REAL = ("heart", "gas", "hapt", "pacs/resnet-50", "retinopathy/resnet-50")
 UNEQUAL_SIZES = (50, 370, 300, 80, 150, 270, 60, 360)
@@ -90,9 +92,11 @@ def _embedded(site, backbone, kept):
     file = kept / f"{backbone}-{site.parent.name}-{site.name}.npz"
     if not file.exists():
         (domain,) = load_domains(site, "source", Settings())
-        found = Backbone.named(BACKBONES[backbone], False).measure(domain.images, "cpu")
+        most = MOST_IMAGES.get(backbone, len(domain.images))
+        images = [domain.images[row] for row in drawn(len(domain.images), most)]
+        found = Backbone.named(BACKBONES[backbone], False).measure(images, "cpu")
         kept.mkdir(exist_ok=True)
-        names = [image.name for image in domain.images]
+        names = [image.name for image in images]
         np.savez(file, names=names, embeddings=[own["values"] for own in found])
     with np.load(file) as stored:
         frame, about = pd.DataFrame(stored["embeddings"]), labels_of(site, stored["names"].tolist())

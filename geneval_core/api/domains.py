@@ -9,6 +9,7 @@ from geneval_core.settings import Settings
 
 if TYPE_CHECKING:
     from geneval_core.data.loading import Data
+    from geneval_core.studies.audit.plan import Answers
     from geneval_core.studies.many.accuracy import Accuracy
     from geneval_core.studies.many.backtest import Backtest
     from geneval_core.studies.many.category_shift import CategoryShift
@@ -33,19 +34,25 @@ def matrix(domains: Data, *, leave_one_out: bool = False, **options: Unpack[Opti
 
 
 @explicit(Options, without=("by",))
-def select(source: Data, target: Data = None, **options: Unpack[Options]) -> Selection:
+def select(
+    source: Data, target: Data = None, *, answers: Answers | None = None, **options: Unpack[Options]
+) -> Selection:
     """Rank the sources, and unions of them, to train on.
 
     Args:
         source: The candidates: a list, a dict by name, or one table that `domain=` splits.
         target: What the model is for. By default, the candidates are each other's targets.
+        answers: Labels of the target, by sample, or an audit's sheet: they decide the ranking.
 
     Returns:
         The `ranking`, best first.
     """
+    from geneval_core.studies.audit.plan import answers_by_sample
     from geneval_core.studies.many.selection import select_sources
 
-    return select_sources(source, target, Settings.of(**options))
+    settings = Settings.of(**options)
+    labels = answers_by_sample(answers, settings.label)
+    return select_sources(source, target, settings, answers=labels)
 
 
 @explicit(Options, without=("alpha", "score", "rule", "by"))

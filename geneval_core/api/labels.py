@@ -30,8 +30,8 @@ def audit(
         target: The new data. Several are pooled.
         budget: How many samples to label.
         predictions: The model's answers, unless they are the column that `prediction=` names.
-        positive: Which of two classes sensitivity is about, and a probability is of. By default
-            the second, in sorted order.
+        positive: Which of two classes sensitivity is about. By default it is 1, yes or true, or
+            else the rarer one in the source.
 
     Returns:
         The plan: label the samples in `to_label`, and give the labels to `evaluate`.

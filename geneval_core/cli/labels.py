@@ -28,7 +28,7 @@ def audit(
         int | None, typer.Option(metavar="N", help=f"How many to label. Default: {_BUDGET}.")
     ] = None,
     positive: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="Of two. Default: the second, sorted.")
+        str | None, typer.Option(metavar="CLASS", help="Of two. Default: 1 or yes, else the rarer.")
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="F.csv", help="The sheet to write.")] = None,
     answers: Annotated[

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +25,12 @@ from geneval_core.studies.many.answers import (
     required_labels,
 )
 from geneval_core.studies.many.auxiliary import UNKNOWN
+from geneval_core.studies.many.estimate import Predictions
 from geneval_core.studies.many.gathering import Entry, unusable
 from geneval_core.studies.many.space import Space
 
 _MOST_NUMBERED_CLASSES = 20
+_YES = ("1", "y", "positive")  # 1 also finds yes and true
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,13 @@ class Population:
 
 
 class _Answers(NamedTuple):
-    given: (
-        int  # predictions, among all the samples; the arrays are of those placed
-    )
+    given: int  # predictions, among all the samples; the arrays are of those placed
     predicted: np.ndarray  # NaN where there is none
     scores: np.ndarray
     confidence: np.ndarray
     chance_right: np.ndarray
     hints: np.ndarray
+    probability_of: str | None = None  # the class that a column of probabilities is read as
 
 
 def population_of(
@@ -70,11 +71,13 @@ def population_of(
     progress: Progress,
 ) -> Population:
     label, columns = label_columns(space, settings)
-    labels = None
-    if not _is_number(columns, space, settings):
-        labels = _with_positive(required_labels(space, settings, "an audit"), positive)
+    is_number = _is_number(columns, space, settings)
+    labels = None if is_number else required_labels(space, settings, "an audit")
+    # Unnamed columns of probabilities are in sorted order, whichever class is the positive one.
+    in_order = labels.names if labels else ()
+    pairings, tables = prediction_tables(predictions, entries, space, in_order, settings)
+    labels = labels and _with_positive(labels, positive, space)
     classes = labels.names if labels else ()
-    pairings, tables = prediction_tables(predictions, entries, space, classes, settings)
     targets = [d for d, entry in enumerate(space.entries) if entry.is_target]
     for d in targets:
         if column_of(tables[d], settings.prediction or "prediction") is None:
@@ -111,6 +114,8 @@ def population_of(
     if classes:
         what = f"Classes of {label}: {listed(classes, 12)}"
         what += f"; the positive one is {classes[1]!r}" * (len(classes) == 2)
+    if read := dict.fromkeys(own.probability_of for own in found if own.probability_of):
+        what += f"; a prediction is read as the probability of {listed(read)}"
     groups = pooled([p.samples.groups * len(placed) + n for n, p in enumerate(placed)])
     places = [
         np.column_stack([np.full(len(p.drawn), n), p.drawn, p.samples.item, *p.samples.spans])
@@ -154,10 +159,17 @@ def _is_number(columns: Sequence[pd.Series | None], space: Space, settings: Sett
     return len(values) > _MOST_NUMBERED_CLASSES and not is_sure
 
 
-def _with_positive(labels: Labels, positive: object) -> Labels:
+def _with_positive(labels: Labels, positive: object, space: Space) -> Labels:
+    """By default it is the class that says yes, or else the one that is rarer in the sources."""
     if positive is None:
-        return labels
-    (code,) = categories.positions([categories.category_name(positive)], labels.names)
+        if len(labels.names) != 2:
+            return labels
+        sides = zip(labels.of_everyone, space.entries, strict=True)
+        known = np.concatenate([own for own, entry in sides if not entry.is_target])
+        rarer = int(np.sum(known == 1) <= np.sum(known == 0))
+        code = next((c for c in categories.positions(_YES, labels.names) if c >= 0), rarer)
+    else:
+        (code,) = categories.positions([categories.category_name(positive)], labels.names)
     if code < 0 or len(labels.names) != 2:
         problem = f"{positive!r} is not one of two classes: the label has {listed(labels.names)}"
         raise InputError(
@@ -176,17 +188,38 @@ def _of_classes(
     for d, table in targets:
         whole = read_predictions(table, space.entries[d].domain.place, labels, settings, False)
         assert whole is not None
-        own = whole[space.placed[d].drawn]
+        own, probability_of = whole[space.placed[d].drawn], None
         hints = np.full((len(own.classes), count), 1 / count)
         hints = ensemble.on(d, training).shares.mean(0) if training else hints
+        if whole.is_from_probability:
+            probability_of = labels.names[1]
+            if _is_of_the_first_class(own, hints, labels):
+                own = replace(
+                    own, classes=np.where(own.classes == UNKNOWN, UNKNOWN, 1 - own.classes)
+                )
+                probability_of = labels.names[0]
         agreed = np.pad(hints, ((0, 0), (0, 1)))[np.arange(len(hints)), own.classes]
         sure = np.full(len(hints), np.nan) if own.confidence is None else own.confidence
         scores = np.where(own.classes == 1, sure, 1 - sure) if count == 2 else sure * np.nan
         sure = np.where(np.isnan(sure), agreed, sure)
         predicted = np.where(own.classes == UNKNOWN, np.nan, own.classes)
         given = int(np.sum(whole.classes != UNKNOWN))
-        found.append(_Answers(given, predicted, scores, sure, (agreed + sure) / 2, hints))
+        chance = (agreed + sure) / 2
+        found.append(_Answers(given, predicted, scores, sure, chance, hints, probability_of))
     return found
+
+
+def _is_of_the_first_class(own: Predictions, hints: np.ndarray, labels: Labels) -> bool:
+    """Of `ill` and `well`, a probability can be of either. The sources' labels show which.
+
+    Of 0 and 1 it cannot, and a model that has them backwards must be seen to fail.
+    """
+    if categories.positions(["0"], labels.names)[0] >= 0 or own.confidence is None:
+        return False
+    rows = own.classes != UNKNOWN
+    said = np.where(own.classes == 1, own.confidence, 1 - own.confidence)[rows]
+    together = (said - said.mean()) * (hints[rows, 1] - hints[rows, 1].mean())
+    return bool(together.sum() < -2 * np.sqrt(together @ together))
 
 
 def _of_numbers(

@@ -152,7 +152,7 @@ def read_predictions(
             raise InputError(place, problem, remedy, "prediction")
         chance = _probabilities(column, place, "prediction")
         classes = np.where(np.isnan(chance), UNKNOWN, chance > 0.5)
-        return Predictions(classes, np.maximum(chance, 1 - chance), trained_on)
+        return Predictions(classes, np.maximum(chance, 1 - chance), trained_on, True)
     if strange.sum() > 0.5 * np.sum(codes >= 0):
         seen = listed(dict.fromkeys(levels[code] for code in codes[strange]), 5)
         problem = (

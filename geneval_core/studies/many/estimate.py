@@ -8,7 +8,7 @@ confidence, and the interval's width. The judged domain's own labels are never r
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -34,10 +34,11 @@ class Predictions:
     classes: np.ndarray  # a class that no label has gets a code beyond the last
     confidence: np.ndarray | None = None
     trained_on: bool = False  # so they may flatter it
+    is_from_probability: bool = False  # of the second of two classes
 
     def __getitem__(self, rows: np.ndarray) -> Predictions:
         sure = None if self.confidence is None else self.confidence[rows]
-        return Predictions(self.classes[rows], sure, self.trained_on)
+        return replace(self, classes=self.classes[rows], confidence=sure)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import pytest
 
 import geneval_core as geneval
 from geneval_core import InputError
-from geneval_core.settings import Settings
 from geneval_core.storage import container as stored
-from geneval_core.studies.audit.plan import answers_by_sample, evaluate_sheet
+from geneval_core.studies.audit.plan import evaluate_sheet
 from geneval_core.studies.audit.survey import Survey, share_interval
-from geneval_core.studies.many.selection import select_sources
 from tests.support.audits import redrawn, true_metrics
 
 COLUMNS = {"label": "y", "prediction": "p"}
@@ -171,10 +169,10 @@ def test_a_goal_may_be_in_percent_and_a_sheet_is_only_written_as_csv(plan, targe
 def test_a_sheet_labels_its_own_target_and_no_other_with_the_same_row_numbers(plan, site, target):
     sheet = plan.to_label.assign(y=target.y[list(map(int, plan.samples))].to_numpy())
     sheet["a"] = sheet.a.astype(float).round(3)
-    select = partial(select_sources, [site(0), site(2)], answers=answers_by_sample(sheet, "y"))
-    assert select(target.drop(columns=["y", "p"]), Settings(label="y")).labelled == 100
+    select = partial(geneval.select, [site(0), site(2)], answers=sheet, label="y")
+    assert select(target.drop(columns=["y", "p"])).labelled == 100
     with pytest.raises(InputError, match="is not the target's"):
-        select(site(3, 700).drop(columns="y"), Settings(label="y"))
+        select(site(3, 700).drop(columns="y"))
 
 
 def test_a_numeric_label_gets_its_errors(site):
@@ -189,6 +187,25 @@ def test_a_numeric_label_gets_its_errors(site):
         covered.append([found[n].interval[0] <= v <= found[n].interval[1] for n, v in true.items()])
     assert list(found) == ["mae", "rmse"] and np.mean(covered, 0).min() >= 0.88
     assert np.ptp(found["mae"].interval) < true["mae"]
+
+
+@pytest.mark.parametrize("given", ["of the ill", "of the well", "of both, in sorted order"])
+def test_the_rarer_of_two_words_is_positive_whichever_the_probability_is_of(site, target, given):
+    words, target = {0: "well", 1: "ill"}, target[:80]
+    source = site(0).query("y == 0 or index % 2").assign(y=lambda t: t.y.map(words))
+    both = np.column_stack([target.p, 1 - target.p])
+    answers = {"of the ill": both[:, 0], "of the well": both[:, 1]}.get(given, both)
+    plan = geneval.audit(source, target.drop(columns=["y", "p"]), predictions=answers, label="y")
+    found, true = plan.evaluate(target.y.map(words)), true_metrics(target.y, target.p)
+    assert found.positive == "ill" and "the positive one is 'ill'" in plan.notes[-1]
+    assert {n: found.metrics[n].estimate for n in true} == pytest.approx(true)
+    assert ("probability of 'well'" in plan.notes[-1]) == (given == "of the well")
+
+
+def test_a_model_that_has_0_and_1_backwards_is_seen_to_fail(site, target):
+    backwards = target[:80].assign(p=1 - target.p)
+    plan = geneval.audit(site(0), backwards.drop(columns="y"), **COLUMNS)
+    assert plan.evaluate(backwards.y).metrics["auc"].estimate < 0.3
 
 
 def test_the_positive_class_can_be_named_and_targets_are_pooled(site, target):

@@ -7,11 +7,9 @@ import pytest
 import geneval_core as geneval
 from geneval_core import InputError
 from geneval_core.report.domain_wording import selection_headline
-from geneval_core.settings import Settings
 from geneval_core.storage import container as stored
 from geneval_core.studies.many.distance import Distances
 from geneval_core.studies.many.noise import noise_like
-from geneval_core.studies.many.selection import select_sources
 from tests.support.domain_sets import heart
 
 
@@ -126,7 +124,7 @@ def test_a_few_labels_of_the_target_overrule_the_distance(site):
     assert singles(blind)[0] == "reversed" and blind.ranking[0].accuracy is None
     for found in (
         geneval.select(sources, target.assign(y=target.y[:30]), label="y"),
-        select_sources(sources, target.drop(columns="y"), Settings(label="y"), answers=answers),
+        geneval.select(sources, target.drop(columns="y"), label="y", answers=answers),
     ):
         assert found.ranking[0].sources == ("farther",) and found.ranking[0].accuracy > 0.85
         assert found.to_dict()["labelled"] == 30 and not found.ranking[-1].tied
