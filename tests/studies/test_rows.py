@@ -148,9 +148,7 @@ def test_infinities_and_words_among_numbers_are_counted(bound):
     target = patients(200, 1).astype({"build": object})
     target.loc[3, "build"], target.loc[5, "weight"], target.loc[7, "weight"] = "high", np.inf, 1e25
     result = bound.check(target)
-    assert (
-        "1 values of 'build' are not numbers (such as 'high' in data row 4)" in result.warnings[0]
-    )
+    assert "1 values of 'build' are not numbers (such as 'high' in row 3)" in result.warnings[0]
     assert "'weight'" in result.warnings[1] and not result.samples["inside"][[3, 5, 7]].any()
     assert judged(bound, target).verdict == "inside"
 
