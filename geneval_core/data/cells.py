@@ -19,6 +19,7 @@ MISSING = [
 LARGEST_VALUE = 1e30  # loggers' fill values, such as 9.9e37, are no measurements
 SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": "0"}
 _NUMERIC = re.compile(rf"\d|^\s*({'|'.join(SWITCHES)})\s*$", re.IGNORECASE)
+_DATE_OR_TIME = re.compile(r"\d:\d|\d[-/]\d+[-/]\d")
 _WITH_UNIT = re.compile(
     r"[-+(]?([$€£¥₹])?-?[\d.,]*\d(?:e[-+]?\d+)?([%‰$€£¥₹]|(?!e\d)[°μa-z][a-z/]{0,5}[23]?)?\)?",
     re.IGNORECASE,
@@ -33,9 +34,9 @@ def as_numbers(column: pd.Series) -> np.ndarray:
     if types.is_datetime64_any_dtype(column) or types.is_timedelta64_dtype(column):
         return np.full(len(column), np.nan)
     if not types.is_numeric_dtype(column):
-        # Each distinct cell is read once, and words that cannot be numbers not at all.
+        # Each distinct cell is read once, and words and dates not at all.
         codes, cells = pd.factorize(column.astype("string"))
-        if not any(map(_NUMERIC.search, cells)):
+        if not any(_NUMERIC.search(cell) and not _DATE_OR_TIME.search(cell) for cell in cells):
             return np.full(len(column), np.nan)
         read = pd.to_numeric(_plain_spelling(pd.Series(cells)), errors="coerce")
         column = pd.Series(np.append(read.to_numpy(dtype=float, na_value=np.nan), np.nan)[codes])

@@ -167,6 +167,7 @@ def samples():
         "toa5.dat": toa5(),
         "scope.csv": oscilloscope(),
         "long.csv": long_form(),
+        "settings.csv": "Sample rate,100\nGain,10,10\n" + series.assign(n=7).to_csv(index=False),
         "table.csv": table.to_csv(index=False),
         "series.csv": "Rate test\n" + series.to_csv(sep=";", decimal=",", index=False),
     }
