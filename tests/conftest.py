@@ -2,6 +2,7 @@ import functools
 import os
 import pickle
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ import geneval_core as geneval
 from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.files import write_simulation
 from tests.support.plants import PLANTS, record
+
+MAIN = sys.modules["__main__"]
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,6 +31,13 @@ def session_home(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("GENEVAL_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(autouse=True)
+def own_main_module():
+    """Streamlit leaves its script as `__main__`, which a spawned process would run."""
+    yield
+    sys.modules["__main__"] = MAIN
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ def test_the_documented_example():
     assert doctest.testmod(geneval) == (0, 3)
 
 
+@pytest.mark.slow
 def test_fresh_samples_of_the_source_are_covered(duffing):
     found = [
         geneval.check(duffing(100, seed, rows=150), duffing(100, 100 + seed, rows=150)).targets[0]

@@ -6,6 +6,7 @@ from tests.support import signals, skab
 from tests.support.patients import hold_out_patients
 
 
+@pytest.mark.slow
 def test_skab_under_its_protocol(real_data):
     files = [file for file in (real_data / "skab").glob("*/*.csv") if "free" not in file.name]
     assert len(files) == 34
@@ -27,6 +28,7 @@ def test_real_signals_give_no_false_pass_and_no_false_alarm(real_data, name):
     assert "outside" not in {found.verdict for found in bound.check(case.same).targets}
 
 
+@pytest.mark.slow
 def test_real_photographs(real_data, tmp_path):
     folder = real_data / "fundus"
     source, held_out = hold_out_patients(folder / "odir-normal", tmp_path, seed=0)
