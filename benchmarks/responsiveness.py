@@ -4,6 +4,8 @@ Usage: python -m benchmarks.responsiveness [REPEATS] [PART] [PYTHON]
 
 PART is start, examples or pages, which `rows` or `recordings` may follow.
 PYTHON is the interpreter of another installed version, whose pages are then timed too.
+The CPU time of a page is that of the server and the browser together, which other work on the
+machine changes far less than the clock.
 """
 
 import os
@@ -15,6 +17,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import expect
 
 from benchmarks.table import print_table
@@ -30,6 +33,7 @@ from tests.support.made_tables import patients, shuffled
 from tests.support.plants import PLANTS, record
 
 SAMPLES, SECONDS_OF_READING, PATIENCE_MS = 100_000, 5, 300_000
+CLOCKS, RESTING = ("by the clock", "in CPU time"), 0.07  # of a core
 PAGES = ("Verdict", "Equations", "Violations")
 BARE_STREAMLIT = (
     *("streamlit", "run", "bare.py", "--server.headless=true", "--server.address=127.0.0.1"),
@@ -132,19 +136,24 @@ def pages(browser, repeats):
                 for _ in range(repeats + 1)
             ]
             expect(tabs["This version"].get_by_text(f"of the {SAMPLES:,} samples")).to_be_visible()
-            rounds = np.array(rounds)  # rounds × pages × tabs × (map, whole page)
-        bare = np.median(rounds[1:, :, 0, 1])
-        rows = [("The map", "This version", *rounds[:, 0, 1, :1].T)]
-        for p, page in enumerate(PAGES):
-            rows += [(page, version, rounds[:, p, t, 1]) for t, version in enumerate(tabs) if t]
-        rows.append(("Any", "One-line app", rounds[:, :, 0, 1].mean(1)))
-        print_table(
-            [f"{SAMPLES:,} simulated {name}", "", "First", "Later", "Later, in one-line apps"],
-            [
-                (*names, f"{first:.2f} s", summary(later), f"{np.median(later) / bare:.1f}×")
-                for *names, (first, *later) in rows
-            ],
-        )
+        for clock, seconds in zip(CLOCKS, np.moveaxis(np.array(rounds), -1, 0), strict=True):
+            print_pages(f"{SAMPLES:,} simulated {name}, {clock}", list(tabs), seconds)
+
+
+def print_pages(title, versions, seconds):
+    """`seconds` are rounds × pages × versions × (map, whole page)."""
+    bare = np.median(seconds[1:, :, 0, 1])
+    rows = [("The map", versions[1], seconds[:, 0, 1, 0])]
+    for p, page in enumerate(PAGES):
+        rows += [(page, version, seconds[:, p, v, 1]) for v, version in enumerate(versions) if v]
+    rows.append(("Any", versions[0], seconds[:, :, 0, 1].mean(1)))
+    print_table(
+        [title, "", "First", "Later", "Later, in one-line apps"],
+        [
+            (*names, f"{first:.2f} s", summary(later), f"{np.median(later) / bare:.1f}×")
+            for *names, (first, *later) in rows
+        ],
+    )
 
 
 def checked(python, data, folder):
@@ -159,12 +168,29 @@ def checked(python, data, folder):
 def visit(tab, page):
     """The seconds until the map has its points, if there is one, and until all is drawn."""
     settle(tab)
-    link, began = tab.get_by_role("link", name=page).first, time.perf_counter()
+    processes = at_rest()
+    link, began = tab.get_by_role("link", name=page).first, now(processes)
     link.dispatch_event("click")
     until(tab, MAPPED, page)
-    mapped = time.perf_counter() - began
+    mapped = now(processes) - began
     until(tab, DRAWN, page)
-    return mapped, time.perf_counter() - began
+    return mapped, now(processes) - began
+
+
+def now(processes):
+    used = sum(sum(process.cpu_times()[:2]) for process in processes if process.is_running())
+    return np.array([time.perf_counter(), used])
+
+
+def at_rest():
+    """The servers and the browser, once they have ended their imports and their drawing."""
+    processes, used = psutil.Process().children(recursive=True), np.inf
+    while used > RESTING:
+        before = now(processes)
+        time.sleep(0.5)
+        seconds, busy = now(processes) - before
+        used = busy / seconds
+    return processes
 
 
 if __name__ == "__main__":

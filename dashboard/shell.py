@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib import resources
 
 import streamlit as st
+from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
 
 from geneval_core.errors import InputError
 
@@ -26,6 +27,9 @@ _PAGES = {
 
 
 def show() -> None:
+    # After a click that comes as a fragment ends, Streamlit 1.69 draws the page inside that
+    # fragment's container. On another page there is none, and the tab goes blank.
+    context_dg_stack.set(get_default_dg_stack_value())
     assets = resources.files("geneval_assets")
     st.set_page_config("GenEval", str(assets / "icon.svg"), layout="wide")
     st.logo(str(assets / "logo.svg"), size="large")

@@ -4,6 +4,8 @@
 def number(value: float, digits: int = 4) -> str:
     """Significant figures, so that 0.00004 is never printed as 0.000."""
     text = f"{value:#.{digits}g}".replace(".e", "e").rstrip(".")
+    if "e+" in text and abs(float(text)) < 1e7:  # 2800 and not 2.80e+03
+        return f"{float(text):.0f}"
     return "0" if value == 0 else text
 
 

@@ -28,5 +28,5 @@ def without_storage_paths(content: Any) -> Any:
 def _from_its_name(path: str) -> str:
     """Of `token/role/name…`. A whole folder of uploads keeps the name of its role."""
     role_on = path.partition(os.sep)[2]
-    role, _, name_on = role_on.partition(os.sep)
-    return name_on if role in _ROLES else role_on
+    role, separator, name_on = role_on.partition(os.sep)
+    return name_on if separator and role in _ROLES else role_on

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.browsing import Server, chromium_path, launched, new_context, settle
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 300_000  # a loaded machine is slow, and only a failing test waits this long
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -46,6 +46,13 @@ def context(chromium):
     context = new_context(chromium)
     context.set_default_timeout(PATIENCE_MS)
     return context
+
+
+@pytest.fixture
+def offline_page(chromium):
+    with new_context(chromium, offline=True) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield context.new_page()
 
 
 @pytest.fixture

@@ -115,14 +115,14 @@ def test_only_this_machines_own_names_open_a_session(server, host, status):
     connection.close()
 
 
-def test_the_report_opens_offline_and_keeps_names_as_text(chromium, files, tmp_path):
+def test_the_report_opens_offline_and_keeps_names_as_text(offline_page, files, tmp_path):
     name = "worn <img src=x onerror=document.title=1>"
     (tmp_path / f"{name}.csv").write_bytes((files / "worn.csv").read_bytes())
     command = [sys.executable, "-m", "geneval_core", "check", "--source", files / "healthy.csv"]
     subprocess.run(
         [*command, "--target", f"{name}.csv", "--report", "r.html"], cwd=tmp_path, check=True
     )
-    tab = chromium.new_context(offline=True).new_page()
+    tab = offline_page
     tab.goto((tmp_path / "r.html").as_uri())
     expect(tab.locator(".ge-card")).to_contain_text(f"of {name} obeys the laws of healthy")
     expect(tab.locator(".barlayer")).to_have_count(2)

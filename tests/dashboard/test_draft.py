@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,6 +41,22 @@ def test_a_table_and_photographs_are_refused_at_once(dashboard, tables):
     tab.upload("of the target", *images)
     assert "target: it holds photographs, and the source holds a table" in tab.text
     assert tab.control("Run the check").disabled
+
+
+def test_the_files_of_a_wfdb_record_count_as_one(dashboard, tmp_path):
+    wfdb = pytest.importorskip("wfdb", reason="needs the extra for signals")
+    about = {"units": ["mV"], "sig_name": ["lead"], "fmt": ["16"], "write_dir": str(tmp_path)}
+    for seed, (name, size) in enumerate({"before": 1, "same": 1, "louder": 3}.items()):
+        noise = np.random.default_rng(seed).normal(0, size, (20_000, 1))
+        wfdb.wrsamp(name, 100, p_signal=noise, **about)
+    wfdb.wrann("before", "atr", np.array([5]), ["N"], write_dir=str(tmp_path))
+    tab = dashboard("data").set("Device", "cpu").upload("of the source", tmp_path / "before.dat")
+    assert "Problem. before.dat" in tab.text
+    tab.upload("of the source", tmp_path / "before.hea", tmp_path / "before.atr")
+    tab.upload("of the target", *tmp_path.glob("same.*"), *tmp_path.glob("louder.*"))
+    result = tab.click("Run the check").tab.run.result()
+    assert {t.name: t.verdict for t in result.targets} == {"louder": "outside", "same": "inside"}
+    assert "Source: beforeOn the CPU" in tab.text
 
 
 def test_the_roles_of_a_tables_columns_outlast_a_run(dashboard, tables):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.made_tables import patients
 
-RIGHT = {"old": 0.95, "batch9": 0.85, "batch10": 0.6}
+RIGHT = {"old": 0.95, "batch9": 0.85, "batch10": 0.75, "chance": 0.5}
 
 
 def site(name, seed, count=200):
@@ -19,7 +19,7 @@ def site(name, seed, count=200):
 
 @pytest.fixture
 def sites():
-    return {name: site(name, seed) for seed, name in enumerate(RIGHT)}
+    return {name: site(name, seed) for seed, name in enumerate(("old", "batch9", "batch10"))}
 
 
 def written(frame, path, **options):
@@ -55,7 +55,7 @@ def test_files_are_shown_paired_with_their_targets(batches, sites, tmp_path, fir
     assert "batch9_outbatch9" in batches.text and batches.text.count("200 of 200") == 2
     assert "Likely" not in batches.text
     batches.click("Estimate the accuracy")
-    assert measured(batches) == {"batch9": 0.85, "batch10": 0.6}
+    assert measured(batches) == {"batch9": 0.85, "batch10": 0.75}
     again = batches.reloaded()
     assert "batch9_out.csv" in again.text and again.text.count("Likely") == 2
 
@@ -72,13 +72,22 @@ def test_a_file_that_fits_two_targets_is_asked_about(batches, sites, tmp_path):
     assert measured(batches.click("Estimate the accuracy")) == pytest.approx(shares)
 
 
+def test_predictions_that_may_be_shuffled_need_row_numbers(batches, tmp_path):
+    answers, path = site("chance", 2)[["prediction"]], tmp_path / "batch10.csv"
+    batches.set("Label", "ill").upload("files of predictions", written(answers, path))
+    assert "they may be in another order" in batches.text and "Likely" not in batches.text
+    batches.upload("files of predictions", written(answers, path, index=True))
+    assert "seems to have nothing to do with the samples" in batches.text
+    assert measured(batches.click("Estimate the accuracy"))["batch10"] == 0.5
+
+
 def test_predictions_for_a_whole_table_follow_its_rows(dashboard, sites, tmp_path):
     whole = pd.concat(sites.values()).sample(frac=1, random_state=0)
     table = written(whole.drop(columns="prediction"), tmp_path / "all.csv")
     tab = dashboard("data").upload("of the source", table).set("Domain", "site").set("Label", "ill")
     tab.set("With no target given", ["batch10", "batch9"]).click("Run the check").open("model")
     tab.upload("files of predictions", written(whole[["prediction"]], tmp_path / "out.csv"))
-    assert measured(tab.click("Estimate the accuracy")) == {"batch9": 0.85, "batch10": 0.6}
+    assert measured(tab.click("Estimate the accuracy")) == {"batch9": 0.85, "batch10": 0.75}
 
 
 def test_a_label_named_on_the_model_page_holds_on_every_page(batches):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from geneval_core.runs.examples import sample_folder, worked_examples
 from geneval_core.runs.store import home
@@ -45,6 +46,13 @@ def test_every_page_of_an_example_has_its_pictures_and_its_guidance(dashboard, k
     assert [tab.count(f'class="ge-card {v}') for v in verdicts] == [*map(verdicts.count, verdicts)]
 
 
+def test_a_page_is_not_drawn_inside_the_fragment_that_ran_before_it():
+    script = "import streamlit as st\nst.container().__enter__()\n"
+    script += "from geneval_dashboard.shell import show\nshow()"
+    app = AppTest.from_string(script, default_timeout=900).run()
+    assert app.title and not app.main[0].children
+
+
 def test_a_run_of_format_1_opens_on_every_page_and_can_be_edited(dashboard):
     stored = Path(__file__).parents[1] / "storage" / "formats" / "1" / "runs"
     shutil.copytree(stored, home() / "runs")
@@ -74,7 +82,7 @@ def test_a_fault_is_found_with_a_state_hidden(dashboard):
         tab.set(f"Take the {role} from", "simulator").set(f"Scenario of the {role}", scenario)
     tab.set("Samples", 60).set("Samples", 20, 1)
     tab.app.button_group[0].set_value(["x1"])
-    assert '"x1"' in tab.open("data").charts and '"x2"' not in tab.charts
+    assert '"text":"x1"' in tab.open("data").charts and '"text":"x2"' not in tab.charts
     assert tab.click("Run the check").tab.run.job().settings.template == "f8"
     assert tab.count('class="ge-card outside') == 1
 
