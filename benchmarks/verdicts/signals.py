@@ -9,7 +9,7 @@ from tests.support.signals import SET_ASIDE, TUNED_ON
 
 
 def run(data, seeds):
-    same, changed = defaultdict(list), defaultdict(list)
+    same, changed, singly = defaultdict(list), defaultdict(list), defaultdict(list)
     for name, read in (TUNED_ON | SET_ASIDE).items():
         case = read(data / "signals")
         for seed in range(seeds):
@@ -18,8 +18,10 @@ def run(data, seeds):
                 for target in bound.check(targets).targets:
                     found[f"{name}: {target.name.lower()}"].append(target)
             if group := case.options.get("group"):
-                singly = [rows for t in case.same.values() for _, rows in t.groupby(group)]
-                same[f"{name}: one new {group}"] += bound.check(singly).targets
+                for label, frame in (case.same | case.changed).items():
+                    each = [rows for _, rows in frame.groupby(group)]
+                    singly[f"{name}: {label.lower()}, singly"] += bound.check(each).targets
     for found in (changed, same):
         found["All"] = [target for targets in found.values() for target in targets]
+    for found in (changed, same, singly):
         print_table(HEADER, (tally(*item) for item in found.items()))

@@ -198,8 +198,10 @@ class RangeRule(Rule):
             p = max(p, upper_tail(count.outside, count.groups, 1, far.groups))
         if p < self.level:
             return Finding(OUTSIDE, reason, APPROXIMATE)
-        # One new person may well lie at the edge, as some of the source's own do.
-        return Finding(INCONCLUSIVE, reason) if np.median(count.scores) > evidence.edge else None
+        # One new person may well lie at the edge, as some of the source's own do. Beyond it there
+        # is doubt, unless the other rules have seen the levels and spreads.
+        doubtful = np.median(count.scores) > evidence.edge and not evidence.range_scored
+        return Finding(INCONCLUSIVE, reason) if doubtful else None
 
 
 @dataclass(frozen=True)

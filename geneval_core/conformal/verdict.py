@@ -31,6 +31,7 @@ class Evidence:
     source_scores: np.ndarray  # of the law, on both sides, rising
     split_in_time: bool = False  # the source has too few recordings to calibrate on others
     edge: float = -np.inf  # the median range score of the source's outermost group
+    range_scored: bool = False  # the law's score takes in levels and spreads
     far: FarTest | None = None
     separation: Separation | None = None
     shifts: tuple[Shift, ...] = ()

@@ -31,6 +31,7 @@ class Description:
     equations: dict[str, dict[str, float]] = field(default_factory=dict)
     # Whether the law predicts the response where the source never ran, and so excuses a new range.
     predicts_range: bool = False
+    scores_range: bool = False  # the law's own score takes in each column's level and spread
 
 
 @dataclass(frozen=True)

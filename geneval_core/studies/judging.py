@@ -118,6 +118,7 @@ class Judge:
             source_scores=self._source_scores,
             split_in_time=self._split_in_time,
             edge=self._edge,
+            range_scored=self.source.description.scores_range,
             far=scored.far,
             shifts=scored.shifts,
             part=form_of(self.source.description).part,

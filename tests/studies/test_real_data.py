@@ -28,6 +28,18 @@ def test_real_signals_give_no_false_pass_and_no_false_alarm(real_data, name):
     assert "outside" not in {found.verdict for found in bound.check(case.same).targets}
 
 
+def test_one_new_walker_passes_and_one_on_stairs_does_not(real_data):
+    case = signals.gait(real_data / "signals")
+    bound = geneval.fit(case.source, **case.options)
+
+    def passes(frame):
+        found = bound.check([rows for _, rows in frame.groupby("person")]).targets
+        return sum(target.verdict == "inside" for target in found)
+
+    assert passes(case.same["New people"]) >= 9
+    assert passes(case.changed["Stairs up"]) <= 1 and passes(case.changed["Stairs down"]) == 0
+
+
 @pytest.mark.slow
 def test_real_photographs(real_data, tmp_path):
     folder = real_data / "fundus"

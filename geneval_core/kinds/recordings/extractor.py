@@ -52,6 +52,7 @@ class SeriesExtractor(Extractor):
             range_names=range_names(columns.variables),
             notes=(columns.describe(), windowing.describe(), self.law.note()),
             predicts_range=self.law.predicts_range,
+            scores_range=self.law.scores_range,
             choices={
                 "time": columns.time or NO_COLUMN,
                 "id": columns.id or NO_COLUMN,

@@ -71,6 +71,11 @@ class SeriesLaw:
         """Whether it predicts the response where the source never ran."""
         return False
 
+    @property
+    def scores_range(self) -> bool:
+        """Whether its score takes in the level and the spread of every column."""
+        return False
+
     def note(self) -> str:
         raise NotImplementedError
 

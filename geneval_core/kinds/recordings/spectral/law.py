@@ -51,6 +51,10 @@ class SpectralLaw(SeriesLaw):
         driven, power = self.features.driven.sum(1), self.features.power.sum(1)
         return bool(np.all((driven > _MOSTLY_DRIVEN * (driven + power)) & self.features.steady))
 
+    @property
+    def scores_range(self) -> bool:
+        return not self.form.has_inputs and bool(np.all(self.features.steady))
+
     def note(self) -> str:
         bands = self.form.bands
         low, high = bands.edges[[0, -1]] * bands.per_row
