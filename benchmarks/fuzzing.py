@@ -1,6 +1,6 @@
 """Damaged files through the readers. Anything but data or an InputError is a finding.
 
-Usage: python -m benchmarks.fuzzing MINUTES [FIRST_SEED]
+Usage: python -m benchmarks.fuzzing CPU_MINUTES [FIRST_SEED]
 
 A finding is printed as a file's name and a seed, from which `mutated` makes it again.
 """
@@ -44,7 +44,7 @@ def main(minutes, first_seed=0):
     samples, counts, began = exports.samples(), Counter(), time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
         for seed, name in zip(itertools.count(int(first_seed)), itertools.cycle(samples)):
-            if time.monotonic() - began > 60 * float(minutes):
+            if time.process_time() > 60 * float(minutes):
                 break
             found = outcome(exports.saved(Path(scratch), name, mutated(samples[name], seed)))
             if found not in ("read", "refused", *counts):
@@ -52,8 +52,9 @@ def main(minutes, first_seed=0):
             counts[found] += 1
     findings = counts.total() - counts["read"] - counts["refused"]
     times = (f"{seconds / 60:.1f}" for seconds in (time.monotonic() - began, time.process_time()))
-    header = ["Files", "Read", "Refused", "Findings", "Minutes", "CPU minutes"]
-    print_table(header, [[counts.total(), counts["read"], counts["refused"], findings, *times]])
+    header = ["Files", "Read", "Refused", "Findings", "Minutes", "CPU minutes", "Next seed"]
+    row = [counts.total(), counts["read"], counts["refused"], findings, *times, seed]
+    print_table(header, [row])
 
 
 if __name__ == "__main__":
