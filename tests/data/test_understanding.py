@@ -107,6 +107,20 @@ def test_the_files_of_statistical_packages(tmp_path, ending):
     assert rows.levels == (("None", "Mild", "Bad"),) and rows.lines.tolist() == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("ending", ["dta", "sav"])
+def test_labels_replace_codes_and_not_measurements(tmp_path, ending):
+    frame = pd.DataFrame({"age": [-9, *range(61, 81)], "region": [0, 1, 2] * 7})
+    labels = {"age": {-9: "refused", 80: "80 or older"}, "region": {0: "N", 1: "Rest", 2: "Rest"}}
+    if ending == "dta":
+        frame.to_stata(tmp_path / "a", write_index=False, value_labels=labels)
+    else:
+        write = pytest.importorskip("pyreadstat").write_sav
+        write(frame, str(tmp_path / "a"), variable_value_labels=labels)
+    found = read_file(File("a", str(tmp_path / "a"))).frame
+    assert found["age"].tolist() == ["refused", *range(61, 81)]
+    assert found["region"].tolist() == ["N", "Rest", "Rest"] * 7
+
+
 def test_a_hidden_sheet_is_listed_and_not_read(tmp_path):
     with pd.ExcelWriter(stream := io.BytesIO(), engine="openpyxl") as book:
         FRAME.to_excel(book, sheet_name="Now", index=False)
