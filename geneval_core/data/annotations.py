@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geneval_core.data.columns import match_column
+from geneval_core.data.conventions import FORMAT_1
 from geneval_core.data.domain import Domain, Photographs, Recordings
 from geneval_core.data.image_labels import FOLDER, Labels, image_labels
+from geneval_core.data.large_arrays import take
 from geneval_core.data.rows import pooled_table
 
 _FEWEST_A_CLASS = 5  # on average; smaller folders are patients'
@@ -29,14 +32,34 @@ def annotations_of(
         frame, rows = image_labels(domains, labels), item
     elif len(domains[0].tables[0].shape) == 4:  # its rows are positions in feature maps
         return pd.DataFrame(index=range(len(item)))
+    elif isinstance(content, Recordings):
+        assert start is not None and end is not None and content.origin is not None
+        middles = _positions(content, item, (start + end - 1) // 2)
+        origins, rows = np.unique(take(content.origin, middles), return_inverse=True)
+        frame = pooled_table(_only_rows(domains, origins, content.columns)).frame
     else:
         frame, rows = pooled_table(domains).frame, item
-    if isinstance(content, Recordings):
-        assert start is not None and end is not None and content.origin is not None
-        rows = content.origin[_positions(content, item, (start + end - 1) // 2)]
     if len(rows) == len(frame) and np.array_equal(rows, np.arange(len(frame))):
         return frame
     return frame.iloc[rows].reset_index(drop=True)
+
+
+def _only_rows(domains: Sequence[Domain], rows: np.ndarray, names: Sequence[str]) -> list[Domain]:
+    """`rows` rise, and count through all tables. Long signals are too large to pool first."""
+    found, first = [], 0
+    for domain in domains:
+        tables = []
+        for table in (FORMAT_1.readable(names, table) for table in domain.tables):
+            own = rows[slice(*np.searchsorted(rows, [first, first + len(table.frame)]))] - first
+            first += len(table.frame)
+            if (signal := table.signal) and signal.frame is table.frame:
+                values = np.column_stack([take(signal.time, own), take(signal.values, own)])
+                frame = pd.DataFrame(values, columns=table.frame.columns)
+            else:
+                frame = table.frame.iloc[own].reset_index(drop=True)
+            tables.append(replace(table, frame=frame))
+        found.append(replace(domain, tables=tuple(tables)))
+    return found
 
 
 def _positions(recordings: Recordings, item: np.ndarray, row: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from geneval_core.data.between_rows import GAP_STEPS
 from geneval_core.data.columns import Columns
 from geneval_core.data.domain import Recordings, Segments, Signal, Skipped, Table
 from geneval_core.data.large_arrays import Stack
-from geneval_core.errors import first_few
+from geneval_core.data.notes import condensed
 
 _BLOCK_VALUES = 2**22
 
@@ -71,7 +71,7 @@ def even_recordings(
             np.searchsorted(firsts, start, "right") - 1, start, np.append(start[1:], total)
         ),
         skipped=tuple(skipped),
-        warnings=first_few([*(w for table in tables for w in table.warnings), *notes]),
+        warnings=condensed([*(w for table in tables for w in table.warnings), *notes], tables),
         origin=numbers if is_whole else origin.array(),
         in_seconds=True,
     )

@@ -130,6 +130,11 @@ def _archive(path: str, *_version: int) -> zipfile.ZipFile:
     return zipfile.ZipFile(path)
 
 
+def close_archives() -> None:
+    """Windows cannot delete a file that is open."""
+    _archive.cache_clear()
+
+
 def _meant(member: str) -> str:
     """macOS writes UTF-8 names without the flag that says so, and Python takes them for CP437."""
     with suppress(UnicodeError):

@@ -31,6 +31,11 @@ class OnDisk(np.memmap):
         return found
 
 
+def take(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Scattered rows, a few at a time, since each brings the pages around it into memory."""
+    return np.concatenate([array[some] for some in np.array_split(rows, len(rows) // 128 + 1)])
+
+
 class Stack:
     """Blocks of rows, to be joined to one array of `shape`."""
 

@@ -19,8 +19,9 @@ from geneval_core.data.between_rows import (
 from geneval_core.data.columns import Columns
 from geneval_core.data.domain import Domain, Recordings, Segments, Skipped
 from geneval_core.data.even import even_recordings
+from geneval_core.data.notes import condensed
 from geneval_core.data.table_rows import table_rows
-from geneval_core.errors import InputError, first_few, phrase
+from geneval_core.errors import InputError, phrase
 
 _WHOLE_RATIO = 0.001
 
@@ -114,7 +115,7 @@ def to_recordings(domains: Sequence[Domain], columns: Columns) -> Recordings:
         groups=pd.factorize(np.array([g for part in parts for g in part.groups], object))[0],
         segments=Segments(recording[start], start, end),
         skipped=tuple(skipped),
-        warnings=first_few(warnings),
+        warnings=condensed(warnings, tables),
         origin=origin,
         in_seconds=parts[0].in_seconds,
         unmeasured=min(float(spoiled / timely), 1.0),

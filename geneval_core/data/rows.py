@@ -14,9 +14,10 @@ from geneval_core.data.columns import match_column
 from geneval_core.data.conventions import FORMAT_1, Conventions
 from geneval_core.data.domain import Domain, Rows, Skipped, Table
 from geneval_core.data.error_codes import set_aside
+from geneval_core.data.notes import condensed
 from geneval_core.data.row_columns import RowColumns
 from geneval_core.data.tidying import column_names
-from geneval_core.errors import InputError, first_few, phrase
+from geneval_core.errors import InputError, phrase
 
 _ADD_IT = phrase("Name it with {--label} if it is one; or add it, or leave it out with {--ignore}")
 
@@ -96,7 +97,7 @@ def to_rows(domains: Sequence[Domain], columns: RowColumns) -> Rows:
         names=_names(domains, frame, columns.id),
         groups=_groups(frame, columns.group),
         skipped=(*(item for domain in domains for item in domain.skipped), *coded),
-        warnings=first_few(warnings),
+        warnings=condensed(warnings, tables),
         lines=_lines(tables),
     )
 

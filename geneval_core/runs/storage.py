@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from geneval_core.data.files import close_archives
 from geneval_core.data.places import cache_folder, home
 from geneval_core.errors import InputError
 from geneval_core.runs.draft import Draft, draft_files
@@ -59,6 +60,7 @@ def release_uploads(paths: Iterable[Path]) -> None:
     for file in draft_files() if unread else ():
         with suppress(InputError):
             unread -= _roots(Draft.load(file).paths)
+    close_archives()
     for folder in unread:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -67,6 +69,7 @@ def delete_uploads() -> None:
     """Results stay readable; runs that are still at work keep theirs."""
     busy = [run for run in _all_runs() if run.status().state in (WAITING, RUNNING)]
     needed = {folder for run in busy for folder in _uploads_of(run)}
+    close_archives()
     for folder in {*(home() / "uploads").glob("*")} - needed:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from geneval_core import InputError
+from geneval_core.data.annotations import annotations_of
+from geneval_core.data.loading import load_domains
+from geneval_core.settings import Settings
 from tests.support import exports
 from tests.support.exports import ROWS, TIMES, WAVES, read, saved
 
@@ -84,6 +87,28 @@ def test_a_hypnogram_is_skipped_beside_its_recording_and_refused_alone(tmp_path)
     saved(tmp_path, "b.edf", exports.edf())
     found = read(tmp_path)[1]
     assert (found.names, [item.name for item in found.skipped]) == (("b",), ["a-stages.edf"])
+
+
+def test_what_holds_for_many_files_is_said_once(tmp_path):
+    for number in range(8):
+        signals = [("a", WAVES[:, 0], 10, "mV" if number else "uV"), ("b", WAVES[::2, 1], 5, "uV")]
+        saved(tmp_path, f"{number}.edf", exports.edf(signals))
+    slower, converted = read(tmp_path)[1].warnings
+    assert "0.edf and 7 more: 'b': sampled more slowly" in slower
+    assert "1.edf and 6 more: 'a' was converted from mV to uV" in converted
+
+
+@pytest.mark.parametrize("ending", ["edf", "csv"])
+def test_a_window_is_annotated_by_its_middle_row_in_its_own_file(tmp_path, ending):
+    for number in range(3):
+        values = WAVES[:, 0] + number
+        as_text = pd.DataFrame({"t": np.arange(ROWS) / 10, "a": values}).to_csv(index=False)
+        content = exports.edf([("a", values, 10, "uV")]) if ending == "edf" else as_text
+        saved(tmp_path, f"{number}.{ending}", content)
+    domains = list(load_domains(tmp_path, "data", Settings()))
+    item, start = np.array([2, 0, 2, 2]), np.array([30, 10, 0, 30])
+    found = annotations_of(domains, read(tmp_path)[1], item, start, start + 11, None)
+    np.testing.assert_allclose(found["a"], WAVES[start + 5, 0] + item, atol=1e-3)
 
 
 def test_a_wav_that_was_written_to_a_pipe(tmp_path):
