@@ -18,7 +18,7 @@ DECAYS = (0.01, 0.001, 0.1)  # the first is the default
 FEWEST_TO_RECOMMEND = 3  # of two sources, each head has one to train on, and so no penalty
 _MOST_FOLDS, _MOST_FOR_ALL_PAIRS = 8, 5
 # Nine rivals are tested, so each test is strict.
-_LEAST_GAIN, _CONFIDENCE, _LEAST_WORST_GAIN, _DEVIATIONS = 0.01, 0.99, 0.05, 3.0
+_LEAST_GAIN, _CONFIDENCE, _LEAST_WORST_GAIN, _DEVIATIONS = 0.01, 0.99, 0.1, 3.0
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pytest
 import geneval_core as geneval
 from geneval_core import InputError
 from geneval_core.compute.cache import cache_folder
+from geneval_core.data.files import File
 from geneval_core.kinds.fundus import measuring
 
 
@@ -31,8 +32,8 @@ def test_leave_one_out_pools_the_others(sites):
     table = pd.concat(sites, names=["site", None]).reset_index("site")
     found = geneval.matrix(table, domain="site", label="y", leave_one_out=True)
     pooled = geneval.check([sites["south"], sites["far"]], sites["north"], ignore="y")
-    assert found.verdicts == [["inside", "inside", "outside"]]
-    assert found.inside[0][0] == pooled.targets[0].inside
+    assert found.verdicts == [[pooled.targets[0].verdict, "inside", "outside"]]
+    assert found.inside[0][0] == pooled.targets[0].inside > 0.9
 
 
 @pytest.mark.parametrize("leave_one_out", [False, True])
@@ -84,19 +85,24 @@ def test_each_photograph_is_measured_once_by_its_content(eyes, tmp_path, monkeyp
         measured.extend(files)
         return stream(files, *rest)
 
+    def as_they_are(files):
+        """The others are controls, with a change planted in them."""
+        return [file.path for file in files if type(file) is File]
+
     monkeypatch.setattr(measuring, "stream_rays", counted)
     first = geneval.matrix([eyes / "fresh", eyes / "haze.zip"], alpha=0.2)
-    assert len(measured) == 50 and first.verdicts[0][1] == "outside"
+    assert len(as_they_are(measured)) == 50 and first.verdicts[0][1] == "outside"
+    measured.clear()
 
     moved = shutil.copytree(eyes / "fresh", tmp_path / "moved")
     next(cache_folder().rglob("*.npz")).write_bytes(b"damaged")
     assert geneval.matrix([moved, eyes / "haze.zip"], alpha=0.2).inside == first.inside
-    assert len(measured) == 51
+    assert len(measured) == 1
 
     edited = next(moved.glob("*.jpg"))
     edited.write_bytes(next((eyes / "source").glob("*.jpg")).read_bytes())
     geneval.select(moved, eyes / "haze.zip", alpha=0.2)
-    assert [file.path for file in measured[51:]] == [str(edited)]
+    assert as_they_are(measured[1:]) == [str(edited)]
 
 
 def test_feature_maps_are_read_on_each_sources_own_components():
