@@ -44,7 +44,7 @@ def recordings():
     print_table(["Target", *TESTED], zip(targets, *columns, strict=True))
 
 
-def holes(draws=30):
+def holes(draws=10):
     rows = []
     for name in TESTED:
         pairs = []
