@@ -6,6 +6,7 @@ from pathlib import Path
 
 import geneval_core as geneval
 from benchmarks.table import print_table, span
+from geneval_core.compute.cache import caching
 from tests.support.patients import hold_out_patients
 
 SEEDS = range(5)
@@ -35,4 +36,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with caching():
+        main(Path(sys.argv[1]))

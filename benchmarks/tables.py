@@ -19,7 +19,7 @@ from tests.support.domain_sets import gas, heart
 GENERATORS = ("selection-bias", "confounded", "anti-causal")
 COVERAGE_HEADER = ["Source", "Runs", "Inside", "In range", "Called outside", "Any change listed"]
 SHUFFLE_HEADER = ["Table", "Shuffles", "Inside", "Called outside", "Named", "Named first"]
-RUNS = 40
+RUNS = 16
 CLOSELY_TIED = (
     0.8  # the rank correlation with some other column, of one that is not mostly one value
 )
@@ -86,7 +86,7 @@ def shuffle_row(name, trials):
     )
 
 
-def shuffles_of(frame, seed, most=8, least=CLOSELY_TIED):
+def shuffles_of(frame, seed, most=4, least=CLOSELY_TIED):
     source, target = halves(frame, seed)
     bound = geneval.fit(source, seed=seed)
     ties = source.rank().corr(min_periods=30).abs() - np.eye(frame.shape[1])
@@ -108,7 +108,7 @@ def shuffles(folder):
         for name, tie in made_tables.TIES.items():
             for width in (5, 50):
                 trials = []
-                for seed in range(10):
+                for seed in range(5):
                     source, target = halves(made_tables.tied(tie, 1000, width, seed), seed)
                     found = judged(source, made_tables.shuffled(target, "y", seed))
                     trials.append((found, {"y", "a", "b"}))
@@ -125,11 +125,11 @@ def concept(_folder):
                     made_tables.labelled(1000, 2 * seed),
                     made_tables.labelled(500, 2 * seed + 1, **changes),
                 ).concept.verdict
-                for seed in range(20)
+                for seed in range(10)
             ]
             yield name, *(found.count(verdict) for verdict in ("changed", "same", "unknown"))
 
-    print_table(["Target, 20 runs each", "Law changed", "Same law", "Cannot tell"], rows())
+    print_table(["Target, 10 runs each", "Law changed", "Same law", "Cannot tell"], rows())
 
 
 if __name__ == "__main__":
