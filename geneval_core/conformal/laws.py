@@ -126,3 +126,5 @@ class Laws:
     ungradable: tuple[str, ...] = ()  # of photographs: why nobody could read each, or ""
     idle: int = 0  # samples that hardly move, and so obey any law
     unjudged: float = 0.0  # the share of the rows that lie between gaps, in no sample
+    # The views share α. These are their parts of it, against 1 for a view that is not named.
+    weights: dict[str, float] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -135,7 +135,8 @@ def fit_scorer(
             centre, scale = _centre_and_scale(rows[reference])
             standard = _standard(rows, centre, scale)
         distances, nearest = nearest_points(standard, standard[members], device, related=related)
-        views[name] = View.of(centre, scale, standard[members], distances[members])
+        view = View.of(centre, scale, standard[members], distances[members])
+        views[name] = replace(view, surprises=view.surprises + np.log(laws.weights.get(name, 1)))
         surprises[name] = views[name].surprise(distances)
         neighbours.append(members[nearest])
     ranges = laws.range[reference]

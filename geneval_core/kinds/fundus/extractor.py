@@ -24,6 +24,7 @@ from geneval_core.progress import Progress, silent
 from geneval_core.settings import Settings
 
 _PHOTOGRAPHS_AT_ONCE = 256
+_SPOTS_WEIGHT = 1 / 3  # most changes show in the noise term, which so keeps three quarters of α
 _TERMS = (
     *(Term(c, name, tested=False) for c in radial.CHANNELS for name in radial.LIBRARY.names),
     *(Term(c, name, 0.01, in_equation=False) for name in radial.SCALES for c in radial.CHANNELS),
@@ -119,6 +120,7 @@ class FundusExtractor(Extractor):
             views=views,
             range=np.hstack([-found["colour"], found["colour"]]),
             terms=terms,
+            weights={"spots": _SPOTS_WEIGHT},
             parts=parts,
             skipped=measured.skipped,
             ungradable=tuple(REASONS[code] for code in found["grade"]),
