@@ -24,14 +24,14 @@ def main(folder):
         (
             found[0].name,
             f"{found[0].samples} ({found[0].skipped})",
-            f"{found[0].inside:.1%}",
             span([target.inside for target in found]),
+            span([target.contrast_inside for target in found]),
             span([target.inside_rho for target in found]),
             ", ".join(dict.fromkeys(target.verdict for target in found)),
         )
         for found in zip(*runs, strict=True)
     ]
-    header = ["Target", "Used (skipped)", "Inside, seed 0", "Seeds 0 to 4", "By ρ", "Verdicts"]
+    header = ["Target", "Used (skipped)", "Inside", "By the contrast", "By ρ", "Verdicts"]
     print_table(header, rows)
 
 

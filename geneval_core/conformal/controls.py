@@ -78,8 +78,13 @@ class Trials:
 def is_caught(planted: Planted, rules: Rules, weigh: Weigh, like: Samples) -> bool:
     random, groups = np.random.default_rng(0), planted.samples.groups
     most = min(len(like), round(_DRAWN_SHARE * len(groups)) or 1)
+    distinct = np.unique(groups)
+    # More of the target's groups than there are planted ones change nothing, and are slow to count.
+    wanted = len(np.unique(like.groups[: len(groups)]))
+    if wanted < len(distinct):
+        wanted = len(np.unique(like.groups))
     for _ in range(_DRAWS):
-        chosen = random.permutation(np.unique(groups))[: len(np.unique(like.groups))]
+        chosen = random.permutation(distinct)[:wanted]
         drawn = np.sort(random.permutation(np.flatnonzero(np.isin(groups, chosen)))[:most])
         if rules.decide(weigh(planted, drawn)).verdict != OUTSIDE:
             return False

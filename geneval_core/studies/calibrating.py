@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from geneval_core.compute.device import Device, local, pick_device
+from geneval_core.compute.device import Device, device_for, local
 from geneval_core.conformal.bound import Bound
 from geneval_core.conformal.changes import TermBaseline
 from geneval_core.conformal.column_changes import ColumnBaseline
@@ -42,11 +42,8 @@ def fit_bound(
 
     It finds what a pass would have caught and, with a backbone, bounds the images themselves too.
     """
-    device, progress = (
-        pick_device(settings.device, settings.scheduler),
-        about("the source", progress),
-    )
     domains = list(load_domains(data, "source", settings))
+    device, progress = device_for(settings, domains), about("the source", progress)
     source = fit_source(domains, settings, device, progress, hold_out=True)
     progress("Calibrating the bound", 0, 1)
     bound = _calibrated(source, domains, settings, device)

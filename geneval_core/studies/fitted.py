@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from geneval_core.compute.device import pick_device
+from geneval_core.compute.device import device_for
 from geneval_core.conformal.rules import default_rules
 from geneval_core.conformal.verdict import Rules
 from geneval_core.data.loading import Data, load_domains
@@ -114,14 +114,13 @@ def check_targets(
 def _scored(bound: FittedBound, data: Data, progress: Progress, keep: Keep | None) -> Result:
     settings = bound.settings
     empty = bound.without_targets()  # refuses an α that is too small, before any work
-    device = pick_device(settings.device, settings.scheduler)
     scored: list[Scored] = []
     pixels: list[Scored] = []
     numbers: list[int | None] = []
     must_split = settings.domain != bound.domain
     with blaming("target"):
         for domain in load_domains(data, "target", settings, bound.source.kind, must_split):
-            own = about(domain.name, progress)
+            device, own = device_for(settings, [domain]), about(domain.name, progress)
             scored.append(score_target(bound, domain, device, own, keep))
             try:
                 if bound.data:

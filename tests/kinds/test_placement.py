@@ -14,6 +14,7 @@ from geneval_core.data.domain import Domain, Table
 from geneval_core.kinds.recordings.methods import METHODS
 from geneval_core.kinds.registry import KINDS
 from geneval_core.settings import Settings
+from geneval_core.studies import calibrating
 from tests.support.made_images import write_images
 from tests.support.pretend_gpu import Misplaced, pretend_gpu
 
@@ -100,6 +101,9 @@ def test_every_kind_and_law_stays_on_its_device(case, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("tank.toml").write_text(TANK)
     make, options = CASES[case]
+    if "template" in options:  # more controls and epochs only repeat the same calls
+        monkeypatch.setattr(calibrating, "run_controls", lambda *_: ())
+        monkeypatch.setattr("geneval_core.kinds.recordings.template.ltc._EPOCHS", 2)
     source, target = make(30, 0), make(4, 1)
     with pretend_gpu() as counts:
         bound = geneval.fit(source, device="cuda", alpha=0.2, **options)
