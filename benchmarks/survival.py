@@ -25,7 +25,7 @@ def working(run):
     """A worker that has got past its imports, where a kill would prove nothing."""
     (run.folder / "status.json").unlink(missing_ok=True)
     process = subprocess.Popen([sys.executable, "-m", "geneval_core.runs.worker", run.id])
-    while process.poll() is None and not run.status().device:
+    while process.poll() is None and run.status().stage in ("Starting", "Waiting for a free core"):
         time.sleep(0.01)
     return process
 

@@ -37,6 +37,8 @@ def show_audit(view: RunView, job: Job) -> None:
         card, form = st.container(), st.expander("More samples, or a sheet to label elsewhere")
     with form:
         _ask_budget(view, plan)
+        if plan.classes and plan.notes:
+            widgets.quiet(f"{plan.notes[-1]}.")
         label = "The sheet, with its empty column filled in"
         uploads.files_of_run(view.run, "answers", label)
     with card:
@@ -93,7 +95,7 @@ def _ask_budget(view: RunView, plan: AuditPlan) -> None:
                 sorted(plan.classes),
                 plan.classes[1],
                 lambda name: run.choose(positive={plan.label: name}),
-                help="Sensitivity is about it, and a predicted probability is read as its own.",
+                help="Sensitivity is about it.",
                 width=200,
             )
 

@@ -52,8 +52,8 @@ def _facts(run: Run, view: RunView | None, address: dict[str, str]) -> list[str]
         facts += [f"Target: {address['target']}"] if "target" in address else []
         with suppress(ValueError):  # an address may be typed by hand
             facts.append(f"α = {alpha_text(float(address.get('alpha', job.settings.alpha)))}")
-    elif device := view.check.provenance().get("device"):  # an earlier version did not keep it
-        facts.append(f"On the {DEVICES[device]}")
+    elif devices := view.check.provenance().get("devices"):  # an earlier version did not keep it
+        facts.append(f"On the {' and the '.join(DEVICES[device] for device in devices)}")
     return facts
 
 

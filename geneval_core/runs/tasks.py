@@ -30,7 +30,6 @@ class Task:
     sources: list[Path]
     targets: list[Path]
     progress: Progress
-    device: str  # cpu, cuda or cluster
 
     @property
     def predictions(self) -> Any:
@@ -65,6 +64,7 @@ def judging_options(settings: Settings) -> dict[str, Any]:
 
 
 def _check(task: Task) -> object:
+    from geneval_core.compute.device import picked_device
     from geneval_core.storage import container as stored
     from geneval_core.studies.check import check_against_source
     from geneval_core.studies.fitted import check_targets, load_bound
@@ -72,8 +72,10 @@ def _check(task: Task) -> object:
 
     run, saved = task.run, task.job.saved_bound
     numbers = itertools.count(1 if saved else 0)  # a saved bound comes without its source's data
+    devices: set[str | None] = set()  # a small target may stay on the CPU, and its source not
 
     def keep(content: object) -> None:
+        devices.add(picked_device())
         stored.save(content, run.content_file(next(numbers)))
 
     if saved:
@@ -85,7 +87,7 @@ def _check(task: Task) -> object:
         bound, result = check_against_source(*task.sides(), task.progress, keep)
     bound.save(run.bound_file)
     provenance = provenance_of(task.sources, task.targets, bound.settings)
-    run.keep_provenance(provenance | {"device": task.device})
+    run.keep_provenance(provenance | {"devices": sorted(filter(None, devices))})
     return result
 
 

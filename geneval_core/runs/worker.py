@@ -16,7 +16,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from geneval_core.compute.device import local
 from geneval_core.data.places import home
 from geneval_core.data.writing import write_text
 from geneval_core.errors import InputError, blaming, out_of_memory, within_memory
@@ -61,18 +60,16 @@ def _study(run: Run) -> None:
     # Imported late, so that a run that waits in the queue holds little memory.
     from geneval_core.compute.cache import caching
     from geneval_core.compute.checkpoints import checkpointing
-    from geneval_core.compute.device import pick_device
 
     job = run.job()
-    device = "cluster" if job.settings.scheduler else local(pick_device(job.settings.device))
-    progress = _reporter(run, device)
+    progress = _reporter(run)
     with blaming("source"):
         sources = [_path(origin, run.folder / "source", progress) for origin in job.sources]
     with blaming("target"):
         targets = [_path(origin, run.folder / "target", progress) for origin in job.targets]
     # Images are kept by their content, which also serves the studies that follow a check.
     with caching(fallback=run.checkpoints), checkpointing(run.checkpoints, _recipe(job)):
-        result = STUDIES[job.study](Task(run, job, sources, targets, progress, device))
+        result = STUDIES[job.study](Task(run, job, sources, targets, progress))
     run.keep_result(result)
 
 
@@ -93,7 +90,9 @@ def _path(origin: Origin, folder: Path, progress: Progress) -> Path:
     return path
 
 
-def _reporter(run: Run, device: str) -> Progress:
+def _reporter(run: Run) -> Progress:
+    from geneval_core.compute.device import picked_device
+
     current, began, reported = "", 0.0, 0.0
 
     def report(stage: str, done: int, total: int) -> None:
@@ -105,7 +104,7 @@ def _reporter(run: Run, device: str) -> Progress:
             return
         reported = now
         left = (now - began) * (total - done) / done if done and now - began > 0.5 else None
-        run.report(Status(RUNNING, stage, done / total, left, device))
+        run.report(Status(RUNNING, stage, done / total, left, picked_device() or ""))
 
     return report
 
