@@ -51,6 +51,10 @@ class View:
             logs, surprises = np.append(logs, _ONE_UNIT), np.append(surprises, np.log(len(own) + 1))
         return View(centre, scale, points, logs, surprises, slope)
 
+    def weighted(self, weight: float) -> View:
+        """With that part of α, against another view's 1: a weighted Bonferroni correction."""
+        return replace(self, surprises=self.surprises + np.log(weight))
+
     def standard(self, rows: np.ndarray) -> np.ndarray:
         """Rows that came with a scale of their own have no centre here."""
         return _standard(rows, self.centre, self.scale) if len(self.centre) else rows
@@ -136,7 +140,7 @@ def fit_scorer(
             standard = _standard(rows, centre, scale)
         distances, nearest = nearest_points(standard, standard[members], device, related=related)
         view = View.of(centre, scale, standard[members], distances[members])
-        views[name] = replace(view, surprises=view.surprises + np.log(laws.weights.get(name, 1)))
+        views[name] = view.weighted(laws.weights.get(name, 1))
         surprises[name] = views[name].surprise(distances)
         neighbours.append(members[nearest])
     ranges = laws.range[reference]
@@ -145,7 +149,9 @@ def fit_scorer(
     if laws.ways is not None:
         middle, scale = np.zeros(1), np.ones(1)
     tails = {
-        name: View.of(nothing, nothing, nothing, distances[members], least_slope=0.5)
+        name: View.of(nothing, nothing, nothing, distances[members], least_slope=0.5).weighted(
+            laws.weights.get(name, 1)
+        )
         for name, distances in laws.distances.items()
     }
     scorer = Scorer(views, members, _unit(laws.theta[reference]).mean(0), middle, scale, tails)

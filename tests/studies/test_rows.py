@@ -282,3 +282,14 @@ def test_a_code_in_a_few_rows_does_not_blind_its_column():
     result = geneval.check(source, [target.assign(z=target.z + 10), pd.concat([target[:4]] * 50)])
     assert result.targets[0].verdict == "outside"
     assert any("copies of only 4" in warning for warning in result.warnings)
+
+
+def test_units_that_seldom_fire_do_not_blind_a_small_source_of_embeddings():
+    random = np.random.default_rng(0)
+    mixing, bias = random.normal(size=(12, 600)) / 12**0.5, random.uniform(0, 2.5, 600)
+
+    def relu(count):
+        return np.maximum(random.standard_t(8, (count, 12)) @ mixing - bias, 0)
+
+    scores = geneval.fit(relu(150)).source.bound.law.scores
+    assert scores[-3] < 7  # a surprise: the third largest of 60 is about log(60 / 3) a view

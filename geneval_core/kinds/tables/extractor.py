@@ -28,6 +28,7 @@ from geneval_core.progress import Progress
 _CELLS_A_BLOCK = 2**19
 _ALIKE_BY_CHANCE = 5
 _FINE_COLUMNS = 3
+_OF_RELATIONS = ("relation", "relations")
 Relations = SparseRelations | DenseRelations
 
 
@@ -211,6 +212,8 @@ class RowExtractor(Extractor):
             warnings=rows.warnings,
             ways=found.pop("way"),
             distances=found,
+            # An embedding's three views of relations together get as much of α as its direction.
+            weights={name: 1 / 3 for name in found if self.polar and name.endswith(_OF_RELATIONS)},
         )
 
     def _range_excess(

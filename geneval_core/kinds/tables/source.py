@@ -109,7 +109,7 @@ def fit_rows(
         columns,
         encoding,
         relations,
-        tails,
+        tails.with_one_shape() if dense else tails,
         rarity,
         *_range(ordinary),
         apart,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,10 @@ class Tails:
         return Tails(
             usual.astype(np.float32), shape.astype(np.float32), tightness.astype(np.float32)
         )
+
+    def with_one_shape(self) -> Tails:
+        """For an embedding. Of thousands of units, some have by chance shown no tail at all."""
+        return replace(self, shape=np.full_like(self.shape, np.median(self.shape)))
 
     def distances(self, residuals: np.ndarray) -> dict[str, np.ndarray]:
         """By the worst relation, by all of them, and by how far one stands out from the rest."""
