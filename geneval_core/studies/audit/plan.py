@@ -82,7 +82,8 @@ class AuditPlan(Displayed):
         """The metrics, from the labels of the samples of `to_label`.
 
         Args:
-            answers: Labels by `sample`; or the sheet, filled in, as a DataFrame or a path.
+            answers: Labels by `sample`; the target's whole column of them; or the sheet, filled in,
+                as a DataFrame or a path.
             goal: What to settle, such as `{"sensitivity": 0.9}`. Left out, it is a sensitivity of
                 0.8, or with more than two classes an accuracy of 0.8.
         """
@@ -101,11 +102,18 @@ class AuditPlan(Displayed):
 
     def answers_in(self, answers: Answers) -> dict[str, Any]:
         """By sample. A sheet must be of this draw: another target's rows have the same numbers."""
+        if isinstance(answers, pd.Series) and self._is_target_column(answers):
+            answers = answers.reset_index(drop=True)
         if not isinstance(answers, pd.DataFrame | str | os.PathLike):
             return answers_by_sample(answers, self.label) or {}
         frame, place = sheet.opened(answers)
         sheet.require_draw(frame, place, self.draw)
         return sheet.read_answers(frame, place, self.label)
+
+    def _is_target_column(self, answers: pd.Series) -> bool:
+        """A row's `sample` is its position, but a DataFrame's column comes with its index."""
+        index = {str(row): categories.category_name(own) for row, own in enumerate(answers.index)}
+        return tuple(map(index.get, self.draw.names)) == self.details.get("line")
 
     def aligned(self, answers: Answers) -> tuple[pd.Series, int]:
         """The answer for each sample drawn, and how many there are for others."""

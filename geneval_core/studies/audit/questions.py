@@ -42,7 +42,7 @@ def parse_goal(goal: Goal, offered: Sequence[str]) -> tuple[str, float] | None:
         return (usual[0], DEFAULT_GOAL) if usual else None
     try:
         ((name, given),) = [goal.split("=")] if isinstance(goal, str) else goal.items()
-        value = float(given[:-1]) / 100 if str(given).endswith("%") else float(given)
+        value = float(str(given)[:-1]) / 100 if str(given).endswith("%") else float(given)
     except (ValueError, TypeError, AttributeError):
         name, value = "", np.nan
     is_share = "accuracy" in offered

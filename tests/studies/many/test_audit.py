@@ -175,6 +175,14 @@ def test_a_sheet_labels_its_own_target_and_no_other_with_the_same_row_numbers(pl
         select(site(3, 700).drop(columns="y"))
 
 
+def test_the_column_of_a_shuffled_target_labels_its_own_rows(site, target):
+    shuffled = target[:80].sample(frac=1, random_state=0)
+    plan = geneval.audit(site(0), shuffled.drop(columns="y"), **COLUMNS)
+    true = true_metrics(shuffled.y, shuffled.p)["accuracy"]
+    for answers in (shuffled.y, dict(enumerate(shuffled.y))):
+        assert plan.evaluate(answers).metrics["accuracy"].estimate == pytest.approx(true)
+
+
 def test_a_numeric_label_gets_its_errors(site):
     source, target = (site(seed, 400).assign(y=lambda t: t.a + t.b**2) for seed in (0, 1))
     plan = geneval.audit(
