@@ -13,6 +13,8 @@ from geneval_core.progress import silent
 from geneval_core.studies.compare.holdout import hold_out, recommended
 from geneval_core.studies.compare.training import Trainer
 
+MORE = ("weather", "votes", "churn", "wages", "tumours")
+
 
 def trials_of(domains, classes):
     return hold_out(Trainer(domains, classes, "cpu", 0), domains, silent)
@@ -58,4 +60,4 @@ def main(names, folders):
 
 if __name__ == "__main__":
     speed()
-    main(*sets.arguments(__doc__, [*sets.REAL, "spurious"]))
+    main(*sets.arguments(__doc__, [*sets.REAL, *MORE, *sets.GENERATORS, "spurious"]))

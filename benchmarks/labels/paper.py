@@ -14,6 +14,7 @@ from geneval_core.conformal.rank import p_values
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.studies.many import baselines
+from geneval_core.studies.many.accuracy import estimator_of
 from geneval_core.studies.many.answers import read_labels
 from geneval_core.studies.many.gathering import gather
 from geneval_core.studies.many.geometry import median_square, thinned
@@ -21,9 +22,8 @@ from geneval_core.studies.many.pairwise import Pairwise
 from geneval_core.studies.many.probe import Probes
 from geneval_core.studies.many.space import place
 
-SETS = [f"{images}/{b}" for images in ("pacs", "retinopathy") for b in sets.BACKBONES]
 RADIAL, PHOTOGRAPHS = "retinopathy/radial", 160
-MEASURES = ("Inside", "Contrast inside", "Mean p-value", "KS", "MMD", "CMD")
+MEASURES = ("Inside", "Contrast inside", "Mean p-value", "Estimate", "KS", "MMD", "CMD")
 
 
 def radial_space(folder, scratch):
@@ -47,6 +47,11 @@ def rows_of(space, labels, settings):
     pairs += [(tuple(d for d in everyone if d != t), t) for t in everyone]
     pooled, pairwise, bounds = np.concatenate(space.positions), Pairwise(settings, silent, 0), {}
     width, low, span = median_square(thinned(pooled, 1000)), pooled.min(0), np.ptp(pooled, axis=0)
+    estimator = estimator_of(space, labels)
+
+    def estimate(source, target):
+        return estimator.estimate(target, frozenset(everyone), probes.answers(source)).value
+
     for union, target in pairs:
         if union not in bounds:
             bounds[union] = pairwise.bound([entries[d].domain for d in union], entries[union[0]])
@@ -61,6 +66,7 @@ def rows_of(space, labels, settings):
             result.targets[0].inside,
             result.targets[0].contrast_inside,
             p_values(np.sort(calibration.scores), scores).mean(),
+            estimate(union[0], target) if len(union) == 1 else None,
             baselines.mean_kolmogorov_smirnov(own, new),
             baselines.mmd(own, new, width),
             baselines.central_moment_discrepancy((own - low) / span, (new - low) / span),
@@ -82,10 +88,10 @@ def main(names, folders):
         print(f"{name}\n")
         print_table(list(frame), frame.round(2).itertuples(index=False))
         single = frame[frame.Source != "the others"].iloc[:, 2:].astype(float)
-        signed = single.corr().Accuracy[list(MEASURES)] * [1, 1, 1, -1, -1, -1]
+        signed = single.corr().Accuracy[list(MEASURES)] * [1, 1, 1, 1, -1, -1, -1]
         summary.append((name, *(f"{value:.2f}" for value in signed)))
     print_table(["Correlation with accuracy", *MEASURES], summary)
 
 
 if __name__ == "__main__":
-    main(*sets.arguments(__doc__, [*SETS, RADIAL]))
+    main(*sets.arguments(__doc__, [*sets.IMAGES, RADIAL]))

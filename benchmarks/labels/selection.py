@@ -16,13 +16,8 @@ from geneval_core.studies.many.selection import tested_on_labels
 
 SETS = (
     *sets.REAL,
-    *("churn", "wages", "tumours", "diamonds", "confounded"),
-    *(
-        "pacs/dinov2-small",
-        "retinopathy/dinov2-small",
-        "pacs/resnet-50/512",
-        "pacs/dinov2-small/1024",
-    ),
+    *("pacs/resnet-50/512", "pacs/dinov2-small/1024", "churn", "wages", "tumours", "diamonds"),
+    *sets.GENERATORS,
 )
 LABELS, DRAWS = 30, 40
 

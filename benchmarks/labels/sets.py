@@ -23,7 +23,8 @@ from tests.support.spurious import spurious_domains
 BACKBONES = {"resnet-50": "hf:microsoft/resnet-50", "dinov2-small": "hf:facebook/dinov2-small"}
 MOST_IMAGES = {"dinov2-small": 420}  # of a domain, at random
 GENERATORS = ("selection-bias", "confounded", "anti-causal")
-REAL = ("heart", "gas", "hapt", "pacs/resnet-50", "retinopathy/resnet-50")
+IMAGES = tuple(f"{images}/{name}" for images in ("pacs", "retinopathy") for name in BACKBONES)
+REAL = ("heart", "gas", "hapt", *IMAGES)
 UNEQUAL_SIZES = (50, 370, 300, 80, 150, 270, 60, 360)
 
 
