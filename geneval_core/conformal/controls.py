@@ -39,8 +39,8 @@ class Planted:
     shifts: tuple[Shift, ...]  # the largest few
 
 
-# The evidence on some of the planted samples.
-Weigh = Callable[[Planted, np.ndarray], Evidence]
+# The evidence on some of the planted samples, with the contrast or without.
+Weigh = Callable[[Planted, np.ndarray, bool], Evidence]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Trials:
         if not (self.gross and self.planted):
             return None
         largest = self.planted[0]
-        evidence = weigh(largest, np.arange(len(largest.samples)))
+        evidence = weigh(largest, np.arange(len(largest.samples)), True)
         # That the planted samples are few is no sign that the change was seen.
         beyond = evidence.count.outside > evidence.alpha + rules.tolerance
         if beyond or rules.without(SampleSizeRule).objections(evidence):
@@ -86,6 +86,8 @@ def is_caught(planted: Planted, rules: Rules, weigh: Weigh, like: Samples) -> bo
     for _ in range(_DRAWS):
         chosen = random.permutation(distinct)[:wanted]
         drawn = np.sort(random.permutation(np.flatnonzero(np.isin(groups, chosen)))[:most])
-        if rules.decide(weigh(planted, drawn)).verdict != OUTSIDE:
+        # The contrast is the costly part, and is not needed where another rule decides.
+        found = (rules.decide(weigh(planted, drawn, contrast)) for contrast in (False, True))
+        if not any(finding.verdict == OUTSIDE for finding in found):
             return False
     return True

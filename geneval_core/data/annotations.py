@@ -64,12 +64,15 @@ def _only_rows(domains: Sequence[Domain], rows: np.ndarray, names: Sequence[str]
 
 def _positions(recordings: Recordings, item: np.ndarray, row: np.ndarray) -> np.ndarray:
     """Where those rows of those recordings are, or the next ones that were kept."""
-    segments, positions = recordings.segments, np.empty(len(item), np.int64)
-    for recording, own in pd.Series(item).groupby(item).indices.items():
-        first, end = np.searchsorted(segments.recording, [recording, recording + 1])
-        first, end = segments.start[first], segments.end[end - 1]
-        positions[own] = first + np.searchsorted(recordings.row[first:end], row[own].astype("i4"))
-    return positions
+    segments = recordings.segments
+    low = segments.start[np.searchsorted(segments.recording, item)]
+    high = segments.end[np.searchsorted(segments.recording, item, "right") - 1]
+    while (unsettled := low < high).any():  # a bisection within each recording, all at once
+        middle = np.where(unsettled, (low + high) // 2, 0)
+        before = recordings.row[middle] < row
+        low = np.where(unsettled & before, middle + 1, low)
+        high = np.where(unsettled & ~before, middle, high)
+    return low
 
 
 def default_label(tables: Sequence[pd.DataFrame]) -> str:

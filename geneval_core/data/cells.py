@@ -135,6 +135,8 @@ def is_in_seconds(column: pd.Series) -> bool:
 
 def is_time_of_day(column: pd.Series) -> bool:
     """Or a time since the start, spelled like one."""
+    if types.is_numeric_dtype(column):
+        return False
     cells = _some_present(column).astype(str).str.strip()
     return len(cells) > 0 and bool(cells.str.fullmatch(f"(?:{_CLOCK})|(?:{_AM_PM})").mean() > 0.9)
 

@@ -64,10 +64,11 @@ class Judge:
             missed=self.missed,
         )
 
-    def weigh(self, planted: Planted, drawn: np.ndarray) -> Evidence:
+    def weigh(self, planted: Planted, drawn: np.ndarray, with_contrast: bool) -> Evidence:
         """The evidence on some planted samples, as if they were a target."""
-        contrast, groups = self.source.contrast, planted.samples.groups[drawn]
-        separation = contrast.separation(planted.points[drawn], groups) if contrast else None
+        contrast, separation = self.source.contrast, None
+        if contrast and with_contrast:
+            separation = contrast.separation(planted.points[drawn], planted.samples.groups[drawn])
         return replace(self._evidence(planted).only(drawn), separation=separation)
 
     @cached_property
