@@ -68,7 +68,9 @@ def split_name(name: str) -> tuple[str, str]:
 
 def unit_of(table: Table, name: str) -> str:
     """As the file, the cells or the name give it. Empty if none does."""
-    return table.declared.units.get(name) or cell_unit(table.frame[name]) or split_name(name)[1]
+    in_name = split_name(name)[1]
+    in_name = "" if ":" in in_name else in_name  # a logger's (S/N: 12), or a spelling of times
+    return table.declared.units.get(name) or cell_unit(table.frame[name]) or in_name
 
 
 def is_seconds(unit: str) -> bool:

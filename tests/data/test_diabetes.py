@@ -88,6 +88,11 @@ def test_readings_timed_in_a_spreadsheets_days_are_all_kept(tmp_path):
     assert read(frame.assign(**{frame.columns[1]: days}))[1].values[:, 0].tolist() == list(GLUCOSE)
 
 
+def test_an_export_whose_times_are_all_infinite_is_refused(tmp_path):
+    with pytest.raises(geneval.InputError, match="no reading has a time"):
+        read(saved(tmp_path, "a.csv", exports.libreview(spelling="1e999")))
+
+
 def test_nightscouts_two_files_are_one_recording(tmp_path):
     entries = saved(tmp_path, "entries.json", json.dumps(exports.ENTRIES))
     saved(tmp_path, "treatments.json", json.dumps(exports.TREATMENTS))

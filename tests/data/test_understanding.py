@@ -42,6 +42,8 @@ def test_a_random_table_written_in_a_random_way_is_never_misread(tmp_path):
         ('[{"a": 1},\n{"a": 2', "JSON, but damaged in line 2"),
         ('{"train": [{"a": 1}], "test": [{"a": 2}]}', r"'train \(1\)', 'test \(1\)'"),
         ("a,b,c\n" + "1;2;3\n" * 9, "line 1 has another separator"),
+        ("t flow rate level\n" + "1 2 3\n" * 9, "has 4 words, and the rows have 3"),
+        ("t,a\n1,5\n2,7\n\nid,kg\n" + "7,80\n" * 9, "another table begins in line 5"),
         ("a,b,c,d,e\n" + "1,2\n" * 9, "names 5 columns"),
         ('"a,b,c"\n' + '"1,2,3"\n' * 9, "holds a whole row"),
         ('a,b\n1,x\n2,"tall\n3,x\n', "line 3 is never closed"),
@@ -61,6 +63,13 @@ def test_a_stuck_sensor_is_read(tmp_path):
     ("text", "names", "rows"),
     [
         ('"blood\npressure",age\n120,50\n130,60\n', ["blood pressure", "age"], 2),
+        ("time   flow rate   level\n1 2.5 3\n2 3.5 1\n", ["time", "flow rate", "level"], 2),
+        ("time (s) x (m)\n1 2.5\n2 3.5\n", ["time (s)", "x (m)"], 2),
+        ('"a" "b"\n"1" 2.5 3\n"2" 3.5 1\n', ["Unnamed: 0", "a", "b"], 2),
+        ("| a | b |\n|---|---|\n| 1 | 2 |\n| 3 | 5 |\n", ["a", "b"], 2),
+        ("town,2019,2020,2021\nOslo,3,1,4\nRome,1,5,9\n", ["town", "2019", "2020", "2021"], 2),
+        ("time,1,2\n0.1,3.5,1\n0.2,1.5,5\n", ["time", "1", "2"], 2),
+        ("t,a\n1,5\n2,7\n3,4\n4,4\n\nid,kg\n7,80\n", ["t", "a"], 4),
         (",answer\n90,False\n91,True\n", ["Unnamed: 0", "answer"], 2),
         ("town,n\nOslo,NA\nRome,2\nBern,3\n", ["town", "n"], 3),
         (

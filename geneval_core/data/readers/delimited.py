@@ -54,9 +54,28 @@ def _read(content: Content) -> Table:
     require_table_text(content)
     rows, separator = split_head(content)
     layout = find_layout(rows, content.place)
+    if layout.header is not None:
+        rows[layout.header] = _fitted_header(content, rows, separator, layout.header, layout.data)
     table = read_rows(content, rows, separator, layout)
     _require_fit(content, rows, separator, layout)
     return table
+
+
+def _fitted_header(
+    content: Content, rows: list[list[str]], separator: str, header: int, data: int
+) -> list[str]:
+    names, body = rows[header], [row for row in rows[data:] if row]
+    width = max(map(len, body), default=0)
+    if width == len(names) + 1 and all(row[0] == str(n) for n, row in enumerate(body, 1)):
+        return ["", *names] if any(row[-1] for row in body) else names  # R's row names
+    if separator != " " or not body or width >= len(names):
+        return names
+    line = content.head.split("\n", header + 1)[header].strip("# \t")
+    for between in (r"\s{2,}|\t", r"\s+(?![(\[])"):  # names with spaces, or with units
+        if len(fitted := re.split(between, line)) == width:
+            return fitted
+    problem = f"line {header + 1} has {len(names)} words, and the rows have {width} values"
+    return content.refuse(problem, "Write the names without spaces, or save it as CSV")
 
 
 def _require_fit(content: Content, rows: list[list[str]], separator: str, layout: Layout) -> None:

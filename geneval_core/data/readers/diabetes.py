@@ -74,7 +74,8 @@ def glucose_table(
         raise InputError(table.place, f"it has no sensor reading in {glucose!r}", remedy)
     seconds = np.full(len(frame), np.nan)
     seconds[is_timed], dated = row_times(frame[is_timed], time, table.place)
-    is_reading &= np.isfinite(seconds)
+    if not (is_reading := is_reading & np.isfinite(seconds)).any():
+        raise InputError(table.place, f"no reading has a time in {time!r}", "Export it again")
     rows = np.flatnonzero(is_reading)
     # A phone and a receiver, or two uploaders, each log the same reading.
     again = rows[np.abs(np.diff(seconds[rows], prepend=np.inf)) < _SAME_READING_SECONDS * dated]

@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 
-from geneval_core.data.cells import MISSING
+from geneval_core.data.cells import MISSING, holds_dates, holds_numbers
 from geneval_core.data.domain import Declared, Skipped, Table
 from geneval_core.data.readers.base import Content
 from geneval_core.data.readers.exports import is_known_header
@@ -53,8 +55,8 @@ def find_layout(rows: Sequence[Sequence[str]], place: str) -> Layout:
         return _below(rows, first)
     labels = [cell for cell in rows[data] if cell]
     is_first = max(filled[:data], default=0) < len(labels)
-    if is_first and len(labels) > 1 and labels == [str(number) for number in range(len(labels))]:
-        return Layout(data, data + 1)  # pandas' numbered columns
+    if is_first and len(labels) > 1 and _numbers_the_columns(rows[data:]):
+        return Layout(data, data + 1)
     numeric = {at for row in rows[data:] for at, cell in enumerate(row) if VALUE.fullmatch(cell)}
     # Words where the numbers will be: a header or units. With gaps there, a row is data.
     worded = [_has_words_in(row, numeric) for row in rows[:data]]
@@ -81,6 +83,7 @@ def laid_out(
     """The data under its names. `rows` are the first lines, of which the unused are listed."""
     names = column_names(None if layout.header is None else rows[layout.header], body.shape[1])
     table = only_data(content.table(body.set_axis(names, axis=1)))
+    table = table if is_known_header(names) else _first_table(table)
     given = () if layout.units is None else rows[layout.units]
     units = {n: u.strip("()[]") for n, u in zip(names, given, strict=False) if u not in MISSING}
     used = (layout.header, layout.units)
@@ -90,6 +93,40 @@ def laid_out(
     skipped = [Skipped(f"{table.name}, line {index + 1}", reason, 0) for index in unused]
     declared = Declared(units=units, rate=_stated_rate((*title, *names[-2:])), title=title)
     return replace(table, declared=declared, skipped=(*skipped, *table.skipped))
+
+
+def _first_table(table: Table) -> Table:
+    """After an empty line, names where the values were begin another table."""
+    frame, later = table.frame, np.flatnonzero(np.diff(np.asarray(table.lines)) > 1) + 1
+    for row in later[:_FEWEST_ROWS]:
+        words = frame.iloc[row].dropna()
+        if not words.is_unique or any(VALUE.fullmatch(str(word)) for word in words):
+            continue
+        above = (frame[name].iloc[:row] for name in words.index)
+        if sum(holds_numbers(column) or holds_dates(column) for column in above) < 2:
+            continue
+        if row < len(frame) / 2:
+            problem = f"another table begins in {table.line(row)}"
+            raise InputError(table.place, problem, "Save each as a file of its own")
+        return table.without(pd.Series("it is of a second table", frame.index[row:]))
+    return table
+
+
+def _numbers_the_columns(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is a header of numbers: pandas' own, channels, years or wavelengths."""
+    first, *rest = ([cell for cell in row if cell] for row in rows[:_FEWEST_ROWS] if any(row))
+    if first == [str(number) for number in range(len(first))]:
+        return True
+    steps = [_steps(row) for row in (first, *rest)]
+    if len(set(steps[0])) != 1 or steps[0][0] <= 0 or steps[0] in steps[1:] or not rest:
+        return False
+    is_named = not VALUE.fullmatch(first[0]) and all(VALUE.fullmatch(row[0]) for row in rest)
+    are_years = len(steps[0]) > 1 and re.fullmatch(r"(19|20)\d\d", first[-1])
+    return bool(is_named or are_years or len(steps[0]) >= _FEWEST_ROWS)
+
+
+def _steps(row: Sequence[str]) -> list[int]:
+    return [b - a for a, b in pairwise(int(c) for c in row if c.isdecimal() and len(c) < 10)]
 
 
 def _settings_end(rows: Sequence[Sequence[str]]) -> int:

@@ -11,12 +11,13 @@ from geneval_core.data.readers.layout import VALUE
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _OPEN_CELL = re.compile(r'(^|[\t;,| ])"(?:[^"]|"")*$')
 _QUOTED = re.compile(r'(?<![^\t;,| ])"(?:[^"]|"")*"(?![^\t;,| ])')
+_NO_ROW = re.compile(r"sep=.|(?=.*---)[-|+:\s]+")  # Excel's hint, or a rule under the header
 _MOST_LINES_A_CELL = 10
 
 
 def head_lines(lines: list[str]) -> list[str]:
     """A row whose cell holds line breaks is put into the first of its lines. The rest are empty."""
-    lines = ["" if re.match(r"sep=.$", line) else line for line in lines]
+    lines = ["" if _NO_ROW.fullmatch(line) else line for line in lines]
     for first, line in enumerate(lines):
         if line.count('"') % 2 and _OPEN_CELL.search(line):
             later = range(first + 1, min(first + _MOST_LINES_A_CELL, len(lines)))
