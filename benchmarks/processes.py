@@ -53,7 +53,7 @@ def start(scratch, earlier):
         "The README's check": lambda: geneval(HERE, *check),
         "The same, earlier": lambda: geneval(earlier, *check),
     }
-    compare(runs, rounds=5)
+    compare(runs, rounds=3)
 
 
 def photographs(_, earlier, data):
