@@ -66,7 +66,8 @@ def completed(data, template):
 def is_named(added, equation, term):
     for found in added:
         wanted = term if found.equation == equation else f"{term} in d({equation})/dt"
-        if wanted in (found.term, *found.alternatives[:MOST_ALTERNATIVES]):
+        few = found.alternatives if len(found.alternatives) <= MOST_ALTERNATIVES else ()
+        if wanted in (found.term, *few):
             return True
     return False
 
@@ -170,7 +171,7 @@ def cost(folder, names):
 def motor(folder, _):
     (folder / "axis.toml").write_text(AXIS)
     found = geneval.recover(sys.argv[-1], template=folder / "axis.toml", discover=True)
-    print("Added:", found.added, "\n")
+    print(found.added, found.parameters, *found.warnings, "", sep="\n")
     mass, viscous = (found.parameters[name].value for name in ("mass", "viscous"))
     coulomb = -mass * sum(term.coefficient for term in found.added if term.term == "sign(v)")
     values = {

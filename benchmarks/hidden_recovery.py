@@ -1,6 +1,6 @@
 """A template's parameters from one recording, with all states or only x1. (Simulated.)
 
-Usage: python -m benchmarks.hidden_recovery [SYSTEM…] [METHOD…] [all|x1] [1%|5%]
+Usage: python -m benchmarks.hidden_recovery [SYSTEM…] [METHOD…] [all|x1]
 """
 
 import itertools
@@ -15,19 +15,17 @@ from benchmarks.table import print_table
 from geneval_core.systems.template import builtin_template
 from tests.support.templates import mard, template_text, wrong_guesses
 
-CASES = ("lotka", "lorenz", "pathogen", "f8"), ("all", "x1"), ("1%", "5%"), ("template", "pinn")
+CASES = ("lotka", "lorenz", "pathogen", "f8"), ("all", "x1"), ("template", "pinn")
 REPEATS = 5
 
 
-def trial(system, measured, noise, method, seed, folder):
+def trial(system, measured, method, seed, folder):
     template, random = builtin_template(system), np.random.default_rng(seed)
     # The treatment's efficacy is a share, so it is only drawn downward.
     scale = {p: random.uniform(0.9, 1 if p == "eta" else 1.1) for p in template.parameters}
     truth = {name: value * scale[name] for name, value in template.parameters.items()}
     (folder / "guess.toml").write_text(template_text(template, wrong_guesses(truth, random)))
-    data = geneval.simulate(
-        system, n=1, seed=seed, noise=int(noise[:-1]) / 100, spread=0, scale=scale
-    )
+    data = geneval.simulate(system, n=1, seed=seed, spread=0, scale=scale)
     data = data[["t", *(template.states if measured == "all" else [measured]), "u"]]
     found = geneval.recover(data, template=folder / "guess.toml", method=method).parameters
     known = {name: p for name, p in found.items() if p.identifiable}
@@ -54,7 +52,6 @@ if __name__ == "__main__":
     header = [
         "System",
         "Measured",
-        "Noise",
         "Method",
         "MARD",
         "Determined",

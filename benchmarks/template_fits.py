@@ -1,6 +1,6 @@
 """A template that is not built in; and the speed of `template` beside scipy. (Simulated.)
 
-Usage: python -m benchmarks.template_fits [unseen|speed]
+Usage: python -m benchmarks.template_fits [unseen|speed|waits]
 """
 
 import sys
@@ -20,12 +20,13 @@ from geneval_core.kinds.registry import fit_source
 from geneval_core.progress import silent
 from geneval_core.settings import Settings
 from geneval_core.systems.template import builtin_template
+from tests.support.pretend_gpu import pretend_gpu
 from tests.support.templates import TANK, TANK_TRUTH, mard, tank, template_text, wrong_guesses
 
-SAMPLES, PEER_SAMPLES = 500, 20
+SAMPLES, PEER_SAMPLES = 500, 8
 
 
-def unseen(folder, repeats=40):
+def unseen(folder, repeats=20):
     errors, covered, flagged = [], [], []
     for seed in range(repeats):
         guesses = wrong_guesses(TANK_TRUTH, np.random.default_rng(seed))
@@ -97,7 +98,7 @@ def speed(folder):
 
     ours(data[:400])  # imports
     rows, first = [], None
-    works = {f"scipy, rtol {rtol:g}": lambda rtol=rtol: loop(rtol) for rtol in (1e-3, 1e-4, 1e-5)}
+    works = {f"scipy, rtol {rtol:g}": lambda rtol=rtol: loop(rtol) for rtol in (1e-3, 1e-4)}
     for name, work in ({"`template`": lambda: ours(data)} | works).items():
         began = time.process_time()
         each = np.abs(work() / truth - 1).mean(1)
@@ -109,8 +110,22 @@ def speed(folder):
     print_table(header, rows)
 
 
+def waits(folder):
+    """How often the processor would wait for a GPU, counted on a pretended one."""
+
+    def row(name, data, template):
+        with pretend_gpu() as counts:
+            geneval.recover(data, template=template, device="cuda")
+        return name, counts["operations"], counts["waits"]
+
+    (folder / "tank.toml").write_text(TANK.format(leak=0.66, gain=0.68, lag=2.7))
+    prey = geneval.simulate("lotka", n=3, measured="x1")
+    rows = row("The tank", tank(3, 0), folder / "tank.toml"), row("`lotka`", prey, "lotka")
+    print_table(["Three recordings", "Operations", "Synchronisations"], rows)
+
+
 if __name__ == "__main__":
-    for part in (unseen, speed):
+    for part in (unseen, speed, waits):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(scratch))

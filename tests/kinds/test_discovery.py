@@ -7,9 +7,13 @@ from typer.testing import CliRunner
 
 import geneval_core as geneval
 from geneval_core.cli.app import app
+from geneval_core.kinds.recordings.template.discovery.complete import complete
+from geneval_core.progress import silent
+from geneval_core.settings import Settings
 from geneval_core.studies.recover import recover_with_options
 from geneval_core.systems.template_file import parse_template
-from tests.support.systems import DUFFING
+from tests.support.systems import DUFFING, builtin_without
+from tests.support.templates import bound_samples
 
 ROWS = 150
 
@@ -80,6 +84,13 @@ def test_a_term_that_only_changes_the_coordinates_is_an_alternative(template):
     assert (added.equation, added.term) == ("v", "v") and "x in d(x)/dt" in added.alternatives
 
 
+def test_a_term_is_found_though_absurd_values_could_hide_its_absence():
+    prey = geneval.simulate("lotka", n=8, seed=1, measured="x1")
+    text = builtin_without("lotka", [("x2", "u")], seed=3)
+    (added,) = complete(*bound_samples(prey, text), Settings(), silent).added
+    assert (added.equation, added.term) == ("x2", "u")
+
+
 def test_a_typed_term_is_offered(template):
     data = DUFFING.plus("v", "exp(2*u)", 0.1).record(6, 2, rows=ROWS)
     (added,) = geneval.recover(data, template=template(), discover=True, terms="exp(2*u)").added
@@ -88,8 +99,9 @@ def test_a_typed_term_is_offered(template):
 
 @pytest.mark.slow
 def test_a_saved_bound_names_what_only_a_target_has(template, tmp_path):
-    source = DUFFING.record(50, 3, rows=100)
-    geneval.fit(source, template=template("x^3"), discover=True).save(tmp_path / "plant.bound")
+    source = DUFFING.record(30, 3, rows=100)
+    bound = geneval.fit(source, template=template("x^3"), discover=True, alpha=0.2)
+    bound.save(tmp_path / "plant.bound")
     targets = {
         "stiffer": DUFFING.record(8, 4, rows=100, scale={"v:x": 1.3}),
         "drag": DUFFING.plus("v", "v*abs(v)", -0.5).record(8, 5, rows=100),
@@ -122,7 +134,8 @@ def test_a_motor_axis_gains_coulomb_friction(real_data, tmp_path):
     recovery = geneval.recover(one_cycle, template=tmp_path / "axis.toml", discover=True)
     assert [term.term for term in recovery.added] == ["sign(v)"]
     force = -recovery.added[0].coefficient * recovery.parameters["mass"].value
-    assert force == pytest.approx(20.4, rel=0.15)
+    found = recovery.parameters["mass"].value, recovery.parameters["viscous"].value, force
+    assert found == pytest.approx((95.1, 203.5, 20.4), rel=0.05)
 
 
 @pytest.mark.parametrize(

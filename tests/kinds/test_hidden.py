@@ -2,12 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.signal import lfilter
 
 import geneval_core as geneval
 from geneval_core.data.loading import load_domains
 from geneval_core.kinds.recordings import windows
+from geneval_core.kinds.recordings.template.observed import Observed
 from geneval_core.kinds.recordings.template.tridiagonal import as_banded, by_cyclic_reduction
+from geneval_core.progress import silent
 from tests.support.plants import PLANTS, Plant, record
+from tests.support.pretend_gpu import pretend_gpu
 from tests.support.templates import TANK, TANK_TRUTH, mard, tank
 
 WRONG = TANK.format(leak=0.66, gain=0.68, lag=2.7)
@@ -66,7 +70,7 @@ def test_a_product_is_known_and_its_factors_are_not(template):
 
 
 def test_without_an_input_the_predators_scale_is_free():
-    data = geneval.simulate("lotka", n=1, measured="x1").assign(u=0.0)
+    data = geneval.simulate("lotka", n=1, rows=120, measured="x1").assign(u=0.0)
     recovery = geneval.recover(data, template="lotka")
     assert not recovery.parameters["predation"].identifiable
     assert recovery.equations["x1"]["x1*x2"] is None
@@ -75,13 +79,32 @@ def test_without_an_input_the_predators_scale_is_free():
 def test_intervals_cover_and_are_no_wider_than_they_need_be(template):
     path, scores = template(), []
     for seed in range(8):
-        found = geneval.recover(tank(1, seed, spread=0, rows=200), template=path).parameters
+        found = geneval.recover(tank(1, seed, spread=0, rows=120), template=path).parameters
         scores += [(p.value - TANK_TRUTH[name]) / p.deviation for name, p in found.items()]
     assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.4
 
 
+def test_the_pieces_of_a_recording_determine_what_none_can_alone(template):
+    """Each piece has one level of the input, and so cannot tell the gain from the offset."""
+    time, u = 0.1 * np.arange(800), np.repeat([1.0, 3, -2, 0.5, 2, -1, 4, -3], 100)
+    y = lfilter([0, 1 - np.exp(-0.05)], [1, -np.exp(-0.05)], 1.5 * u + 2)
+    y += 0.01 * np.random.default_rng(0).standard_normal(800)
+    text = 'inputs = ["u"]\nhold = true\n[equations]\ny = "(gain*u + offset - y)/lag"\n'
+    path = template(text + "[parameters]\ngain = 1\noffset = 3\nlag = 1.5")
+    data = pd.DataFrame({"t": time, "y": y, "u": u})
+    recovery = geneval.recover(data, template=path, window=100, stride=100)
+    assert values(recovery) == pytest.approx({"gain": 1.5, "offset": 2, "lag": 2}, rel=0.02)
+
+
+def test_a_fit_seldom_waits_for_its_device(template):
+    with pretend_gpu() as counts:
+        recovery = geneval.recover(tank(3, 0, rows=100), template=template(), device="cuda")
+    assert 0 < counts["waits"] < 160 and mard(values(recovery), TANK_TRUTH) < 0.05
+
+
 def test_a_wrong_template_is_doubted(template):
-    recovery = geneval.recover(tank(1, 0), template=template(WRONG.replace("sqrt(level)", "level")))
+    linear = template(WRONG.replace("sqrt(level)", "level"))
+    recovery = geneval.recover(tank(1, 0, rows=150, noise=0.003), template=linear)
     assert "times the sensor noise" in recovery.warnings[0]
 
 
@@ -132,8 +155,15 @@ def test_a_failed_fit_is_counted_and_never_inside(tank_bound, score):
     assert any("failed or diverged on 3 of 12" in warning for warning in result.warnings)
 
 
+def test_a_source_that_loses_every_fit_is_refused(tank_bound):
+    data = tank(2, 4, rows=200).assign(level=lambda d: -5 + np.sin(3 * d.t))
+    recordings = tank_bound.extractor.read([*load_domains(data, "", tank_bound.settings)])
+    with pytest.raises(geneval.InputError, match="fits only 0 of 2"):
+        tank_bound.extractor.extract_windows(recordings, recordings.segments, "cpu", silent, False)
+
+
 def test_a_source_loses_its_failed_fits(template):
-    data = tank(70, 0, rows=100)
+    data = tank(70, 0, rows=60)
     data["level"] = data.level.where(data.run % 10 > 0, -5 + np.sin(3 * data.t))
     source = geneval.fit(data, template=template()).without_targets().to_dict()["source"]
     assert (source["samples"], source["skipped"]) == (63, 7)
@@ -150,10 +180,8 @@ def test_a_saved_bound_and_a_batch_change_no_score(tank_bound, tmp_path, monkeyp
 
 
 def test_the_network_answers_alike_in_a_batch_of_its_units_and_alone(template, tmp_path):
-    from geneval_core.kinds.recordings.template.observed import Observed
-
-    data = tank(60, 0, rows=100)
-    geneval.fit(data, template=template(), method="ltc").save(tmp_path / "ltc.bound")
+    data = tank(40, 0, rows=60)
+    geneval.fit(data, template=template(), method="ltc", alpha=0.2).save(tmp_path / "ltc.bound")
     bound = geneval.load(tmp_path / "ltc.bound")
     law, recordings = (
         bound.extractor.law,

@@ -89,14 +89,6 @@ TUNING = {
         {"amplitude": 0.6, "rates": (0.15, 1.0), "level": 0.6},
         (("v", "w"),),
     ),
-}
-# These were first run when the design was fixed.
-UNSEEN = {
-    "Drag": oscillator({"x": -1.5, "v*abs(v)": -0.5, "u": 1.5}),
-    "Rayleigh": oscillator({"x": -2.0, "v": 0.6, "v^3": -0.4, "u": 1.0}),
-    "Lopsided spring with friction": oscillator(
-        {"x": -3.0, "x^2": -0.5, "v": -0.3, "sign(v)": -0.15, "u": 2.0}
-    ),
     "Reactor": System(
         {"b": {"a^2": 0.5, "b": -0.4}, "a": {"u": 1.0, "a": -0.3, "a^2": -0.8}},
         ((0.2, 2), (0.3, 1.5)),
@@ -105,12 +97,43 @@ UNSEEN = {
         (("b", "a^2"),),
         ("a", "b"),
     ),
+}
+# These were first run when the design was fixed.
+UNSEEN = {
+    "Drag": oscillator({"x": -1.5, "v*abs(v)": -0.5, "u": 1.5}),
+    "Rayleigh": oscillator({"x": -2.0, "v": 0.6, "v^3": -0.4, "u": 1.0}),
+    "Lopsided spring with friction": oscillator(
+        {"x": -3.0, "x^2": -0.5, "v": -0.3, "sign(v)": -0.15, "u": 2.0}
+    ),
     "Servo": System(
         {"x": {"v": 1}, "v": {"i": 1, "v": -0.5, "x": -2.0}, "i": {"u": 4.0, "i": -3.0, "v": -2.0}},
         ((-1, 1),) * 3,
         0.05,
         {"amplitude": 1.5, "held": True},
         (("x", "v"), ("v", "i")),
+    ),
+    "Heater": System(
+        {"T": {"H": 0.05, "T": -0.06}, "H": {"u": 0.1, "H": -0.04, "H^2": -0.001}},
+        ((20, 60), (20, 80)),
+        1.0,
+        {"amplitude": 30, "rates": (0.02, 0.15), "level": 50},
+        (("T", "H"),),
+    ),
+    "Logistic prey": System(
+        {"x": {"x": 1.0, "x^2": -0.1, "x*y": -0.4}, "y": {"x*y": 0.2, "y": -0.8, "u": 1}},
+        ((1, 6), (1, 3)),
+        0.1,
+        {"amplitude": 0.3, "rates": (0.3, 1.5), "level": 0.5},
+        (("y", "u"),),
+        ("x", "y"),
+    ),
+    "Two tanks": System(
+        {"h": {"sqrt(g)": 0.5, "sqrt(h)": -0.4}, "g": {"u": 0.6, "sqrt(g)": -0.5}},
+        ((0.5, 4), (0.5, 3)),
+        0.15,
+        {"amplitude": 0.6, "rates": (0.1, 0.8), "level": 1.0},
+        (("h", "sqrt(g)"),),
+        ("h", "g"),
     ),
 }
 

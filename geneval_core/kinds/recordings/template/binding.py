@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from geneval_core.data.columns import Columns, detect_columns, match_column
-from geneval_core.data.domain import Table
+from geneval_core.data.domain import Recordings, Table
 from geneval_core.errors import InputError, Option, listed, phrase
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.template.model import Model
@@ -65,6 +65,15 @@ def bind_model(template: Template, columns: Columns, probe: Probe) -> Model:
         starts=Model.starts if len(measured) < len(level) else Model.starts[:1],
         time_unit=SECONDS[template.time_unit] if probe.recordings.in_seconds else 1.0,
     )
+
+
+def misfit_error(model: Model, recordings: Recordings, fitted: int, tried: int) -> InputError:
+    problem = f"the template fits only {fitted} of {tried} samples that were tried"
+    remedy = (
+        f"Check its equations, and that rows are {recordings.step / model.time_unit:.4g} apart in "
+        "its unit of time. Give closer guesses or a [start]"
+    )
+    return InputError(recordings.place, problem, remedy, "template")
 
 
 def _time_column(table: Table, settings: Settings) -> str | None:

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 
 from geneval_core.compute.device import tensor
-from geneval_core.errors import InputError
 from geneval_core.kinds.recordings.probe import Probe
 from geneval_core.kinds.recordings.refit import RESOLUTION
 from geneval_core.kinds.recordings.template import fitting
 from geneval_core.kinds.recordings.template.advance import of_stage
+from geneval_core.kinds.recordings.template.binding import misfit_error
+from geneval_core.kinds.recordings.template.discovery.pooled import common_fit
 from geneval_core.kinds.recordings.template.identifiability import Identifiability, posterior
 from geneval_core.kinds.recordings.template.law import TemplateLaw
 from geneval_core.kinds.recordings.template.ltc import train_network
@@ -20,11 +21,13 @@ from geneval_core.kinds.recordings.template.observed import Observed
 from geneval_core.kinds.recordings.template.problem import Problem
 from geneval_core.kinds.recordings.template.quality import Quality
 from geneval_core.kinds.recordings.template.search import search
+from geneval_core.kinds.recordings.template.shooting import Shooting
 from geneval_core.kinds.recordings.template.solver_choices import (
     first_choices,
     refined,
     with_order_of_starts,
 )
+from geneval_core.kinds.recordings.windows import spread_out
 from geneval_core.progress import Progress
 from geneval_core.settings import Settings
 
@@ -53,18 +56,19 @@ def fit_template_law(
     quality = Quality.of(kind(model, many), fit)
     fitted = torch.nonzero(~quality.failed).flatten()
     if 2 * len(fitted) < len(many):
-        fault = f"the template fits only {len(fitted)} of {len(many)} samples that were tried"
-        step = probe.recordings.step / model.time_unit
-        remedy = (
-            f"Check its equations, and that rows are {step:.4g} apart in its unit of time. Give "
-            "closer guesses or a [start]"
-        )
-        raise InputError(probe.recordings.place, fault, remedy, "template")
+        raise misfit_error(model, probe.recordings, len(fitted), len(many))
     fit, quality = fit[fitted], quality[fitted]
     q, alone = fit.q.cpu().numpy(), network is not None and not refines
     centre = np.median(q, axis=0)
+    owners = spread_out(probe.windows, len(many)).recording[fitted.cpu().numpy()]
+    are_pieces = len(owners) >= 2 * len(np.unique(owners))
+    pooled = len(q) if are_pieces and method == "template" and not refines else 0
+    if pooled:
+        centre = _of_whole_recordings(Shooting(model, many[fitted]), fit, owners, progress)
     deviation = model.tuning.prior_deviation
-    known = Identifiability.of(fit, quality.effective_variance, deviation, between_optima, alone)
+    known = Identifiability.of(
+        fit, quality.effective_variance, deviation, between_optima, alone, pooled > 0
+    )
     return TemplateLaw(
         model=model,
         method=method,
@@ -79,6 +83,7 @@ def fit_template_law(
         identifiability=known,
         network=network,
         refines=not alone,
+        pooled=pooled,
     )
 
 
@@ -102,6 +107,19 @@ def searched(
         kind(model, many), start, prior, usual, of_stage(progress, "Fitting the reference")
     )
     return model, fit, found.between_optima
+
+
+def _of_whole_recordings(
+    problem: Shooting, fit: Fit, owners: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """The median q, when the pieces of each recording are fitted together."""
+    recordings, found = np.unique(owners), []
+    for number, recording in enumerate(recordings):
+        progress("Fitting the pieces together", number, len(recordings))
+        own = tensor(np.flatnonzero(owners == recording), fit.q)
+        pieces, start = Shooting(problem.model, problem.observed[own]), fit.q[own].median(0)[0]
+        found.append(common_fit(pieces, fit.nodes[own], start.cpu().numpy()))
+    return np.median(found, axis=0)
 
 
 def _scatter(deviations: np.ndarray, centre: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:

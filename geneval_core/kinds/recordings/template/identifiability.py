@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -29,13 +29,19 @@ class Identifiability:
         prior_deviation: float,
         between_optima: np.ndarray,
         unfinished: bool,
+        together: bool = False,
     ) -> Identifiability:
         """`between_optima` is the covariance of q over the optima that fit about as well.
 
         With `unfinished`, the step that would still improve the fit counts as an error too.
+        Samples that are fitted `together` leave the guesses only what none of them can tell.
         """
         covariance = posterior(fit, variance, prior_deviation)
         from_guess = (covariance / prior_deviation**2).mean(0)
+        if together:
+            summed = replace(fit, local=(fit.local / variance[:, None, None]).nansum(0, True))
+            from_guess = posterior(summed, variance.new_ones(1), prior_deviation)[0]
+            from_guess /= prior_deviation**2
         noise = (covariance - covariance @ covariance / prior_deviation**2).mean(0)
         bias = _GUESS_DEVIATION**2 * from_guess @ from_guess.T
         if unfinished:

@@ -17,6 +17,7 @@ from geneval_core.kinds.recordings.measuring import map_windows
 from geneval_core.kinds.recordings.named_terms import RESIDUAL_RESOLUTION
 from geneval_core.kinds.recordings.refit import RESOLUTION
 from geneval_core.kinds.recordings.template.advance import Advance, Ticker, unreported
+from geneval_core.kinds.recordings.template.binding import misfit_error
 from geneval_core.kinds.recordings.template.discovery.complete import disjoint_samples, new_terms
 from geneval_core.kinds.recordings.template.estimates import (
     estimate_coefficients,
@@ -65,6 +66,7 @@ class TemplateLaw(SeriesLaw):
     refines: bool = True  # False: the network's answer is the law
     added: tuple[AddedTerm, ...] | None = None  # by discovery; they own the last parameters
     dropped: tuple[DroppedTerm, ...] | None = None
+    pooled: int = 0  # pieces of recordings, whose common fit is the centre and the finding
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -113,6 +115,8 @@ class TemplateLaw(SeriesLaw):
             *(PROBLEMS[self.method].floats_per_row(self.model), tick),
         )
         failed = found["failed"]
+        if failed.all() and not is_target:
+            raise misfit_error(self.model, recordings, 0, len(windows))
         views = coefficient_views(found["whitened"], self.model.tuning.many_parameters) | {
             "residual": found["excess"],
             "worst stretch": found["worst"],
@@ -141,7 +145,11 @@ class TemplateLaw(SeriesLaw):
     def findings(self, terms: Terms) -> Findings:
         model = self.model
         q = model.coordinates(terms.values[:, : len(model.guess)])
-        covariance = self.identifiability.of_median(q)
+        if self.pooled:
+            covariance = self.identifiability.of_median(q[:: max(1, len(q) // self.pooled)])
+            q = self.centre[None]
+        else:
+            covariance = self.identifiability.of_median(q)
         parameters, added = estimate_parameters(model, q, covariance), self.added
         if added:
             own = zip(added, list(parameters.values())[-len(added) :], strict=True)

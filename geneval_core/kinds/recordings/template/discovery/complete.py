@@ -66,7 +66,7 @@ def complete(model: Model, samples: Probe, settings: Settings, progress: Progres
         again = _first_fit(replace(start, better_guess=best), observed, progress)
         if stepwise.criterion.beats(again, first):
             found = best_of([found, stepwise.grow(again)])
-    found = stepwise.prune(found, [*found.added], always=True)
+    found = stepwise.despite_disturbances(stepwise.prune(found, [*found.added], always=True))
     found, added = with_alternatives(stepwise, stepwise.drop_refuted(found))
     if not (found.added or found.dropped):
         return Completed(model, (), ())

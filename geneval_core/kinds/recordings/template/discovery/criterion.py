@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from geneval_core.kinds.recordings.template.discovery.variant import LOOSE, TIGHT, Variant
+from geneval_core.kinds.recordings.template.discovery.variant import TIGHT, Variant
 
 SURE = 10.0  # χ², beyond the 2·log(terms) that the best of many reaches by chance
 # The least share of the variance that a term must remove. Open gaps absorb some noise, and more
 # under some equations than under others, so a loose fit can only show large terms.
-_LEAST_GAIN = {LOOSE: 0.1, TIGHT: 0.01}
+_LOOSE_GAIN, _TIGHT_GAIN = 0.1, 0.01
 _OF_EXCESS = 0.15  # and the least share of the variance beyond the noise
 _TIE = 0.25  # of the gain that would admit a term
 
@@ -33,7 +33,8 @@ class Criterion:
         fit = smaller.fit
         excess = max(0.0, 1 - 1 / fit.misfit)
         known = min(0.9, 2 * self.tolerated / float(np.median(fit.variance)))
-        share = max(_LEAST_GAIN[fit.weight], _OF_EXCESS * excess, known)
+        least = _TIGHT_GAIN if fit.weight == TIGHT else _LOOSE_GAIN
+        share = max(least, _OF_EXCESS * excess, known)
         errors = fit.counts.sum() / min(fit.inflation, (larger or smaller).fit.inflation)
         return max(2 * math.log(self.terms + 1) + SURE, -errors * math.log1p(-share))
 

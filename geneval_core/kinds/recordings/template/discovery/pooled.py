@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -15,11 +16,13 @@ import torch
 from geneval_core.compute.device import tensor
 from geneval_core.kinds.recordings.template.shooting import Shooting
 
-_SPREAD, _DEGREES = 0.1, 4  # of Student's t, by which a sample's q deviates from the centre
+_DEGREES = 4  # of Student's t
 _FEWEST_ERRORS = 100  # the least effective number, however autocorrelated they are
 _MOST_ROUNDS, _PATIENCE = 15, 15
 _CONVERGED = 1.0  # a fall of χ²
 _FREE = 1e-4  # the prior precision of a parameter that nobody guessed
+_ROUNDING = 1e-12  # of a state's variance: an encoder's noise can be far below the usual floor
+_UNDISTURBED, _LEAST_WEIGHT, _MOST_RELAXATIONS = 1.5, 1e-3, 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Pooled:
     nodes: torch.Tensor
     linear: np.ndarray  # which parameters are coefficients that nobody guessed
     anchored: bool = False  # the others stay where they are
+    spread: ClassVar[float] = 0.1  # of Student's t, by which a sample's q deviates from the centre
 
     @cached_property
     def linearised(self) -> tuple[torch.Tensor, torch.Tensor]:
@@ -81,7 +85,7 @@ class Pooled:
 
     def losses(self, inflation: float) -> np.ndarray:
         """Each sample's χ², up to a constant, with its variance profiled out."""
-        deviations = _student(self.q - self.centre, _SPREAD)[0].sum(1)
+        deviations = _student(self.q - self.centre, self.spread)[0].sum(1)
         return self.counts * np.log(self.variance) / inflation + deviations
 
     def objective(self, inflation: float) -> float:
@@ -112,7 +116,7 @@ class Pooled:
 
     def marginal(self, form: np.ndarray, damping: float = 0.0) -> Marginal:
         size, model = len(self.centre), self.problem.model
-        precision = _student(self.q - self.centre, _SPREAD)[1]
+        precision = _student(self.q - self.centre, self.spread)[1]
         held = precision * (self.q - self.centre)
         pull = form[:, :size, -1] + held
         low, high = model.limits
@@ -185,6 +189,37 @@ def fit_pooled(fit: Pooled, rounds: int = _MOST_ROUNDS, rival: Pooled | None = N
             break
         damping = damping / 10 if fall > 0 else max(30 * damping, 1.0)
     return fit
+
+
+def relaxed(fit: Pooled) -> Pooled:
+    """Refitted with the gaps open enough for the disturbances, which would bias a tight fit.
+
+    Their weight falls until only sensor noise is left: Morozov's discrepancy principle.
+    """
+    model = fit.problem.model
+    model = replace(model, tuning=replace(model.tuning, quiet_variance=_ROUNDING))
+    fit = fit_pooled(replace(fit, problem=Shooting(model, fit.problem.observed)))
+    for _ in range(_MOST_RELAXATIONS):
+        if fit.misfit > _UNDISTURBED and fit.weight > _LEAST_WEIGHT:
+            fit = fit_pooled(replace(fit, weight=max(fit.weight / fit.misfit**0.5, _LEAST_WEIGHT)))
+    return fit
+
+
+def common_fit(problem: Shooting, nodes: torch.Tensor, start: np.ndarray) -> np.ndarray:
+    """The one q of a recording's pieces, of which one alone seldom excites every parameter."""
+    own, linear = np.tile(start, (len(nodes), 1)), np.zeros(len(start), bool)
+    weight = problem.model.tuning.gap_weights[-1]
+    return relaxed(_Pieces(problem, weight, start, own, nodes, linear)).centre
+
+
+class _Pieces(Pooled):
+    """They share their parameters and their variance, as if the recording had not been cut."""
+
+    spread = 1e-4
+
+    @cached_property
+    def variance(self) -> np.ndarray:
+        return np.full(len(self.q), np.average(super().variance, weights=self.counts))
 
 
 def _student(deviations: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:

@@ -44,10 +44,11 @@ def score_terms(
         if instead_of:
             position, null = instead_of
             form = _at_zero(form, position, fit.q[:, position])
-        score, information = _efficient_score(null, form)
-        estimates = -score / information
-        found = -score * estimates, estimates * units, units
-        scored += map(ScoreTest, some, *(values.tolist() for values in found))
+        with np.errstate(all="ignore"):  # along a path that diverged, a term scores nothing
+            score, information = _efficient_score(null, form)
+            estimates = -score / information
+            found = np.array([-score * estimates, estimates * units, units])
+        scored += map(ScoreTest, some, *np.where(np.isfinite(found), found, 0).tolist())
     return sorted(scored, key=lambda found: -found.statistic)
 
 

@@ -14,8 +14,9 @@ from geneval_core.kinds.recordings.template.discovery.criterion import (
     gains,
 )
 from geneval_core.kinds.recordings.template.discovery.library import CandidateTerm
+from geneval_core.kinds.recordings.template.discovery.pooled import relaxed
 from geneval_core.kinds.recordings.template.discovery.score_test import ScoreTest, score_terms
-from geneval_core.kinds.recordings.template.discovery.variant import TIGHT, Key, Variant
+from geneval_core.kinds.recordings.template.discovery.variant import LOOSE, TIGHT, Key, Variant
 from geneval_core.progress import Progress
 from geneval_core.systems.symbolic import removable_parameters
 
@@ -37,7 +38,7 @@ class Stepwise:
         while True:
             has_room = len(current.added) < self.most and len(seen) <= 2 * self.most
             trials = self._round(current, seen) if has_room else []
-            if trials and self.criterion.beats(best := self.criterion.ties(trials)[0], current):
+            if trials and self._improves(best := self.criterion.ties(trials)[0], current):
                 seen.add(frozenset(best.added))
                 if best.may_be_stuck:
                     again = best.restarted().fitted(best if best.is_poor else None)
@@ -69,6 +70,21 @@ class Stepwise:
             if always or wald[key] < 3 * self.criterion.threshold(current):
                 fewer = current.minus(key).challenging(current)
                 current = current if self.criterion.beats(current, fewer) else fewer
+        return current
+
+    def despite_disturbances(self, current: Variant) -> Variant:
+        """Without the added terms that only follow a disturbance, as a tight fit must try to."""
+        if not current.added:
+            return current
+        stage, terms = "Allowing for disturbances", list(current.added)
+        self.progress(stage, 0, len(terms))
+        opened = replace(current, fit=relaxed(current.fit))
+        for number, term in enumerate(terms if opened.fit.weight < LOOSE else ()):
+            self.progress(stage, number, len(terms))
+            if len(opened.keys) > 1:
+                fewer = opened.minus(term).fitted(opened)
+                if not self.criterion.beats(opened, fewer):
+                    opened, current = fewer, current.minus(term).fitted()
         return current
 
     def thinned(self, current: Variant) -> Variant:
@@ -130,6 +146,11 @@ class Stepwise:
             options.append(fewer.plus(found.candidate, found.estimate).challenging(current))
         return self.criterion.ties(options)
 
+    def _improves(self, trial: Variant, current: Variant) -> bool:
+        """Far from its guesses, a template can hide what it lacks by freezing a hidden state."""
+        is_plainer = current.has_strayed and not (trial.has_strayed or trial.is_poor)
+        return is_plainer or self.criterion.beats(trial, current)
+
     def _round(self, current: Variant, seen: set[frozenset[CandidateTerm]]) -> list[Variant]:
         self.rounds += 1
         fresh = [
@@ -137,19 +158,20 @@ class Stepwise:
             for term in self.candidates
             if term not in current.added and frozenset([*current.added, term]) not in seen
         ]
-        trials = self._refits(current, fresh, [])
+        # The score is a linear prediction, and can fall well short of the refit's gain.
+        least = self.criterion.threshold(current) / (2 if current.fit.weight == TIGHT else 4)
+        trials = self._refits(current, fresh, [], least)
         if self.rounds == 1 and best_of([current, *trials]).may_be_stuck:
             # A missing term can drive the others so far off that it no longer shows from there.
-            trials = self._refits(current.restarted(), fresh, trials)
+            # At the guesses the scores still rank the terms, but their size says nothing.
+            trials = self._refits(current.restarted(), fresh, trials, 0.0)
         return [trial for trial in trials if not trial.may_be_stuck] or trials
 
     def _refits(
-        self, start: Variant, terms: list[CandidateTerm], done: list[Variant]
+        self, start: Variant, terms: list[CandidateTerm], done: list[Variant], least: float
     ) -> list[Variant]:
         stage, trials = f"Looking for terms, round {self.rounds}", list(done)
         self.progress(stage, len(done), 2 * _REFITS)
-        # The score is a linear prediction, and can fall well short of the refit's gain.
-        least = self.criterion.threshold(start) / (2 if start.fit.weight == TIGHT else 4)
         for found in _shortlist([s for s in score_terms(start.fit, terms) if s.statistic > least]):
             self.progress(stage, len(trials) + 1, 2 * _REFITS + 1)
             best = best_of(trials) if trials else None

@@ -65,11 +65,14 @@ class Variant:
         return self.fit.misfit > _NOISE_ALONE
 
     @property
+    def has_strayed(self) -> bool:
+        fit = self.fit
+        return bool((np.abs(fit.centre - self.model.guess)[~fit.linear] > _STRAYED).any())
+
+    @property
     def may_be_stuck(self) -> bool:
         """Whether a restart from the guesses could fit better."""
-        fit = self.fit
-        strayed = np.abs(fit.centre - self.model.guess)[~fit.linear] > _STRAYED
-        return len(strayed) > 0 and (self.is_poor or bool(strayed.any()))
+        return self.has_strayed or (self.is_poor and not self.fit.linear.all())
 
     def at_weight(self, weight: float, rival: Variant | None = None) -> Variant:
         between = fit_pooled(replace(self.fit, weight=_BETWEEN), rounds=3)
