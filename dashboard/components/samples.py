@@ -28,7 +28,8 @@ def show_samples(view: RunView, words: str, is_target: bool, samples: np.ndarray
     title = f"<b>{escape(words)}</b>"
     if len(samples) == 1:
         title += f": {escape(sample_name(scored, int(samples[0])))}"
-        title += f". {standing(view, samples[0])}." * is_target
+        if is_target:
+            title += f". {standing(view, samples[0])}."
     st.html(f'<p class="ge-text ge-opened">{title}</p>')
     if is_target or view.has_source:
         show = next((show for plot, show in _SHOWN_AS.items() if plot in view.plots), _trace)

@@ -63,6 +63,6 @@ def page(context, server):
     tab.goto(server.address)
     settle(tab)
     yield tab
-    assert tab.get_by_test_id("stException").count() == 0
+    assert tab.get_by_test_id("stException").all_text_contents() == []
     assert [url for url in requested if not url.startswith(own)] == []
     tab.close()

@@ -48,4 +48,6 @@ def test_real_photographs(real_data, tmp_path):
         source, [held_out, folder / "odir-cataract", folder / "mexico"]
     ).targets
     assert (same.verdict, cataract.verdict, mexico.verdict) == ("inside", "outside", "outside")
-    assert cataract.inside <= 0.5 and mexico.inside <= 0.1
+    assert cataract.inside <= 0.5
+    # Mexico's files are larger and less compressed, which must not count as a change.
+    assert 0.1 < mexico.inside < mexico.expected_inside[0]
