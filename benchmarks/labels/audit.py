@@ -17,9 +17,9 @@ from tests.support.audits import redrawn, true_metrics
 DRAWS, BUDGET = 200, 100
 
 
-def planned(name, folders, target):
+def planned(name, folder, target):
     """The model is a logistic regression on the other domains, or for a generator on the first."""
-    space, labels = sets.placed(name, folders)
+    space, labels = sets.placed(name, folder)
     others = tuple(d for d in range(len(space.placed)) if d != target)
     shares = Probes(space, labels).model(others[:1] if name in sets.GENERATORS else others)(
         space.positions[target]
@@ -30,7 +30,7 @@ def planned(name, folders, target):
     )
     space, settings = (
         replace(space, placed=tuple(sides)),
-        Settings.of(**sets.table(name, folders)[1]),
+        Settings.of(**sets.table(name, folder)[1]),
     )
     own = space.placed[target]
     answers = (
@@ -76,11 +76,11 @@ def mean_and_least(shares):
     return f"{100 * np.nanmean(shares):.1f} / {100 * np.nanmin(shares):.1f}"
 
 
-def row(name, folders):
+def row(name, folder):
     """Each domain is the target. The changed law moves on the labels of half the space."""
     same, changed = [], []
-    for target in range(name in sets.GENERATORS, len(sets.placed(name, folders)[0].placed)):
-        plan, shares, classes, positions = planned(name, folders, target)
+    for target in range(name in sets.GENERATORS, len(sets.placed(name, folder)[0].placed)):
+        plan, shares, classes, positions = planned(name, folder, target)
         moved = (classes + (positions[:, 0] > np.median(positions[:, 0]))) % shares.shape[1]
         same.append(measured(plan, shares, classes))
         changed.append(measured(plan, shares, moved))
@@ -95,9 +95,9 @@ def row(name, folders):
     )
 
 
-def main(names, folders):
+def main(names, folder):
     header = ["Set", "Accuracy covered", "With a changed law", "Other metrics", "Mean width"]
-    print_table([*header, "Widest", "Labels saved"], (row(name, folders) for name in names))
+    print_table([*header, "Widest", "Labels saved"], (row(name, folder) for name in names))
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ def trials_of(domains, classes):
     return hold_out(Trainer(domains, classes, "cpu", 0), domains, silent)
 
 
-def row(name, folders):
-    domains, classes = sets.arrays(name, folders), len(sets.placed(name, folders)[1].names)
+def row(name, folder):
+    domains, classes = sets.arrays(name, folder), len(sets.placed(name, folder)[1].names)
     found, picks = [], []
     for number, target in enumerate(domains):
         trials = trials_of(domains[:number] + domains[number + 1 :], classes)
@@ -52,10 +52,10 @@ def speed():
     print_table(["compare, s", "4 regressions, s", "Ratio", f"To {4 * count} regressions"], rows)
 
 
-def main(names, folders):
+def main(names, folder):
     learners = ["ERM", "IRM", "V-REx", "GroupDRO", "CORAL", "MMD", "DANN", "Mixup", "Stable"]
     header = ["Set", *learners, "Ensemble", "Recommended", "Not ERM"]
-    print_table(header, (row(name, folders) for name in names))
+    print_table(header, (row(name, folder) for name in names))
 
 
 if __name__ == "__main__":

@@ -73,15 +73,15 @@ def rows_of(space, labels, settings):
         )
 
 
-def main(names, folders):
+def main(names, folder):
     summary = []
     for name in names:
         with tempfile.TemporaryDirectory() as scratch, caching():
             if name == RADIAL:
-                given = radial_space(folders[0], Path(scratch))
+                given = radial_space(folder, Path(scratch))
             else:
-                options = sets.table(name, folders)[1] | {"domain": None}
-                given = *sets.placed(name, folders), Settings.of(**options)
+                options = sets.table(name, folder)[1] | {"domain": None}
+                given = *sets.placed(name, folder), Settings.of(**options)
             frame = pd.DataFrame(
                 rows_of(*given), columns=["Source", "Target", "Accuracy", *MEASURES]
             )

@@ -22,9 +22,9 @@ SETS = (
 LABELS, DRAWS = 30, 40
 
 
-def losses(name, folders):
+def losses(name, folder):
     """A single source by MMD, by distance and by labels; and the first choice, maybe a union."""
-    space, labels = sets.placed(name, folders)
+    space, labels = sets.placed(name, folder)
     probes, count = Probes(space, labels), len(space.placed)
     groups, sizes = zip(*((own.samples.groups, own.count) for own in space.placed), strict=True)
     distances, parts = (
@@ -58,11 +58,11 @@ def losses(name, folders):
     return 100 * np.append(np.mean(found, 0), np.mean(accuracies))
 
 
-def main(names, folders):
+def main(names, folder):
     def rows():
         found = []
         for name in names:
-            found.append(losses(name, folders))
+            found.append(losses(name, folder))
             yield name, *(f"{value:.1f}" for value in found[-1])
         yield "Mean", *(f"{value:.1f}" for value in np.mean(found, 0))
 

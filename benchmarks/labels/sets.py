@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import geneval_core as geneval
+from geneval_core.compute.cache import caching, remembered
 from geneval_core.data.loading import load_domains
 from geneval_core.kinds.embeddings.backbone import Backbone
 from geneval_core.progress import silent
@@ -32,15 +33,14 @@ def arguments(description, sets):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sets", nargs="*", default=sets)
-    parser.add_argument("--embeddings", type=Path, default=Path("embeddings"), help="kept here")
     given = parser.parse_args()
-    return given.sets, (given.folder, given.embeddings)
+    return given.sets, given.folder
 
 
 @cache
-def table(name, folders):
+def table(name, folder):
     """The table, and its options. Images are `SET/BACKBONE`, or `pacs/BACKBONE/WIDTH`."""
-    folder, options = folders[0], {"domain": "domain", "label": "label"}
+    options = {"domain": "domain", "label": "label"}
     if name in GENERATORS:
         return geneval.simulate(name, n=1000), options
     if name == "spurious":
@@ -54,21 +54,21 @@ def table(name, folders):
         return getattr(domain_sets, name)(folder), options
     images, backbone, *width = name.split("/")
     sites = sorted(path for path in (folder / images).iterdir() if path.is_dir())
-    frame = pd.concat([_embedded(site, backbone, folders[1]) for site in sites], ignore_index=True)
+    frame = pd.concat([_embedded(site, backbone) for site in sites], ignore_index=True)
     frame = _widened(frame, int(width[0])) if width else frame
     return frame, options | {"kind": "embeddings", "group": "patient"}
 
 
 @cache
-def placed(name, folders):
-    frame, options = table(name, folders)
+def placed(name, folder):
+    frame, options = table(name, folder)
     settings = Settings.of(**options)
     space = place(gather(frame, None, settings, silent), settings, silent)
     return space, read_labels(space, settings)
 
 
-def arrays(name, folders):
-    space, labels = placed(name, folders)
+def arrays(name, folder):
+    space, labels = placed(name, folder)
     groups = (own.samples.groups for own in space.placed)
     return list(map(TrainingSet, space.positions, labels.classes, groups))
 
@@ -89,18 +89,14 @@ def _hapt(folder):
     return frame.assign(domain=domains).rename(columns={"activity": "label"})
 
 
-def _embedded(site, backbone, kept):
-    file = kept / f"{backbone}-{site.parent.name}-{site.name}.npz"
-    if not file.exists():
-        (domain,) = load_domains(site, "source", Settings())
-        most = MOST_IMAGES.get(backbone, len(domain.images))
-        images = [domain.images[row] for row in drawn(len(domain.images), most)]
-        found = Backbone.named(BACKBONES[backbone], False).measure(images, "cpu")
-        kept.mkdir(exist_ok=True)
-        names = [image.name for image in images]
-        np.savez(file, names=names, embeddings=[own["values"] for own in found])
-    with np.load(file) as stored:
-        frame, about = pd.DataFrame(stored["embeddings"]), labels_of(site, stored["names"].tolist())
+def _embedded(site, backbone):
+    (domain,) = load_domains(site, "source", Settings())
+    most = MOST_IMAGES.get(backbone, len(domain.images))
+    images = [domain.images[row] for row in drawn(len(domain.images), most)]
+    model = Backbone.named(BACKBONES[backbone], False)
+    with caching():
+        found = [own["values"] for own in remembered(images, model.recipe, model.measure, "cpu")]
+    frame, about = pd.DataFrame(np.array(found)), labels_of(site, [image.name for image in images])
     about["patient"] = [f"{site.name}/{patient}" for patient in about["patient"]]
     return pd.concat([frame.add_prefix("e"), pd.DataFrame(about).assign(domain=site.name)], axis=1)
 

@@ -113,7 +113,8 @@ def population_of(
     what = f"{label} is read as a number"
     if classes:
         what = f"Classes of {label}: {listed(classes, 12)}"
-        what += f"; the positive one is {classes[1]!r}" * (len(classes) == 2)
+        if len(classes) == 2:
+            what += f"; the positive one is {classes[1]!r}"
     if read := dict.fromkeys(own.probability_of for own in found if own.probability_of):
         what += f"; a prediction is read as the probability of {listed(read)}"
     groups = pooled([p.samples.groups * len(placed) + n for n, p in enumerate(placed)])
