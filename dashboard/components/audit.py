@@ -73,7 +73,7 @@ def _answers(view: RunView, plan: AuditPlan, refuse: Any) -> dict[str, str]:
     """Those of the sheets, and then those given on the page."""
     from geneval_core.data.categories import category_name
 
-    answers = {}
+    answers: dict[str, str] = {}
     for file in view.run.choices()["files"].get("answers", ()):
         try:
             answers |= {name: category_name(value) for name, value in plan.answers_in(file).items()}
@@ -126,7 +126,7 @@ def _show_metrics(view: RunView, plan: AuditPlan, answers: dict[str, str]) -> No
                 max_value=99,
                 width=160,
             )
-        goal = {metric: least / 100}
+        goal = {str(metric): least / 100}
     audit = plan.evaluate(answers, goal)
     with headline:
         widgets.lead(wording.audit_headline(audit))

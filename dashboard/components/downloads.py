@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -22,7 +23,7 @@ def show_downloads(view: RunView) -> None:
     )
     with st.container(horizontal=True):
         for label, name, make in files:
-            st.download_button(label, lambda make=make: make(view), name, on_click="ignore")
+            st.download_button(label, partial(make, view), name, on_click="ignore")
 
 
 def _report(view: RunView) -> str:

@@ -29,8 +29,10 @@ def show_gallery(view: RunView, order: np.ndarray) -> None:
             st.toggle, "Draw the rays", *controls.passing("rays", True)
         )
         turned = controls.passing(f"gallery {view.key}", 1)
-        ends = {"min_value": 1, "max_value": pages, "key": f"gallery {view.key}", "width": 140}
-        page = controls.entry(st.number_input, f"Page, of {pages}", *turned, **ends)
+        label, key = f"Page, of {pages}", f"gallery {view.key}"
+        page = controls.entry(
+            st.number_input, label, *turned, min_value=1, max_value=pages, key=key, width=140
+        )
     shown = order[(page - 1) * _A_PAGE : page * _A_PAGE].tolist()
     pairs = "".join(photograph_pair(view, sample, with_rays) for sample in shown)
     st.html(f'<div class="ge-gallery">{pairs}</div>')

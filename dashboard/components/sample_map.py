@@ -62,7 +62,7 @@ def _selected(
         if point["curve_number"] == SOURCE:
             return "Of the source", False, points.shown[sample]
         return "Clicked", True, sample
-    return "Least like the source", True, points.scores.argmax(keepdims=True)
+    return "Least like the source", True, points.scores.argmax(0, keepdims=True)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

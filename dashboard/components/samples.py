@@ -126,8 +126,13 @@ def _trace(view: RunView, scored: Scored, is_target: bool, samples: np.ndarray) 
     sample = int(samples[0])
     if len(samples) > 1:
         shown = controls.passing("opened sample", sample)
-        options = {"format_func": scored.samples.label, "label_visibility": "collapsed"}
-        sample = controls.one_of("Sample in the lasso", samples.tolist(), *shown, **options)
+        sample = controls.one_of(
+            "Sample in the lasso",
+            samples.tolist(),
+            *shown,
+            format_func=scored.samples.label,
+            label_visibility="collapsed",
+        )
     columns = moved_columns(view, view.content.columns)[:_SHOWN_COLUMNS]
     height = 110 // len(columns) + 10
     widgets.chart(trace_figure(view, scored, sample, columns, height), "opened trace")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -29,7 +29,7 @@ def show_sparsity(view: RunView) -> None:
     if not controls.entry(st.toggle, label, *controls.passing(f"explore {view.check.id}", False)):
         return
     left, right = st.columns(2, gap="large")
-    options = {"format_func": _OPTIMIZERS.__getitem__, "horizontal": True}
+    options: dict[str, Any] = {"format_func": _OPTIMIZERS.__getitem__, "horizontal": True}
     chosen = controls.passing("optimizer", None)
     optimizer = controls.one_of("Optimiser", list(_OPTIMIZERS), *chosen, left.radio, **options)
     curve = _curve(view.check.id, optimizer, view)

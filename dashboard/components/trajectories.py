@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import streamlit as st
 
 from ..view import RunView
@@ -25,7 +27,7 @@ def show_rebuilt(view: RunView) -> None:
     widgets.heading("A sample, as the law rebuilds it")
     left, right = st.columns([2, 3], gap="large")
     chosen = controls.passing("rebuilt", None)
-    plain = {"horizontal": True, "label_visibility": "collapsed"}
+    plain: dict[str, Any] = {"horizontal": True, "label_visibility": "collapsed"}
     sample = int(samples[controls.one_of("Sample", list(samples), *chosen, left.radio, **plain)])
     trace = rebuilt(view.bound, view.scored, view.content, sample)
     states = list(trace.rebuilt)

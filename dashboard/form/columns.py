@@ -78,7 +78,7 @@ def ask_signals(fields: Fields, names: Sequence[str], found: Columns) -> None:
 
         return save
 
-    places = st.columns(2) if len(found.states) <= _FEW_STATES else (st, st)
+    places: Sequence[Any] = st.columns(2) if len(found.states) <= _FEW_STATES else (st, st)
     labels = "States: what is measured", "Inputs: what drives it"
     for place, label, role in zip(places, labels, shown, strict=True):
         controls.some_of(label, names, shown[role], saver(role), place.multiselect)

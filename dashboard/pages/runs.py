@@ -118,6 +118,11 @@ def _verdicts(run_id: str) -> list[dict[str, Any]]:
     ]
 
 
+def _resume(run: Run) -> None:
+    run.resume()
+    session.tab().open(run)
+
+
 def _one(run: Run) -> None:
     tab, status = session.tab(), run.status()
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -128,7 +133,7 @@ def _one(run: Run) -> None:
             controls.button("Edit and run again", lambda: tab.edit_again(run))
         _delete([run])
         if status.state in _STOPPED:
-            controls.button("Resume", lambda: (run.resume(), tab.open(run)))
+            controls.button("Resume", lambda: _resume(run))
         elif status.state != DONE:
             controls.button("Cancel", run.cancel)
     job, address = run.job(), tab.address if run == tab.run else run.choices().get("address", {})

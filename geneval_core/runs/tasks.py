@@ -130,7 +130,8 @@ def _monitor(task: Task) -> object:
 
     given = task.job.arguments
     bound = load_bound(Path(given["bound"])).with_options(judging_options(task.job.settings))
-    watching, batches = Monitor(bound, given["state"]), list(map(Path, given["batches"]))
+    watching = Monitor(bound, given["state"])
+    batches: list[Any] = list(map(Path, given["batches"]))
     if given["first"]:
         _, targets, settings = task.sides()
         domains = load_domains(targets, "target", settings, bound.source.kind, must_split=False)

@@ -76,7 +76,7 @@ def coverage_figure(selection: Selection, ticked: Sequence[int]) -> go.Figure:
         if domain in ticked or domain not in selection.targets:
             sorts["Ticked" if domain in ticked else "Not ticked"].append((domain, rows))
             continue
-        covered = selection.inside[domain][list(ticked)].any(0)[selection.mapped[domain][rows]]
+        covered = selection.inside[domain][list(ticked)][:, selection.mapped[domain][rows]].any(0)
         sorts["Target, covered"].append((domain, rows[covered]))
         sorts["Not covered"].append((domain, rows[~covered]))
     figure, names = go.Figure(), style.labels(selection.names, 30)

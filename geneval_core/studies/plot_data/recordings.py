@@ -136,7 +136,7 @@ def departures(result: Result, scored: Scored, samples: np.ndarray) -> dict[str,
     found = _term_distances(result, scored, samples)
     if not found:
         return found
-    tiny = np.finfo(np.float32).tiny
+    tiny = float(np.finfo(np.float32).tiny)
     scores = result.scores_of(scored)[samples] / max(result.threshold(result.score), tiny)
     sizes = np.nan_to_num(np.stack(list(found.values())), posinf=1 / tiny) + tiny
     return dict(zip(found, scores.clip(max=_FAR) * sizes / sizes.max(0), strict=True))

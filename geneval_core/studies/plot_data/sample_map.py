@@ -52,8 +52,8 @@ def sample_map(result: Result, scored: Scored) -> SampleMap:
     own, other = (np.asarray(p, float).clip(-1e30, 1e30) for p in points)
     low, centre, high = np.nanquantile(own, [0.16, 0.5, 0.84], axis=0)
     deviation = np.where(high > low, (high - low) / 2, 1)
-    placed = (compressed((side - centre) / deviation) for side in (own, other))
-    return SampleMap(shown, *placed, scores <= result.threshold(result.score), scores, axes)
+    own, other = (compressed((side - centre) / deviation) for side in (own, other))
+    return SampleMap(shown, own, other, scores <= result.threshold(result.score), scores, axes)
 
 
 def compressed(deviations: np.ndarray) -> np.ndarray:

@@ -77,7 +77,8 @@ def train_network(
             _cost(loss, features @ head.T - fit.q).sum().backward()
             adam.step()
     cell = {name: value.cpu().numpy() for name, value in ltc.state_dict().items()}
-    return LtcNetwork(cell, *(a.cpu().numpy() for a in (head, centre, scale, feature_centre)))
+    weights, mean, spread, usual = (a.cpu().numpy() for a in (head, centre, scale, feature_centre))
+    return LtcNetwork(cell, weights, mean, spread, usual)
 
 
 def _cost(local: torch.Tensor, move: torch.Tensor) -> torch.Tensor:

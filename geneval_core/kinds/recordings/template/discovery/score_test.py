@@ -31,7 +31,7 @@ def score_terms(
     fit: Pooled, candidates: Sequence[CandidateTerm], instead_of: tuple[int, Pooled] | None = None
 ) -> list[ScoreTest]:
     """The most promising first. `instead_of` has a coefficient's position, and the fit less it."""
-    forcing, scored = _Forcing(fit), []
+    forcing, scored = _Forcing(fit), list[ScoreTest]()
     errors, gaps = fit.problem.jacobians(fit.nodes, tensor(fit.q, fit.nodes))
     for first in range(0, len(candidates), _AT_ONCE):
         some = candidates[first : first + _AT_ONCE]
