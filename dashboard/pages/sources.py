@@ -35,7 +35,7 @@ def _selection(view: RunView) -> None:
         job = waiting.job_for(view, "select", sources=job.sources + job.targets, targets=())
     if (selection := waiting.study(view, job)) is None:
         return
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="advice"):
         headline = st.container()
         if selection.has_targets and len(selection.targets) > 1:
             own = [t for t in selection.targets if selection.names[t] == view.scored.name]

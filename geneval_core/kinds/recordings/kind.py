@@ -58,8 +58,8 @@ class ArxWording(forms.Form):
     name, variable = "step", None
     plots = ("equations", "terms", "trace")
     legend = (
-        "k counts the rows, and Δ is the step that led to a row. A term that the table below does "
-        "not list is the source's in both."
+        "k counts the rows, and any Δ is the step that led to a row. A term that the table below "
+        "does not list is the source's in both."
     )
     rebuilding = "Each row is predicted by the source's law from the rows before it."
 
