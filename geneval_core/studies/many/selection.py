@@ -77,7 +77,8 @@ def selection_in(
     if not candidates:
         raise next(iter(pairwise.refused.values()))
 
-    suspects = noise_like(space.positions)
+    # Laws are whitened on all domains together, which leaves the largest one's unrelated.
+    suspects = noise_like(space.positions) if space.extractor.gives_points else [False] * count
     aims = [placed.index(entry) for entry in targets]
     # Where the targets show no relations either, the lack of them is no fault in a source.
     related = [target for target in aims if not suspects[target]]

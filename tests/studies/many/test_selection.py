@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,12 @@ def test_noise_never_ranks_first(site, width):
 def test_unrelated_columns_everywhere_are_no_noise():
     generator = np.random.default_rng(0)
     assert noise_like([generator.normal(size=(300, 6)) for _ in range(4)]) == [False] * 4
+
+
+def test_the_photographs_that_set_the_scale_are_no_noise():
+    folder = Path(__file__).parents[3] / "sample_data"
+    clinics = [folder / "cataract-clinic.zip", folder / "sister-clinic.zip"]
+    assert geneval.select(folder / "screening.zip", clinics).noise == ()
 
 
 def test_recordings_are_ranked_by_their_law(duffing):
