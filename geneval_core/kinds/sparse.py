@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 
 _MAX_ROUNDS = 20
+_OF_LIKE_SIZE = 250  # systems that a CPU solves together, each padded to the largest
 
 
 def thresholded_least_squares(
@@ -25,8 +26,15 @@ def thresholded_least_squares(
     for _ in range(_MAX_ROUNDS - 1):
         if len(moving) == 0:
             break
+        groups = 1 + gram.is_cpu * len(moving) // _OF_LIKE_SIZE
+        moving = moving[active[moving].sum(1).argsort(stable=True)] if groups > 1 else moving
         before = active[moving]
-        solved = _masked_solve(gram, moving // equations, right[moving], before, ridge)
+        solved = torch.cat(
+            [
+                _masked_solve(gram, some // equations, right[some], active[some], ridge)
+                for some in moving.chunk(groups)
+            ]
+        )
         solution[moving], active[moving] = solved, solved.abs() >= threshold
         moving = moving[(active[moving] != before).any(1)]
     return torch.nan_to_num(solution * active, 0.0, 0.0, 0.0).reshape(samples, equations, terms)

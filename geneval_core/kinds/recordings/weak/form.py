@@ -53,15 +53,9 @@ class WeakForm:
         states = torch.nn.functional.pad(states, (0, terms.shape[2] - states.shape[2]))
         phi, slope = (tensor(matrix, raw) for matrix in _test_functions(self.width))
         stride = _BLOCK * _spacing(self.width)
-        sides = [
-            side.unfold(2, len(phi), stride).reshape(-1, len(phi)) @ weights
-            for side, weights in ((terms, phi), (states, slope))
-        ]
-        count = sides[1].numel() // (len(raw) * self.states)
-        both = torch.cat([side.reshape(len(raw), -1, count) for side in sides], 1)
-        return both.mul_(
-            torch.arange(count, device=raw.device) < self.integral_count(batch)[:, None, None]
-        )
+        both = torch.cat([_under(phi, terms, stride), _under(slope, states, stride)], 1)
+        functions = torch.arange(both.shape[2], device=raw.device)
+        return both.mul_(functions < self.integral_count(batch)[:, None, None])
 
     def moments(self, terms: torch.Tensor, raw: torch.Tensor, batch: Batch) -> Moments:
         both = self.integrals(terms, raw, batch)
@@ -117,6 +111,13 @@ class WeakForm:
         spacing = _spacing(self.width)
         blocks = -(-((rows - self.width) // spacing + 1) // _BLOCK)
         return max(rows, (blocks * _BLOCK - 1) * spacing + self.width)
+
+
+def _under(block: torch.Tensor, values: torch.Tensor, stride: int) -> torch.Tensor:
+    """The rows' sums under each test function. In this order, the product copies no rows."""
+    spans = values.flatten(0, 1).unfold(1, len(block), stride).permute(1, 2, 0)
+    sums = torch.bmm(block.T.contiguous().expand(len(spans), -1, -1), spans)
+    return sums.flatten(0, 1).T.unflatten(0, values.shape[:2])
 
 
 def _spacing(width: int) -> int:
