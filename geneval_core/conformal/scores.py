@@ -172,5 +172,6 @@ def _standard(rows: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.nda
 
 
 def _unit(theta: np.ndarray) -> np.ndarray:
-    theta = np.nan_to_num(theta.astype(float), nan=0.0, posinf=0.0, neginf=0.0)
-    return theta / (np.linalg.norm(theta, axis=1, keepdims=True) + 1e-300)
+    unit = np.where(np.isfinite(theta), theta, 0).astype(float)
+    unit /= np.sqrt(np.einsum("ij,ij->i", unit, unit))[:, None] + 1e-300
+    return unit

@@ -22,11 +22,13 @@ def fingerprints(rows: Rows, some: slice) -> np.ndarray:
         for levels in rows.levels
     ]
     # Single precision, so that a row is still itself after a trip through a text file.
-    rounded = np.where(np.isnan(numbers), np.inf, numbers + 0.0).astype(np.float32)
+    rounded = (numbers + 0.0).astype(np.float32)
+    rounded[np.isnan(rounded)] = np.inf
     named = [lookup[column] for lookup, column in zip(names, codes.T, strict=True)]
     cells = np.column_stack([rounded.view(np.uint32), *named]).astype(np.uint64)
-    mixed = cells * np.cumprod(np.full(cells.shape[1], _ODD))
-    return ((mixed ^ (mixed >> np.uint64(29))) * _ODD).sum(1).view(np.int64)
+    cells *= np.cumprod(np.full(cells.shape[1], _ODD))
+    cells ^= cells >> np.uint64(29)
+    return (cells.sum(1) * _ODD).view(np.int64)
 
 
 def without_ties(rows: Rows, marks: np.ndarray) -> np.ndarray:
