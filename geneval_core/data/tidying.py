@@ -79,7 +79,7 @@ def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
     """A column of vectors of one length becomes a column for each entry. Other lists are text."""
     for name in frame.columns[frame.dtypes.map(types.is_object_dtype).to_numpy(bool)]:
         cells = frame[name]
-        if not any(isinstance(cell, np.ndarray | list | dict) for cell in cells.dropna().iloc[:1]):
+        if not any(issubclass(held, np.ndarray | list | dict) for held in set(map(type, cells))):
             continue
         try:
             spread = pd.DataFrame(np.array(cells.tolist(), float), frame.index)

@@ -217,3 +217,12 @@ def test_any_bytes_give_data_or_an_input_error(tmp_path_factory, name, where, ne
         assert name in error.place and error.remedy
     else:
         assert len(found) > 0
+
+
+@pytest.mark.parametrize("row", [0, 30])
+@pytest.mark.parametrize("stray", [[], [1, 2], {}])
+def test_a_stray_list_among_numbers_is_one_unreadable_cell(row, stray):
+    cells = [stray if number == row else number**0.5 for number in range(60)]
+    (domain,) = load_domains(pd.DataFrame({"a": cells, "b": np.cos(range(60))}), "data", Settings())
+    expected = np.where(np.arange(60) == row, np.nan, np.arange(60) ** 0.5)
+    np.testing.assert_allclose(as_numbers(domain.tables[0].frame["a"]), expected)

@@ -1,4 +1,4 @@
-"""Seeded damage to a file, for the fuzzer and for the tests that keep what it found."""
+"""Seeded damage to a file, for the fuzzer."""
 
 import random
 import re
