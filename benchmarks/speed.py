@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -23,6 +24,7 @@ from geneval_core.simulators.catalogue import Simulation
 from geneval_core.simulators.fundus import simulate_photographs
 from tests.support.pysindy_loops import disagreement, pysindy_photograph, pysindy_windows
 
+ROUNDS = 5
 EVERY = 10  # the loop fits one window in so many: its time is in proportion to their number
 # The peak of the process itself: `getrusage` would count its parent's from before the fork.
 _CLI_WITH_PEAK = """
@@ -56,22 +58,33 @@ def write_halves(frame, folder, ending):
     return paths
 
 
+def by_turns(*works):
+    """Works × rounds of CPU times, and the results. A machine's speed drifts, so all take turns."""
+    rounds = [[timed(work, 1) for work in works] for _ in range(ROUNDS)]
+    return np.array([[took for took, _ in row] for row in rounds]).T, [r for _, r in rounds[-1]]
+
+
 def windows(folder):
     frame, rows = lorenz(5000, 200, 0), []
     files = {ending: write_halves(frame, folder, ending) for ending in ("parquet", "csv")}
+
+    def whole(paths, degree):
+        return geneval.check(*paths, **({"degree": degree} if degree == 2 else {})).targets
+
     for degree in (2, 3):
         extractor = geneval.fit(files["parquet"][0], degree=degree).extractor
         content = extractor.read(list(load_domains(frame, "all", Settings())))
-        ours, laws = timed(lambda: extractor.extract(content, "cpu", silent))  # noqa: B023
         array = content.values.reshape(5000, 200, 3)[::EVERY]
-        peer, theirs = timed(lambda: pysindy_windows(array, extractor.law), 1)  # noqa: B023
+        (peer, ours, *wholes), (theirs, laws, *_) = by_turns(
+            partial(pysindy_windows, array, extractor.law),
+            partial(extractor.extract, content, "cpu", silent),
+            *(partial(whole, paths, degree) for paths in files.values()),
+        )
         peer, apart = EVERY * peer, disagreement(laws.theta[::EVERY], theirs)
         agreement = f"median {np.median(apart):.0e}; {np.mean(apart < 1e-3):.1%} within 1e-3"
         rows.append((f"Extraction, degree {degree}", ours, peer, agreement))
-        options = {"degree": degree} if degree == 2 else {}
-        for ending, paths in files.items():
-            whole, _ = timed(lambda: geneval.check(*paths, **options).targets)  # noqa: B023
-            rows.append((f"From {ending} to the verdict, degree {degree}", whole, peer, ""))
+        for ending, seconds in zip(files, wholes, strict=True):
+            rows.append((f"From {ending} to the verdict, degree {degree}", seconds, peer, ""))
     report("5,000 Lorenz windows of 200 × 3", rows)
 
 
@@ -81,19 +94,30 @@ def photographs(folder, count=96):
             (folder / f"{copy}{name}").write_bytes(jpeg)
     content = to_photographs(list(load_domains(folder, "all", Settings())), None, None)
     paths = [file.path for file in content.files]
-    ours, measured = timed(lambda: measure(content, "cpu", silent))
+    flags = {"full": cv2.IMREAD_COLOR, "reduced": cv2.IMREAD_REDUCED_COLOR_4}
+
+    def loop(flag):
+        return np.array([pysindy_photograph(path, flag) for path in paths])
+
+    (ours, *peers), (measured, *results) = by_turns(
+        partial(measure, content, "cpu", silent), *(partial(loop, flag) for flag in flags.values())
+    )
     rows = []
-    for name, flag in (("full", cv2.IMREAD_COLOR), ("reduced", cv2.IMREAD_REDUCED_COLOR_4)):
-        peer, theirs = timed(lambda: np.array([pysindy_photograph(p, flag) for p in paths]), 1)  # noqa: B023
+    for name, peer, theirs in zip(flags, peers, results, strict=True):
         apart = disagreement(measured.arrays["theta"], theirs)
         rows.append((f"Against a {name}-size decode", ours, peer, f"median {np.median(apart):.0e}"))
     report(f"{count} JPEGs of 2048²", rows)
 
 
 def report(title, rows):
+    def cells(ours, peer):
+        ratios = peer / ours
+        ratio = f"{np.median(ratios):.0f}× ({min(ratios):.0f}–{max(ratios):.0f})"
+        return f"{np.median(ours):.2f} s", f"{np.median(peer):.1f} s", ratio
+
     print_table(
         [title, "GenEval", "The loop", "Ratio", "Difference in the coefficients"],
-        [(n, f"{a:.2f} s", f"{b:.1f} s", f"{b / a:.1f}×", note) for n, a, b, note in rows],
+        [(name, *cells(ours, peer), note) for name, ours, peer, note in rows],
     )
 
 
