@@ -133,3 +133,16 @@ def test_scrambled_glucose_is_outside_and_no_stored_file_names_the_patient(tmp_p
     assert result["targets"][0]["verdict"] == "outside" and "Zebedee" not in json.dumps(result)
     with zipfile.ZipFile(tmp_path / "a.bound") as archive:
         assert b"Zebedee" not in archive.read("manifest.json")
+
+
+@pytest.mark.parametrize(
+    "damage, message",
+    [
+        (lambda text: text.replace("Patient Info,", "Patient ", 1), "damaged.csv"),
+        (lambda text: text.replace(",", "/").replace("\n", ",1\n"), "in one column"),
+    ],
+)
+def test_a_header_that_gives_one_column_two_roles_is_refused(tmp_path, damage, message):
+    content = damage(exports.clarity().replace("Time\n", "Time,a\n"))
+    with pytest.raises(geneval.InputError, match=message):
+        read(saved(tmp_path, "damaged.csv", content))

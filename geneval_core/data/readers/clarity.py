@@ -11,6 +11,7 @@ from geneval_core.data.categories import as_categories
 from geneval_core.data.domain import Table
 from geneval_core.data.readers import diabetes
 from geneval_core.data.readers.diabetes import EventColumn, named
+from geneval_core.errors import InputError
 
 _TIME = r"\(([^\W\d])\1{3}\W?\w\w\W?\w\w.*mm\W?ss\)"  # (YYYY-MM-DDThh:mm:ss), in any letters
 _GLUCOSE = rf"\(({diabetes.GLUCOSE_UNIT})\)"
@@ -28,6 +29,9 @@ def accepts(header: Sequence[str]) -> bool:
 def read(table: Table) -> Table:
     frame = table.frame
     time, glucose = str(named(_TIME, frame)), str(named(_GLUCOSE, frame))
+    if time == glucose:
+        problem = "this is a Dexcom Clarity export, but its time and glucose are in one column"
+        raise InputError(table.place, problem, "Export it again")
     is_reading = (frame[time].notna() & frame[glucose].notna()).to_numpy()
     inputs = diabetes.inputs_of(frame, _INPUTS)
     # The event's type and subtype follow the time. A calibration has a glucose value too.
@@ -42,7 +46,8 @@ def read(table: Table) -> Table:
         long = np.where(is_long, insulin.values, np.nan)
         inputs.append(EventColumn("Long-Acting Insulin (u)", diabetes.LONG_INSULIN, long))
     patient = ""
-    if about := named(_PATIENT, frame):
+    used = {time, glucose, *(item.name for item in inputs)}
+    if about := named(_PATIENT, [name for name in frame if name not in used]):
         patient = " ".join(frame[about].dropna().astype(str))
         table = replace(table, frame=frame.drop(columns=about))
     return diabetes.glucose_table(table, time, glucose, is_reading, inputs, patient)
