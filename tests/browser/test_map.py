@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from tests.support.browsing import settle
 
 pytestmark = pytest.mark.slow
+DOUBLE_CLICK_MS = 300  # to Plotly, any second click so soon clears the selection
 
 
 def point_at(page, trace):
@@ -26,6 +27,7 @@ def test_a_point_leads_to_its_photograph_and_a_lasso_to_several(page):
         expect(opened.locator("img")).to_have_count(images)
         page.mouse.move(0, 0)
         expect(page.locator(".hovertext")).to_have_count(0)
+        page.wait_for_timeout(DOUBLE_CLICK_MS)
         settle(page)
     page.get_by_text("Lasso", exact=True).click()
     expect(page.get_by_text("Draw around some points")).to_be_visible()

@@ -81,6 +81,8 @@ IS_DRAWN = """document.querySelector("[data-testid=stApp]")?.dataset.testScriptS
     && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
     && [...document.querySelectorAll("[data-testid=stPlotlyChart]")]
         .every(chart => chart.querySelector(".main-svg"))"""
+# An expander slides open, and moves what is in it meanwhile.
+_IS_STILL = """[...document.querySelectorAll("details")].every(e => !e.getAnimations().length)"""
 
 
 def new_context(browser, **options):
@@ -93,7 +95,7 @@ def settle(page):
     """Until the page has answered the last step, and is drawn."""
     frame = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
     page.evaluate(frame)
-    page.wait_for_function(f"() => !window.requested && {IS_DRAWN}", polling=50)
+    page.wait_for_function(f"() => !window.requested && {IS_DRAWN} && {_IS_STILL}", polling=50)
     page.evaluate(frame)
 
 
@@ -152,6 +154,7 @@ def name_paths(page, *paths):
 def choose(page, label, text):
     """Pick the first option of a list that holds the text."""
     box = page.get_by_role("combobox", name=label).first
+    settle(page)
     # A scroll closes an open list, and a click's own scroll is reported after the click.
     box.evaluate("box => box.scrollIntoView({block: 'center'})")
     settle(page)
