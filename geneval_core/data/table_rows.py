@@ -132,16 +132,10 @@ def _tell_apart(rows: TableRows, table: Table, columns: Columns, alone: bool) ->
 def _ids(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """A code a row and the names, in an order that the rows' own does not change."""
     codes, labels = pd.factorize(column.ffill())  # spreadsheets often give an id just once
-    keys = (
-        labels
-        if pd.api.types.is_numeric_dtype(labels.dtype)
-        else pd.Index([*map(category_name, labels)])
-    )
+    is_numeric = pd.api.types.is_numeric_dtype(labels.dtype)
+    keys = labels if is_numeric else pd.Index([category_name(label) for label in labels])
     merged, distinct = pd.factorize(keys, sort=True)
-    is_whole = pd.api.types.is_integer_dtype(distinct.dtype)
-    return np.append(merged, -1)[codes], [
-        *map(str if is_whole else category_name, distinct.tolist())
-    ]
+    return np.append(merged, -1)[codes], [category_name(name) for name in distinct.tolist()]
 
 
 def _describe_holes(table: Table, name: str, column: pd.Series, holes: np.ndarray) -> str:

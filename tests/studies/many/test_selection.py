@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +7,7 @@ import pytest
 import geneval_core as geneval
 from geneval_core import InputError
 from geneval_core.report.domain_wording import selection_headline
+from geneval_core.runs.examples import sample_folder
 from geneval_core.storage import container as stored
 from geneval_core.studies.many.distance import Distances
 from geneval_core.studies.many.noise import noise_like
@@ -70,7 +70,7 @@ def test_unrelated_columns_everywhere_are_no_noise():
 
 
 def test_the_photographs_that_set_the_scale_are_no_noise():
-    folder = Path(__file__).parents[3] / "sample_data"
+    folder = sample_folder()
     clinics = [folder / "cataract-clinic.zip", folder / "sister-clinic.zip"]
     assert geneval.select(folder / "screening.zip", clinics).noise == ()
 
